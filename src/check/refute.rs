@@ -1,0 +1,26 @@
+//! Sends each claim to the code that can refute it.
+
+use super::examiner::Examiner;
+use super::{call, duplicates, equation, first_write, lost_items};
+use crate::law::Claim;
+use crate::report::Witness;
+use crate::scenario::Scenario;
+
+/// The witness, if `scenario` refutes `claim`. Confirming, shrinking and replay all ask here.
+pub(crate) fn refute(examiner: Examiner<'_>, claim: &Claim, scenario: &Scenario) -> Option<Witness> {
+    match claim {
+        Claim::KeepsState | Claim::KeepsUpdate | Claim::Deterministic | Claim::NoSideEffect | Claim::NoCrash => {
+            let review = call::review(examiner, scenario, *claim == Claim::Deterministic)?;
+            review.witnesses.into_iter().find(|witness| witness.claim == *claim)
+        }
+        Claim::Associative | Claim::Commutative | Claim::Idempotent | Claim::SurvivesCheckpoint => {
+            equation::sides_differ(examiner, claim, scenario)
+        }
+        Claim::TakesNoneState | Claim::TakesNoneUpdate | Claim::Invariant(_) => {
+            equation::left_raises(examiner, claim, scenario)
+        }
+        Claim::DropsRepeatsAlike => duplicates::refute(examiner, scenario),
+        Claim::KeepsOtherItems => lost_items::refute(examiner, scenario),
+        Claim::FirstWriteHarmless => first_write::refute(examiner, scenario),
+    }
+}

@@ -1,0 +1,106 @@
+//! One equation on its way through the rounds, and the count of what became of its cases.
+
+use crate::generate::{Random, Round};
+use crate::law::{Claim, Equation};
+use crate::subject::{Profile, Status, Task};
+
+/// A law is undecided when fewer than one case in this many could test it.
+const MIN_USEFUL_SHARE: usize = 25;
+const COLLECTED_PER_ROUND: usize = 32;
+
+pub(super) struct Trial {
+    pub claim: Claim,
+    pub equation: Equation,
+    pub tally: Tally,
+    /// Whether more cases could still change the answer.
+    pub open: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    /// Cases that were put to the reducer.
+    pub attempted: usize,
+    /// Those that tested the claim.
+    pub useful: usize,
+    /// Useful cases in which the update made no difference.
+    pub idle: usize,
+}
+
+impl Tally {
+    pub fn is_hollow(&self) -> bool {
+        self.useful == 0 || self.useful * MIN_USEFUL_SHARE < self.attempted
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.idle == self.useful
+    }
+}
+
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |a, b| Self {
+            attempted: a.attempted + b.attempted,
+            useful: a.useful + b.useful,
+            idle: a.idle + b.idle,
+        })
+    }
+}
+
+impl Trial {
+    pub fn all_of(claim: &Claim, profile: &Profile) -> impl Iterator<Item = Trial> {
+        let equations = claim.equations(profile.batch, &profile.invariants).into_iter();
+        equations.map(|equation| Trial { claim: claim.clone(), equation, tally: Tally::default(), open: true })
+    }
+
+    /// Whether it makes single calls, which serve for purity and for crashes.
+    pub fn watches_calls(&self) -> bool {
+        self.claim == Claim::Deterministic
+    }
+
+    pub fn is_about_none(&self) -> bool {
+        matches!(self.claim, Claim::TakesNoneState | Claim::TakesNoneUpdate)
+    }
+
+    /// While `exploring`, the task also gathers what the rules and the coverage need.
+    pub fn task(&self, profile: &Profile, round: &Round, random: &mut Random, exploring: bool) -> Task<'_> {
+        // `None` stands in for an empty state, so that is what it is compared with.
+        let states = if self.claim == Claim::TakesNoneState { 1 } else { usize::MAX };
+        let mut cases = round.cases(random, self.equation.arity(), states);
+        match self.claim {
+            Claim::Commutative if round.updates.len() > 1 => cases.retain(|case| case[1] != case[2]),
+            Claim::Associative if !profile.batch => {
+                let is_state: Vec<bool> =
+                    round.updates.iter().map(|it| profile.domain.states.shape.admits(it)).collect();
+                cases.retain(|case| is_state[case[1]]);
+            }
+            _ => {}
+        }
+        let watch = self.watches_calls();
+        let collects = watch && exploring && round.distinct && self.equation.arity() == 1;
+        Task {
+            equation: &self.equation,
+            cases,
+            watch,
+            trace: exploring && (watch || self.is_about_none()),
+            collect: if collects { COLLECTED_PER_ROUND } else { 0 },
+        }
+    }
+
+    /// Counts a case, and says whether it deserves a close look.
+    pub fn count(&mut self, status: Status) -> bool {
+        let is_one_sided = self.is_about_none() || matches!(self.claim, Claim::Invariant(_));
+        let (is_useful, is_suspect) = match status {
+            Status::Agree | Status::Idle => (true, false),
+            Status::Differ => (true, !is_one_sided),
+            Status::Lost => (false, true),
+            Status::Suspect => (self.watches_calls(), true),
+            Status::LeftRaised => (false, true),
+            Status::RightRaised => (false, !is_one_sided),
+            Status::BothRaised | Status::Skipped => (false, false),
+        };
+        self.tally.attempted += 1;
+        self.tally.useful += usize::from(is_useful);
+        self.tally.idle += usize::from(status == Status::Idle);
+        is_suspect
+    }
+}

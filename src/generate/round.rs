@@ -1,0 +1,198 @@
+//! One round's pool of values, and the sweep of sizes from round to round.
+
+use std::collections::HashSet;
+
+use rand::RngExt;
+use rand::seq::{IndexedRandom, index};
+use serde::Serialize;
+
+use super::palette::{Palette, Spread};
+use super::{Domain, Inputs, Random, Start, stream};
+use crate::scenario::Scenario;
+use crate::value::Value;
+
+/// Rounds in one sweep. More cases make larger rounds, not more of them.
+const SWEEP: usize = 48;
+const MAX_CASES_PER_ROUND: usize = 16_384;
+const LENGTHS: [usize; 7] = [1, 2, 2, 3, 3, 4, 8];
+/// Just past the caps that people choose: 10, 20, 50 and 100 or 128.
+const WIDE_LENGTHS: [usize; 4] = [12, 24, 56, 130];
+const MAX_LITERAL_CAP: i128 = 2_000;
+const WIDE_EVERY: usize = 6;
+
+/// The index of a state, then those of the updates `a`, `b` and `c`.
+pub(crate) type Case = [usize; 4];
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Round {
+    pub updates: Vec<Value>,
+    /// The first has no history.
+    pub states: Vec<Recipe>,
+    /// How many of the updates may stand in a case. The rest only build states.
+    #[serde(skip)]
+    operands: usize,
+    #[serde(skip)]
+    cases: usize,
+    /// Items can be told apart by their content.
+    #[serde(skip)]
+    pub distinct: bool,
+    #[serde(skip)]
+    pub wide: bool,
+}
+
+/// A state, as the pool's updates that lead to it.
+#[derive(Debug, Serialize)]
+pub(crate) struct Recipe {
+    pub start: Value,
+    pub history: Vec<usize>,
+}
+
+/// Makes any round of a run from its index.
+pub(crate) struct Plan<'a> {
+    domain: &'a Domain,
+    seed: u64,
+    cases: usize,
+    cases_per_round: usize,
+    wide_lengths: Vec<usize>,
+}
+
+impl<'a> Plan<'a> {
+    pub const SWEEP: usize = SWEEP;
+
+    pub fn new(domain: &'a Domain, seed: u64, cases: usize) -> Self {
+        let mut caps: Vec<usize> = (domain.literals.iter())
+            .filter_map(|literal| match literal {
+                Value::Int(cap @ 131..=MAX_LITERAL_CAP) => usize::try_from(cap + 2).ok(),
+                _ => None,
+            })
+            .collect();
+        caps.sort_unstable();
+        caps.dedup();
+        // Each of the usual lengths comes twice, since one round's palette may never grow the state.
+        let wide_lengths = WIDE_LENGTHS.into_iter().chain(caps.into_iter().take(2)).chain(WIDE_LENGTHS).collect();
+        let narrow_rounds = SWEEP - SWEEP / WIDE_EVERY;
+        Self {
+            domain,
+            seed,
+            cases,
+            cases_per_round: cases.div_ceil(narrow_rounds).clamp(1, MAX_CASES_PER_ROUND),
+            wide_lengths,
+        }
+    }
+
+    /// How many rounds hold the cases that were asked for, if none is refused.
+    pub fn rounds(&self) -> usize {
+        self.cases.div_ceil(self.cases_per_round).max(SWEEP)
+    }
+
+    /// `corpus` holds scenarios that reached new code. Some updates are variations on theirs.
+    pub fn round(&self, index: usize, corpus: &[Scenario]) -> (Round, Random) {
+        let mut random = stream(self.seed, index as u64);
+        let round = match self.wide_lengths.get(index / WIDE_EVERY) {
+            Some(&len) if index % WIDE_EVERY == WIDE_EVERY - 1 => self.wide_round(&mut random, len),
+            _ => self.narrow_round(&mut random, index, corpus),
+        };
+        (round, random)
+    }
+
+    fn narrow_round(&self, random: &mut Random, index: usize, corpus: &[Scenario]) -> Round {
+        let Domain { updates: inputs, literals, samples, .. } = self.domain;
+        let distinct = index % 3 == 1;
+        let len = if distinct { 3 + index % 2 } else { LENGTHS[index % LENGTHS.len()] };
+        let palette = Palette::new(random, if distinct { Spread::Distinct } else { Spread::Crowded }, len, literals);
+        let side = self.cases_per_round.isqrt() + 2;
+
+        let mut updates = draw(random, inputs, &palette, side + side / 2, None, len);
+        updates.extend(samples.sample(random, side / 2).cloned());
+        if inputs.source.is_none() {
+            let parents = corpus.sample(random, side / 3).flat_map(|it| &it.updates).chain(samples.sample(random, 2));
+            updates.extend(parents.map(|parent| palette.vary(random, &inputs.shape, parent)));
+        }
+        let mut seen = HashSet::new();
+        let is_new: Vec<bool> = updates.iter().map(|update| seen.insert(update)).collect();
+        let mut is_new = is_new.into_iter();
+        updates.retain(|_| is_new.next() == Some(true));
+
+        let mut states: Vec<Recipe> = Vec::new();
+        for position in 0..side {
+            let writes = if position == 0 || updates.is_empty() { 0 } else { random.random_range(1..=len.min(4) + 1) };
+            let history: Vec<usize> = (0..writes).map(|_| random.random_range(0..updates.len())).collect();
+            let start = self.start(random, &palette, &updates);
+            if !states.iter().any(|other| other.history == history && other.start == start) {
+                states.push(Recipe { start, history });
+            }
+        }
+        Round { operands: updates.len(), updates, states, cases: self.cases_per_round, distinct, wide: false }
+    }
+
+    /// States of about `len` items, built from a few large writes or from many small ones.
+    fn wide_round(&self, random: &mut Random, len: usize) -> Round {
+        let inputs = &self.domain.updates;
+        let palette = Palette::new(random, Spread::Wide, len, &[]);
+        let mut updates = Vec::new();
+        for (count, items) in [(2, len + len / 8), (2, len / 2 + 1), (2, 1)] {
+            updates.extend(draw(random, inputs, &palette, count, Some(items), items));
+        }
+        let operands = updates.len();
+        let mut histories = vec![vec![]];
+        if operands == 6 {
+            histories.extend([vec![0], vec![2]]);
+            if updates[..2].iter().all(|large| large.size() < len) {
+                updates.extend(draw(random, inputs, &palette, len + len / 8, Some(1), 1));
+                histories.push((operands..updates.len()).collect());
+            }
+        }
+        let states =
+            histories.into_iter().map(|history| Recipe { start: self.start(random, &palette, &updates), history });
+        Round { states: states.collect(), updates, operands, cases: 10, distinct: false, wide: true }
+    }
+
+    fn start(&self, random: &mut Random, palette: &Palette, updates: &[Value]) -> Value {
+        let Domain { start, states, .. } = self.domain;
+        let first_write = |random: &mut Random| {
+            let fitting: Vec<&Value> = updates.iter().take(16).filter(|update| states.shape.admits(update)).collect();
+            fitting.choose(random).map(|&update| update.clone())
+        };
+        let drawn = |random: &mut Random| draw(random, states, palette, 1, None, 3).pop();
+        match start {
+            Start::Value(value) | Start::Guessed(value) => Some(value.clone()),
+            Start::Unset => first_write(random).or_else(|| states.shape.simplest()),
+            Start::Drawn if states.source.is_some() => drawn(random),
+            Start::Drawn => first_write(random).or_else(|| drawn(random)),
+        }
+        .unwrap_or_default()
+    }
+}
+
+fn draw(
+    random: &mut Random,
+    inputs: &Inputs,
+    palette: &Palette,
+    count: usize,
+    len: Option<usize>,
+    size: usize,
+) -> Vec<Value> {
+    match &inputs.source {
+        Some(source) => source.draw(random, count, size),
+        None if inputs.shape.is_inhabited() => (0..count).map(|_| palette.draw(random, &inputs.shape, len)).collect(),
+        None => Vec::new(),
+    }
+}
+
+impl Round {
+    /// Different cases with `arity` updates each, simplest states first.
+    pub fn cases(&self, random: &mut Random, arity: usize, states: usize) -> Vec<Case> {
+        let per_state = self.operands.pow(arity as u32);
+        let total = self.states.len().min(states) * per_state;
+        let mut picks = index::sample(random, total, self.cases.min(total)).into_vec();
+        picks.sort_unstable();
+        let digit = |pick: usize, place: u32| pick % per_state / self.operands.max(1).pow(place) % self.operands.max(1);
+        picks.into_iter().map(|pick| [pick / per_state, digit(pick, 0), digit(pick, 1), digit(pick, 2)]).collect()
+    }
+
+    pub fn scenario(&self, case: Case, arity: usize) -> Scenario {
+        let Recipe { start, history } = &self.states[case[0]];
+        let values = |indexes: &[usize]| indexes.iter().map(|&index| self.updates[index].clone()).collect();
+        Scenario { start: start.clone(), history: values(history), updates: values(&case[1..=arity]) }
+    }
+}

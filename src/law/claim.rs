@@ -1,0 +1,101 @@
+//! Every law, written once. Screening, shrinking, replay and reports all read these equations.
+
+use serde::{Deserialize, Serialize};
+
+use super::expr::{Equation, Expr};
+
+/// One statement about a reducer that a single witness can refute.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Claim {
+    /// A call leaves the state it was given unchanged.
+    KeepsState,
+    /// A call leaves the update unchanged.
+    KeepsUpdate,
+    /// Equal inputs give equal results.
+    Deterministic,
+    /// A call touches nothing outside itself.
+    NoSideEffect,
+    /// A call does not fail by accident.
+    NoCrash,
+    /// See [`Law::Associativity`](super::Law::Associativity).
+    Associative,
+    /// See [`Law::Commutativity`](super::Law::Commutativity).
+    Commutative,
+    /// See [`Law::Idempotence`](super::Law::Idempotence).
+    Idempotent,
+    /// `None` as the state does not raise.
+    TakesNoneState,
+    /// `None` as the update does not raise.
+    TakesNoneUpdate,
+    /// The user's invariant of this name is true after every write.
+    Invariant(String),
+    /// Repeats that are dropped across writes are dropped within one too.
+    DropsRepeatsAlike,
+    /// An update that names some items leaves the others alone.
+    KeepsOtherItems,
+    /// A state read back from a checkpoint behaves as the live one does.
+    SurvivesCheckpoint,
+    /// Storing the first write as it is equals reducing it.
+    FirstWriteHarmless,
+}
+
+const S: Expr = Expr::State;
+const A: Expr = Expr::Update(0);
+const B: Expr = Expr::Update(1);
+const C: Expr = Expr::Update(2);
+
+fn f(state: Expr, update: Expr) -> Expr {
+    batch(state, [update])
+}
+
+fn batch<const N: usize>(state: Expr, updates: [Expr; N]) -> Expr {
+    Expr::Call(Box::new(state), updates.into())
+}
+
+fn reload(value: Expr) -> Expr {
+    Expr::Reload(Box::new(value))
+}
+
+impl Claim {
+    /// The equations that test this claim, each with a different number of updates.
+    pub(crate) fn equations(&self, is_batch: bool, invariants: &[String]) -> Vec<Equation> {
+        let sides = match self {
+            Claim::Associative if is_batch => {
+                vec![[f(f(S, A), B), batch(S, [A, B])], [f(batch(S, [A, B]), C), batch(f(S, A), [B, C])]]
+            }
+            Claim::Associative => vec![[f(f(S, A), B), f(S, f(A, B))]],
+            Claim::Commutative => vec![[f(f(S, A), B), f(f(S, B), A)]],
+            Claim::Idempotent => vec![[f(f(S, A), A), f(S, A)]],
+            // For these three only a raise on the left counts. The right side shows that the rest is valid.
+            Claim::TakesNoneState => vec![[f(Expr::None, A), f(S, A)]],
+            Claim::TakesNoneUpdate => vec![[f(S, Expr::None), S]],
+            Claim::Invariant(name) => {
+                let index = invariants.iter().position(|known| known == name);
+                index.map(|index| [Expr::Checked(index, Box::new(f(S, A))), f(S, A)]).into_iter().collect()
+            }
+            Claim::SurvivesCheckpoint => vec![[reload(f(reload(S), A)), reload(f(S, A))]],
+            Claim::FirstWriteHarmless => vec![[A, f(S, A)]],
+            // The other claims are about a single call, which is made twice.
+            _ if is_batch => vec![[f(S, A), f(S, A)], [batch(S, [A, B]), batch(S, [A, B])]],
+            _ => vec![[f(S, A), f(S, A)]],
+        };
+        sides.into_iter().map(Equation).collect()
+    }
+
+    /// The state after the update `a`.
+    pub(crate) fn single_call() -> Expr {
+        f(S, A)
+    }
+
+    /// A call whose two arguments are one object.
+    pub(crate) fn aliased_call() -> Equation {
+        Equation([f(S, S), f(S, S)])
+    }
+
+    /// The inner call on associativity's right side, which must itself be a valid update.
+    pub(crate) fn merged_updates() -> Expr {
+        f(A, B)
+    }
+}

@@ -1,0 +1,128 @@
+//! What a run found. The checker returns one [`Report`], and each format only renders it.
+
+mod finding;
+mod reducer;
+pub(crate) mod style;
+mod text;
+mod words;
+
+use serde::{Deserialize, Serialize};
+
+pub use crate::law::Claim;
+pub use crate::rule::{Page, Severity};
+pub use crate::scenario::{Failure, FailureKind, Location, Outcome, Scenario};
+pub use finding::{Allowed, Evidence, Finding};
+pub use reducer::{
+    FieldUse, LawResult, Mildness, NoneEffect, NoneSides, Origin, ReducerReport, Side, Verdict, Witness,
+};
+
+use crate::law::Law;
+use crate::rule::Rule;
+
+/// The version of the JSON format that this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Everything that one run found. Its serde form is the JSON report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of the JSON format.
+    pub version: u32,
+    /// The seed that all inputs came from.
+    pub seed: u64,
+    /// The traits of each reducer.
+    pub reducers: Vec<ReducerReport>,
+    /// The faults, errors first.
+    pub findings: Vec<Finding>,
+    /// Findings that the user has accepted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed: Vec<Allowed>,
+    /// Source that could not be followed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_analysed: Vec<Gap>,
+}
+
+/// A piece of source that could not be followed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Gap {
+    /// Where it is.
+    #[serde(flatten)]
+    pub location: Location,
+    /// Why it could not be followed.
+    pub reason: String,
+    /// Whether it may hide a reducer, which makes the run inconclusive.
+    #[serde(default)]
+    pub hides_reducers: bool,
+}
+
+/// How a run ended. The number is the command line's exit code; 2 means that it could not run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// Nothing is wrong.
+    Clean = 0,
+    /// There is an error, or a warning under `strict`.
+    Failed = 1,
+    /// There is no error, but something could not be decided.
+    Inconclusive = 3,
+}
+
+impl Report {
+    pub(crate) fn new(seed: u64) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            seed,
+            reducers: Vec::new(),
+            findings: Vec::new(),
+            allowed: Vec::new(),
+            not_analysed: Vec::new(),
+        }
+    }
+
+    pub(crate) fn merged(seed: u64, parts: impl IntoIterator<Item = Report>) -> Self {
+        let mut whole = Self::new(seed);
+        for part in parts {
+            whole.reducers.extend(part.reducers);
+            whole.findings.extend(part.findings);
+            whole.not_analysed.extend(part.not_analysed);
+        }
+        whole.sort_findings();
+        whole
+    }
+
+    pub(crate) fn sort_findings(&mut self) {
+        self.findings.sort_by_cached_key(|it| (it.severity, it.location.clone(), it.rule, it.subject.clone()));
+    }
+
+    /// How the run ended. With `strict`, a warning fails it too.
+    pub fn status(&self, strict: bool) -> Status {
+        if self.findings.iter().any(|finding| strict || finding.severity == Severity::Error) {
+            Status::Failed
+        } else if self.reducers.iter().any(ReducerReport::is_inconclusive)
+            || self.not_analysed.iter().any(|gap| gap.hides_reducers)
+        {
+            Status::Inconclusive
+        } else {
+            Status::Clean
+        }
+    }
+
+    /// The first reducer's result for `law`.
+    ///
+    /// # Panics
+    /// If the report is about no reducer.
+    #[track_caller]
+    pub fn law(&self, law: Law) -> &LawResult {
+        &self.reducers.first().expect("the report is about no reducer").laws[&law]
+    }
+
+    /// The first finding of `rule`.
+    pub fn finding(&self, rule: Rule) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.rule == rule)
+    }
+
+    /// Panics with the report's text unless there is no finding and nothing is inconclusive.
+    #[track_caller]
+    pub fn assert_holds(&self) {
+        assert!(self.status(true) == Status::Clean, "\n{self}");
+    }
+}

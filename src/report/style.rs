@@ -1,0 +1,76 @@
+//! Colour, wrapping and escaping for a terminal.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display, Formatter};
+
+use anstyle::{AnsiColor, Style};
+
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const RED: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
+
+const WIDTH: usize = 100;
+
+/// Shows control and direction-changing characters as escapes, so that users' text stays text.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |letter: char| {
+        letter.is_control()
+            || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let escaped = |letter: char| if is_unsafe(letter) { letter.escape_default().to_string() } else { letter.into() };
+    text.chars().map(escaped).collect()
+}
+
+/// `count` with thousands separators, and `noun` in the right number.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    let mut digits = count.to_string();
+    for position in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(position, ',');
+    }
+    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Writes lines. All text passes through [`printable`] on its way out.
+pub(crate) struct Pen<'a, 'f> {
+    out: &'a mut Formatter<'f>,
+}
+
+impl<'a, 'f> Pen<'a, 'f> {
+    /// Colour is on under the alternate flag, as in `{:#}`.
+    pub fn new(out: &'a mut Formatter<'f>) -> Self {
+        Self { out }
+    }
+
+    pub fn line(&mut self, indent: usize, spans: &[(Style, &dyn Display)]) -> fmt::Result {
+        write!(self.out, "{:indent$}", "")?;
+        for (style, text) in spans {
+            let style = if self.out.alternate() { *style } else { PLAIN };
+            write!(self.out, "{style}{}{style:#}", printable(&text.to_string()))?;
+        }
+        writeln!(self.out)
+    }
+
+    pub fn blank(&mut self) -> fmt::Result {
+        writeln!(self.out)
+    }
+
+    pub fn paragraph(&mut self, indent: usize, style: Style, text: &str) -> fmt::Result {
+        let options = textwrap::Options::new(WIDTH - indent).break_words(false);
+        let lines = textwrap::wrap(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation));
+        lines.iter().try_for_each(|line| self.line(indent, &[(style, line)]))
+    }
+
+    /// Labels and values in two columns.
+    pub fn table(&mut self, indent: usize, rows: &[(String, String)]) -> fmt::Result {
+        let width = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+        rows.iter()
+            .try_for_each(|(label, text)| self.line(indent, &[(CYAN, &format!("{label:width$}  ")), (PLAIN, text)]))
+    }
+}

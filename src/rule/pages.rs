@@ -1,0 +1,139 @@
+//! What each rule means. `explain`, the reports and the manual all show this text.
+
+use super::Rule;
+use super::Severity::{self, Error, Warning};
+
+/// The explanation of one rule.
+#[derive(Clone, Copy, Debug)]
+pub struct Page {
+    /// The usual severity of its findings.
+    pub severity: Severity,
+    /// When the rule fires.
+    pub when: &'static str,
+    /// What the fault does to a running graph.
+    pub consequence: &'static str,
+    /// How to put it right.
+    pub fix: &'static str,
+    /// What looks similar, but is left alone.
+    pub exempt: &'static str,
+}
+
+impl Rule {
+    /// The rule's explanation.
+    pub fn page(self) -> Page {
+        match self {
+            Rule::MutatesState => Page {
+                severity: Error,
+                when: "The reducer changes the state it was given, at any depth.",
+                consequence: "LangGraph hands the same state object to each router's preview and then to the commit, \
+                    so a write can land twice, in the order that tasks finish. Checkpoints that are still being saved \
+                    change too.",
+                fix: "Build a new value, such as `existing + update` or `{**existing, **update}`, and copy every \
+                    nested value that you change.",
+                exempt: "Filling in the missing id of a LangChain message.",
+            },
+            Rule::MutatesUpdate => Page {
+                severity: Error,
+                when: "The reducer changes the update it was given, at any depth.",
+                consequence: "The same update object is reduced again after each router and is saved as the task's \
+                    write, so later calls and replays see something that the node never wrote.",
+                fix: "Copy the update, or the item, before changing it.",
+                exempt: "Filling in the missing id of a LangChain message.",
+            },
+            Rule::Nondeterministic => Page {
+                severity: Error,
+                when: "Equal inputs give different results, through a clock, randomness, hash order or hidden state.",
+                consequence: "A router sees one result and the commit stores another, and a thread that is resumed \
+                    or replayed in another process ends in another state.",
+                fix: "Make ids and timestamps in the node and pass them in the update. Replace `list(set(items))` \
+                    with `list(dict.fromkeys(items))`. Keep what the reducer must remember in the state.",
+                exempt: "Fresh ids on LangChain messages, except in a batch reducer. A generator that is seeded \
+                    inside the call.",
+            },
+            Rule::SideEffect => Page {
+                severity: Error,
+                when: "The reducer touches a file, the network, a process or a variable outside itself.",
+                consequence: "A reducer runs once per write, once more for each conditional edge, and again on \
+                    replay, so the effect happens an unpredictable number of times.",
+                fix: "Move the effect into a node.",
+                exempt: "Printing, logging, importing, and a cache in front of a pure helper.",
+            },
+            Rule::Crashes => Page {
+                severity: Error,
+                when: "The reducer raises by accident, hangs or kills its process, on a reachable state and an \
+                    update of the declared type.",
+                consequence: "The step fails at its barrier, after every node in it has run, and fails again when \
+                    the thread is resumed.",
+                fix: "Handle the input, narrow the declared type, or refuse the input with a `raise` of your own.",
+                exempt: "A `raise` or `assert` in your code, a validating library's error, and inputs that were \
+                    guessed because the type is loose.",
+            },
+            Rule::BatchingDependent => Page {
+                severity: Error,
+                when: "A batch reducer gives another state for one batch of writes than for the same writes in two.",
+                consequence: "A DeltaChannel reduces step by step while it runs, but replays all its writes in one \
+                    call when it loads, so the reloaded thread differs from the live one.",
+                fix: "Apply the whole rule to each write in turn, inside the loop over the batch.",
+                exempt: "Differences that are only float rounding.",
+            },
+            Rule::RequiredLaw => Page {
+                severity: Error,
+                when: "A law or an invariant that you require is violated.",
+                consequence: "Whatever relies on that law or invariant can go wrong for the inputs shown.",
+                fix: "Change the reducer until the witness passes, or stop requiring the law.",
+                exempt: "Laws that you do not require. They are shown as traits.",
+            },
+            Rule::DuplicateInUpdate => Page {
+                severity: Warning,
+                when: "The reducer drops repeats across writes, but keeps them within one write.",
+                consequence: "A node that returns one item twice, say from two overlapping searches, leaves a \
+                    duplicate in a list that the rest of the graph takes to be unique.",
+                fix: "Add each item to the seen set as you keep it.",
+                exempt: "Reducers that append, replace or cap without dropping repeats.",
+            },
+            Rule::LosesItem => Page {
+                severity: Warning,
+                when: "An update that names some items of a keyed collection loses or corrupts another.",
+                consequence: "Data that no node asked to change disappears from the state, with no error.",
+                fix: "Carry over every item that the update does not name. Look for positions that are reused \
+                    after a removal, and for branches that skip an append.",
+                exempt: "Caps, evictions, resets, replace reducers, and removals that the update asks for.",
+            },
+            Rule::BreaksAfterCheckpoint => Page {
+                severity: Warning,
+                when: "The reducer behaves differently on the state as LangGraph's serialiser gives it back.",
+                consequence: "The first turn works. After a resume, or on the next turn, a tuple has become a list \
+                    and a Counter or defaultdict a plain dict, and the result changes or the reducer raises.",
+                fix: "Convert the state on the way in, as in `Counter(existing)`, or keep plain lists and dicts in it.",
+                exempt: "A type that changes without changing the result.",
+            },
+            Rule::ReducerNotInstalled => Page {
+                severity: Error,
+                when: "A field declares a reducer that LangGraph drops or rejects, or a subclass declares the field \
+                    again without it.",
+                consequence: "Where it is dropped, each write replaces the value and parallel writes raise \
+                    InvalidUpdateError. Where it is rejected, the graph cannot be built.",
+                fix: "Write `Annotated[T, reducer]` as the outermost type, with a function of exactly two positional \
+                    parameters as the last item.",
+                exempt: "`Required` and `NotRequired` around the annotation, and notes before the reducer.",
+            },
+            Rule::FirstWriteSkipsReducer => Page {
+                severity: Warning,
+                when: "The channel starts unset, and storing the first write as it is differs from reducing it.",
+                consequence: "LangGraph starts a channel as `T()`. When that call fails, as for Optional, a union or \
+                    Any, the first write is stored without calling the reducer.",
+                fix: "Declare a type that can be built empty, such as `list[str]`, and use NotRequired if the key \
+                    may be missing.",
+                exempt: "Reducers that would have returned the first write unchanged.",
+            },
+            Rule::DefaultIgnored => Page {
+                severity: Warning,
+                when: "A reducer field's default differs from the value that its channel really starts with.",
+                consequence: "LangGraph starts the channel as `T()` and never reads the default, so the first write \
+                    is reduced into zero or an empty value.",
+                fix: "Pass the value in the graph's input, or write it from the first node.",
+                exempt: "Defaults that are None or empty.",
+            },
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Shapes in the notation of Python's type hints.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::Shape;
+use crate::value::{SeqKind, Value};
+
+impl Display for Shape {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let each = |parts: &[Shape]| parts.iter().map(Shape::to_string).collect::<Vec<_>>();
+        match self {
+            Shape::Any => out.write_str("Any"),
+            Shape::Exactly(value) => write!(out, "{value}"),
+            Shape::Bool => out.write_str("bool"),
+            Shape::Int(..) => out.write_str("int"),
+            Shape::Float(..) => out.write_str("float"),
+            Shape::Str => out.write_str("str"),
+            Shape::Seq(SeqKind::List, item) => write!(out, "list[{item}]"),
+            Shape::Seq(SeqKind::Set, item) => write!(out, "set[{item}]"),
+            Shape::Seq(SeqKind::Tuple, item) => write!(out, "tuple[{item}, ...]"),
+            Shape::Tuple(parts) => write!(out, "tuple[{}]", each(parts).join(", ")),
+            Shape::Map(keys, values) => write!(out, "dict[{keys}, {values}]"),
+            Shape::Record(fields) => {
+                let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
+                write!(out, "{{{}}}", names.join(", "))
+            }
+            Shape::Object(class, _) => out.write_str(Value::short_name(class)),
+            Shape::Union(parts) => {
+                let mut names = each(parts);
+                names.dedup();
+                out.write_str(&names.join(" | "))
+            }
+            Shape::Guess(inner) | Shape::Rare(inner) => inner.fmt(out),
+        }
+    }
+}

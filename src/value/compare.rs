@@ -1,0 +1,144 @@
+//! How alike two values are, and where they first differ.
+
+use super::{SeqKind, Value};
+
+/// Sums taken in another order drift by far less than this.
+const ROUNDING: f64 = 1e-9;
+
+/// How close two values come to being equal, closest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Likeness {
+    /// Equal, apart from the order of map keys.
+    Same,
+    Rounding,
+    ListOrder,
+    Different,
+}
+
+impl Value {
+    pub(crate) fn likeness(&self, other: &Value) -> Likeness {
+        if self == other {
+            return Likeness::Same;
+        }
+        let (left, right) = (self.sorted(false), other.sorted(false));
+        if left == right {
+            Likeness::Same
+        } else if left.is_close_to(&right) {
+            Likeness::Rounding
+        } else if left.sorted(true).is_close_to(&right.sorted(true)) {
+            Likeness::ListOrder
+        } else {
+            Likeness::Different
+        }
+    }
+
+    pub(crate) fn is_same_as(&self, other: &Value) -> bool {
+        self == other || self.sorted(false) == other.sorted(false)
+    }
+
+    fn sorted(&self, lists_too: bool) -> Value {
+        self.rewritten(&mut |mut part| {
+            match &mut part {
+                Value::Map(entries) => entries.sort_unstable(),
+                Value::Seq(_, items) if lists_too => items.sort_unstable(),
+                _ => {}
+            }
+            part
+        })
+    }
+
+    fn is_close_to(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Float(a), Value::Float(b)) => {
+                a == b || (a.0 - b.0).abs() <= ROUNDING * a.0.abs().min(b.0.abs()).max(1.0)
+            }
+            _ if self.has_outline_of(other) => self.children().zip(other.children()).all(|(a, b)| a.is_close_to(b)),
+            _ => self == other,
+        }
+    }
+
+    fn has_outline_of(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Seq(a, left), Value::Seq(b, right)) => a == b && left.len() == right.len(),
+            (Value::Map(left), Value::Map(right)) => left.len() == right.len(),
+            (Value::Object(a, _), Value::Object(b, _)) => a == b,
+            _ => false,
+        }
+    }
+
+    /// A phrase that says where `self` and `other` first differ.
+    pub(crate) fn difference(&self, other: &Value) -> String {
+        let mut path = String::new();
+        let contrast = contrast(self, other, &mut path);
+        if path.is_empty() { contrast } else { format!("at {path}: {contrast}") }
+    }
+}
+
+fn contrast(left: &Value, right: &Value, path: &mut String) -> String {
+    match (left, right) {
+        (Value::Object(a, left), Value::Object(b, right)) if a == b => contrast(left, right, path),
+        (Value::Seq(a, xs), Value::Seq(b, ys)) if a == b && xs.len() != ys.len() => {
+            let noun = if xs.len() == 1 { "item" } else { "items" };
+            format!("{} {noun} against {}", xs.len(), ys.len())
+        }
+        (Value::Seq(a, xs), Value::Seq(b, ys)) if a == b && *a != SeqKind::Set => {
+            match xs.iter().zip(ys).position(|(x, y)| x != y) {
+                Some(index) => {
+                    path.push_str(&format!("[{index}]"));
+                    contrast(&xs[index], &ys[index], path)
+                }
+                None => "no visible difference".into(),
+            }
+        }
+        (Value::Map(xs), Value::Map(ys)) => {
+            let mut keys = xs.iter().chain(ys).map(|(key, _)| key);
+            let Some(key) = keys.find(|key| lookup(xs, key) != lookup(ys, key)) else {
+                return "the order of the keys".into();
+            };
+            path.push_str(&format!("[{key}]"));
+            match (lookup(xs, key), lookup(ys, key)) {
+                (Some(x), Some(y)) => contrast(x, y, path),
+                (x, y) => {
+                    let show = |side: Option<&Value>| side.map_or("nothing".into(), Value::brief);
+                    format!("{} against {}", show(x), show(y))
+                }
+            }
+        }
+        _ => format!("{} against {}", left.brief(), right.brief()),
+    }
+}
+
+fn lookup<'a>(entries: &'a [(Value, Value)], wanted: &Value) -> Option<&'a Value> {
+    entries.iter().find(|(key, _)| key == wanted).map(|(_, value)| value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn json(text: &str) -> Value {
+        serde_json::from_str(text).unwrap()
+    }
+
+    #[test]
+    fn likeness_tells_order_and_rounding_from_content() {
+        for (left, right, expected) in [
+            (r#"{"a":1,"b":2}"#, r#"{"b":2,"a":1}"#, Likeness::Same),
+            (r#"{"$float":"NaN"}"#, r#"{"$float":"NaN"}"#, Likeness::Same),
+            ("[0.6]", "[0.6000000000000001]", Likeness::Rounding),
+            ("[0.6]", "[0.61]", Likeness::Different),
+            (r#"{"$float":"inf"}"#, "1.0", Likeness::Different),
+            ("[[1,2]]", "[[2,1]]", Likeness::ListOrder),
+            ("[1,2]", "[1,2,2]", Likeness::Different),
+        ] {
+            assert_eq!(json(left).likeness(&json(right)), expected, "{left} and {right}");
+        }
+    }
+
+    #[test]
+    fn a_difference_names_its_path() {
+        let difference = json(r#"{"a":[{"n":1}]}"#).difference(&json(r#"{"a":[{"n":true}]}"#));
+        assert_eq!(difference, r#"at ["a"][0]["n"]: 1 against True"#);
+        assert_eq!(json("{}").difference(&json(r#"{"k":0}"#)), r#"at ["k"]: nothing against 0"#);
+    }
+}
