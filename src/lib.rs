@@ -32,6 +32,19 @@ mod shrink;
 mod subject;
 pub mod value;
 
+#[cfg(feature = "cli")]
+pub mod cli;
+#[cfg(feature = "cli")]
+mod error;
+#[cfg(feature = "cli")]
+mod infer;
+#[cfg(feature = "cli")]
+mod project;
+#[cfg(feature = "cli")]
+mod python;
+#[cfg(feature = "cli")]
+mod worker;
+
 pub use check::Options;
 pub use law::Law;
 pub use native::{Data, IntoFold, Reducer};

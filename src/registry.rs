@@ -31,7 +31,7 @@ pub(crate) trait Entry: Send + Sync {
     fn check(&self, options: &Options) -> Report;
 
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    fn subject(&self) -> Option<Box<dyn Subject>>;
+    fn subject(&self) -> Result<Box<dyn Subject>, (String, &'static str)>;
 }
 
 impl Registry {
@@ -78,7 +78,7 @@ impl<S: Data, U: Data> Entry for Reducer<S, U> {
         self.check_with(&Options { required, cases: options.cases.or(self.options.cases), seed: options.seed })
     }
 
-    fn subject(&self) -> Option<Box<dyn Subject>> {
-        Reducer::subject(self).ok()
+    fn subject(&self) -> Result<Box<dyn Subject>, (String, &'static str)> {
+        Reducer::subject(self)
     }
 }

@@ -28,9 +28,7 @@ pub(super) fn review(examiner: Examiner<'_>, scenario: &Scenario, in_two_process
     if is_aliased {
         witnesses.retain(|_| examiner.profile().domain.updates.shape.admits(&probed.state));
     } else {
-        let stamps_update = witnesses.iter().any(|it| it.claim == Claim::KeepsUpdate && it.only.is_none());
-        // A random value stamped onto the update is one fault, and the mutation is its plainer half.
-        let variation = if stamps_update { None } else { call.variation(ids_differ, in_two_processes) };
+        let variation = call.variation(ids_differ, in_two_processes);
         witnesses.extend([variation, call.effect(), call.crash()].into_iter().flatten());
     }
     Some(Review { witnesses, outcome: probed.outcomes[0].clone(), state: probed.state })

@@ -51,6 +51,26 @@ impl<'a> Examiner<'a> {
         self.probe(&extended, &[Claim::single_call()])?.outcomes[0].value().cloned()
     }
 
+    /// Why `witness` cannot be tried at all, so that its silence does not pass for a fix.
+    #[cfg(feature = "cli")]
+    pub fn obstacle(&self, witness: &Witness) -> Option<String> {
+        use crate::scenario::FailureKind::{Crash, Fatal, Unloaded};
+
+        let expr = if witness.scenario.updates.is_empty() { Expr::State } else { Claim::single_call() };
+        if matches!(&witness.claim, Claim::Invariant(name) if !self.profile().invariants.contains(name)) {
+            return Some("the invariant is no longer configured".into());
+        }
+        let Some(probed) = self.probe(&witness.scenario, &[expr]) else {
+            return Some("its values no longer fit the types".into());
+        };
+        let failure = probed.outcomes[0].failure()?;
+        match failure.kind {
+            Unloaded => Some(failure.class.clone()),
+            Crash | Fatal => Some(format!("it now {failure}")),
+            _ => None,
+        }
+    }
+
     pub(super) fn side(&self, expr: &Expr, outcome: &Outcome) -> Side {
         Side { label: expr.render(self.profile().batch), outcome: outcome.clone() }
     }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use smol_str::{SmolStr, format_smolstr};
 
-use super::examiner::{Examiner, witness};
+use super::examiner::{Examiner, returned, witness};
 use crate::law::Claim;
 use crate::report::Witness;
 use crate::scenario::Scenario;
@@ -57,13 +57,8 @@ pub(super) fn refute(examiner: Examiner<'_>, scenario: &Scenario) -> Option<Witn
 
     let verb = if victim.fate(&change.after) == Fate::Lost { "loses" } else { "changes" };
     let summary = format!("{verb} {}, which the update does not name", victim.value.brief());
-    Some(witness(
-        &Claim::KeepsOtherItems,
-        scenario,
-        &probed.state,
-        vec![examiner.side(&call, &probed.outcomes[0])],
-        summary,
-    ))
+    let sides = vec![examiner.side(&call, &probed.outcomes[0]), returned("missing", &victim.value)];
+    Some(witness(&Claim::KeepsOtherItems, scenario, &probed.state, sides, summary))
 }
 
 struct Change {
@@ -110,7 +105,8 @@ impl Change {
     }
 
     fn is_unintended(&self, victim: usize, control: Option<&[Item]>) -> bool {
-        let is_edit = self.named().any(|named| self.before[named].fate(&self.after) == Fate::Changed);
+        let is_new = |item: &Item| self.before.iter().all(|old| old.value != item.value);
+        let is_edit = self.named().any(|named| self.before[named].successors(&self.after).any(is_new));
         match control.filter(|control| self.before[victim].fate(control) != Fate::Kept) {
             // It goes whatever is named. That is an eviction or a reset, unless all the update does is edit.
             Some(control) => {

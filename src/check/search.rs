@@ -37,6 +37,8 @@ pub(super) struct Findings {
     pub out_of_time: bool,
     /// The state holds a type that a checkpoint may change.
     pub fragile_state: bool,
+    /// What it writes into the update differs from call to call.
+    pub stamps_update: bool,
     pub unreached: Vec<Location>,
 }
 
@@ -86,7 +88,9 @@ pub(super) fn run(subject: &dyn Subject, options: &Options) -> Findings {
         }
         search.close_finished(next, &plan, cases);
     }
-    Findings { unreached: subject.unreached(), ..search.found }
+    let stamp = search.found.witnesses.get(&Claim::KeepsUpdate).filter(|_| search.is_settled(&Claim::KeepsUpdate));
+    let stamp = stamp.and_then(|witness| refute(search.examiner, &Claim::Deterministic, &witness.scenario));
+    Findings { stamps_update: stamp.is_some(), unreached: subject.unreached(), ..search.found }
 }
 
 impl Search<'_> {

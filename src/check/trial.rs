@@ -6,7 +6,7 @@ use crate::subject::{Profile, Status, Task};
 
 /// A law is undecided when fewer than one case in this many could test it.
 const MIN_USEFUL_SHARE: usize = 25;
-const COLLECTED_PER_ROUND: usize = 32;
+const COLLECTED_PER_ROUND: usize = 40;
 
 pub(super) struct Trial {
     pub claim: Claim,
@@ -72,6 +72,10 @@ impl Trial {
                 let is_state: Vec<bool> =
                     round.updates.iter().map(|it| profile.domain.states.shape.admits(it)).collect();
                 cases.retain(|case| is_state[case[1]]);
+            }
+            Claim::Deterministic if self.equation.arity() == 1 => {
+                cases.retain(|case| !round.neighbours.contains(case));
+                cases.extend(&round.neighbours);
             }
             _ => {}
         }

@@ -66,6 +66,8 @@ fn drop_consequences(found: &mut Findings) -> Vec<Claim> {
     }
     let follows = |claim: &Claim, witness: &mut Witness| match claim {
         Claim::NoSideEffect => witness.only == Some(Mildness::OutsideVariable),
+        // A random value stamped onto the update is one fault, and the mutation is its plainer half.
+        Claim::Deterministic => found.stamps_update,
         Claim::Associative | Claim::Commutative | Claim::Idempotent => true,
         Claim::SurvivesCheckpoint | Claim::FirstWriteHarmless | Claim::KeepsOtherItems | Claim::DropsRepeatsAlike => {
             true

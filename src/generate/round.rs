@@ -1,6 +1,7 @@
 //! One round's pool of values, and the sweep of sizes from round to round.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::hash::BuildHasher;
 
 use rand::RngExt;
 use rand::seq::{IndexedRandom, index};
@@ -28,6 +29,9 @@ pub(crate) struct Round {
     pub updates: Vec<Value>,
     /// The first has no history.
     pub states: Vec<Recipe>,
+    /// Single calls that differ in one part from a case that reached new code.
+    #[serde(skip)]
+    pub neighbours: Vec<Case>,
     /// How many of the updates may stand in a case. The rest only build states.
     #[serde(skip)]
     operands: usize,
@@ -41,10 +45,27 @@ pub(crate) struct Round {
 }
 
 /// A state, as the pool's updates that lead to it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, PartialEq, Serialize)]
 pub(crate) struct Recipe {
     pub start: Value,
     pub history: Vec<usize>,
+}
+
+/// Updates without repeats.
+#[derive(Default)]
+struct Pool {
+    updates: Vec<Value>,
+    by_hash: HashMap<u64, usize>,
+}
+
+impl Pool {
+    fn index_of(&mut self, update: Value) -> usize {
+        let hash = self.by_hash.hasher().hash_one(&update);
+        *self.by_hash.entry(hash).or_insert_with(|| {
+            self.updates.push(update);
+            self.updates.len() - 1
+        })
+    }
 }
 
 /// Makes any round of a run from its index.
@@ -102,27 +123,52 @@ impl<'a> Plan<'a> {
         let palette = Palette::new(random, if distinct { Spread::Distinct } else { Spread::Crowded }, len, literals);
         let side = self.cases_per_round.isqrt() + 2;
 
-        let mut updates = draw(random, inputs, &palette, side + side / 2, None, len);
-        updates.extend(samples.sample(random, side / 2).cloned());
-        if inputs.source.is_none() {
-            let parents = corpus.sample(random, side / 3).flat_map(|it| &it.updates).chain(samples.sample(random, 2));
-            updates.extend(parents.map(|parent| palette.vary(random, &inputs.shape, parent)));
+        let mut pool = Pool::default();
+        for update in draw(random, inputs, &palette, side + side / 2, None, len) {
+            pool.index_of(update);
         }
-        let mut seen = HashSet::new();
-        let is_new: Vec<bool> = updates.iter().map(|update| seen.insert(update)).collect();
-        let mut is_new = is_new.into_iter();
-        updates.retain(|_| is_new.next() == Some(true));
+        let vary = |random: &mut Random, parent: &Value| match inputs.source {
+            None => palette.vary(random, &inputs.shape, parent),
+            Some(_) => parent.clone(),
+        };
+        for sample in samples.sample(random, side / 2) {
+            pool.index_of(sample.clone());
+            pool.index_of(vary(random, sample));
+        }
 
         let mut states: Vec<Recipe> = Vec::new();
         for position in 0..side {
-            let writes = if position == 0 || updates.is_empty() { 0 } else { random.random_range(1..=len.min(4) + 1) };
-            let history: Vec<usize> = (0..writes).map(|_| random.random_range(0..updates.len())).collect();
-            let start = self.start(random, &palette, &updates);
-            if !states.iter().any(|other| other.history == history && other.start == start) {
-                states.push(Recipe { start, history });
+            let drawn = pool.updates.len();
+            let writes = if position == 0 || drawn == 0 { 0 } else { random.random_range(1..=len.min(4) + 1) };
+            let history: Vec<usize> = (0..writes).map(|_| random.random_range(0..drawn)).collect();
+            let recipe = Recipe { start: self.start(random, &palette, &pool.updates), history };
+            states.extend((!states.contains(&recipe)).then_some(recipe));
+        }
+        // The latest finds lie deepest in the code, so what is still unreached is likely to be next to them.
+        let recent = &corpus[corpus.len().saturating_sub(4)..];
+        let mut neighbours = Vec::new();
+        for parent in recent.sample(random, 1).chain(corpus.sample(random, 1)) {
+            for _ in 0..3 {
+                let changed = random.random_range(0..parent.history.len() + parent.updates.len());
+                let writes = parent.writes().enumerate();
+                let writes =
+                    writes.map(|(at, it)| pool.index_of(if at == changed { vary(random, it) } else { it.clone() }));
+                let mut history: Vec<usize> = writes.collect();
+                let update = history.split_off(parent.history.len())[0];
+                neighbours.push([states.len(), update, 0, 0]);
+                states.push(Recipe { start: parent.start.clone(), history });
             }
         }
-        Round { operands: updates.len(), updates, states, cases: self.cases_per_round, distinct, wide: false }
+        let updates = pool.updates;
+        Round {
+            operands: updates.len(),
+            updates,
+            states,
+            neighbours,
+            cases: self.cases_per_round,
+            distinct,
+            wide: false,
+        }
     }
 
     /// States of about `len` items, built from a few large writes or from many small ones.
@@ -144,7 +190,15 @@ impl<'a> Plan<'a> {
         }
         let states =
             histories.into_iter().map(|history| Recipe { start: self.start(random, &palette, &updates), history });
-        Round { states: states.collect(), updates, operands, cases: 10, distinct: false, wide: true }
+        Round {
+            states: states.collect(),
+            updates,
+            operands,
+            neighbours: Vec::new(),
+            cases: 10,
+            distinct: false,
+            wide: true,
+        }
     }
 
     fn start(&self, random: &mut Random, palette: &Palette, updates: &[Value]) -> Value {

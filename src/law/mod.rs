@@ -49,6 +49,13 @@ impl Law {
         }
     }
 
+    /// The law as an equation, where it is one.
+    pub fn formula(self) -> Option<String> {
+        let [claim] = self.claims() else { return None };
+        let Equation([left, right]) = claim.equations(false, &[]).pop()?;
+        Some(format!("{} = {}", left.render(false), right.render(false)))
+    }
+
     /// What breaking it means in a running graph.
     pub fn consequence(self) -> &'static str {
         match self {

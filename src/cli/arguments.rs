@@ -1,0 +1,99 @@
+//! The commands and their options.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use strum::VariantArray;
+
+use crate::error::suggestion;
+use crate::law::Law;
+use crate::project::Workspace;
+use crate::registry::Registry;
+
+const EXIT_CODES: &str =
+    "Exit codes: 0 clean, 1 an error was found, 2 could not run or found nothing to check, 3 inconclusive.";
+
+/// Verifies LangGraph state reducers.
+#[derive(Parser)]
+#[command(name = "reducer-lab", version, after_help = EXIT_CODES)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Check reducers against the five laws and the rules
+    Check(Check),
+    /// List reducers without running any of your code
+    List {
+        /// Files or folders [default: the current folder]
+        paths: Vec<String>,
+    },
+    /// Explain a law or a rule
+    Explain {
+        /// Without one, all are listed
+        #[arg(value_name = "LAW|RULE")]
+        name: Option<String>,
+    },
+    /// Run a JSON report's witnesses again, and say which are fixed
+    Replay {
+        #[arg(value_name = "REPORT.json")]
+        report: PathBuf,
+    },
+}
+
+#[derive(Args, Default)]
+pub(super) struct Check {
+    /// A reducer's name, a file or folder, file.py:name, package.module:name or builtin:NAME [default: .]
+    #[arg(value_name = "TARGET")]
+    pub targets: Vec<String>,
+    /// Make it an error to break these laws
+    #[arg(long, value_name = "LAW,...", value_delimiter = ',', value_parser = law)]
+    pub require: Vec<Law>,
+    /// Cases per law [default: 1000]
+    #[arg(long, value_name = "N")]
+    pub cases: Option<NonZeroUsize>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Shared options")]
+pub(super) struct Shared {
+    /// The seed of all generated inputs
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Threads to use; results are the same for any number
+    #[arg(long, global = true, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// The Python interpreter or virtual environment [default: the active one, the project's, or python3]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub python: Option<PathBuf>,
+    /// What to print
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Json,
+}
+
+/// What every command works with.
+pub(super) struct Context {
+    pub shared: Shared,
+    pub own: Registry,
+    pub builtin: Registry,
+    pub workspace: Workspace,
+}
+
+fn law(name: &str) -> Result<Law, String> {
+    let names = Law::VARIANTS.iter().map(Law::to_string).collect::<Vec<_>>();
+    name.trim().parse().map_err(|_| format!("the laws are {}.{}", names.join(", "), suggestion(name, &names)))
+}

@@ -1,0 +1,199 @@
+//! `reducer-lab.toml`, or `[tool.reducer-lab]` in `pyproject.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobSet};
+use serde::Deserialize;
+
+use crate::error::{Error, Result, read_text, suggestion};
+use crate::law::Law;
+use crate::report::{Allowed, Finding, ReducerReport, Report};
+use crate::rule::Rule;
+use crate::value::Value;
+
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Config {
+    exclude: Vec<String>,
+    require: Vec<Law>,
+    reducers: BTreeMap<String, Settings>,
+    fields: BTreeMap<String, Settings>,
+    allow: Vec<Allowance>,
+    /// The file that this came from, if there is one.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
+    #[serde(skip)]
+    pub excluded: GlobSet,
+}
+
+/// What the user asks of one reducer or field.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub require: Vec<Law>,
+    pub invariants: Vec<Reference>,
+    pub samples: Vec<Value>,
+    pub batch: bool,
+}
+
+/// A function of the user's, as `file:name`.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Reference {
+    pub file: PathBuf,
+    pub name: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Allowance {
+    rule: Rule,
+    subject: String,
+    file: Option<String>,
+    reason: String,
+}
+
+#[derive(Deserialize)]
+struct PyProject {
+    tool: Option<Tools>,
+}
+
+#[derive(Deserialize)]
+struct Tools {
+    #[serde(rename = "reducer-lab", alias = "reducer_lab")]
+    ours: Option<Config>,
+}
+
+impl TryFrom<String> for Reference {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let (file, name) = text.rsplit_once(':').ok_or(format!("`{text}` should be written as `file.py:function`"))?;
+        Ok(Self { file: file.into(), name: name.into() })
+    }
+}
+
+impl Config {
+    /// The nearest configuration from `start` outwards, within its repository.
+    pub fn nearest(start: &Path) -> Result<Self> {
+        for folder in start.ancestors() {
+            for name in ["reducer-lab.toml", "pyproject.toml"] {
+                if let Some(config) = Self::read(&folder.join(name))? {
+                    return Ok(config);
+                }
+            }
+            if folder.join(".git").exists() {
+                break;
+            }
+        }
+        Ok(Self::default())
+    }
+
+    fn read(path: &Path) -> Result<Option<Self>> {
+        let is_shared = path.ends_with("pyproject.toml");
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let text = read_text(path)?;
+        if is_shared && !text.contains("reducer-lab") && !text.contains("reducer_lab") {
+            return Ok(None);
+        }
+        if text.len() > MAX_BYTES {
+            return Err(Error(format!("{} is larger than the limit of 1 MiB", path.display())));
+        }
+        let parsed = if is_shared {
+            toml::from_str::<PyProject>(&text).map(|it| it.tool?.ours)
+        } else {
+            toml::from_str(&text).map(Some)
+        };
+        parsed
+            .map_err(|error| crate::error::in_toml(path, &text, &error))?
+            .map(|config: Self| config.placed_at(path))
+            .transpose()
+    }
+
+    /// Makes its paths relative to the file that it came from.
+    fn placed_at(mut self, path: &Path) -> Result<Self> {
+        let folder = path.parent().unwrap_or(path);
+        let complaint = |problem: String| Error(format!("{}: {problem}", path.display()));
+        let globs = self.exclude.iter().map(|pattern| {
+            let pattern = pattern.trim_start_matches("./").trim_matches('/');
+            // As in `.gitignore`, a pattern without a slash matches at any depth.
+            let anywhere = if pattern.contains('/') { "" } else { "**/" };
+            Glob::new(&format!("{}/{anywhere}{pattern}", globset::escape(&folder.to_string_lossy())))
+        });
+        let globs: Result<Vec<Glob>, _> = globs.collect();
+        self.excluded =
+            globs.and_then(GlobSet::new).map_err(|error| complaint(format!("in `exclude`: {}", error.kind())))?;
+        for reference in self.reducers.values_mut().chain(self.fields.values_mut()).flat_map(|it| &mut it.invariants) {
+            let missing =
+                |error| complaint(format!("cannot read the invariant's file {}: {error}", reference.file.display()));
+            reference.file = folder.join(&reference.file).canonicalize().map_err(missing)?;
+        }
+        if let Some(allowance) = self.allow.iter().find(|it| it.reason.trim().is_empty()) {
+            return Err(complaint(format!("allowing {} for `{}` needs a reason", allowance.rule, allowance.subject)));
+        }
+        Ok(Self { path: Some(path.into()), ..self })
+    }
+
+    pub fn has_names(&self) -> bool {
+        self.reducers.len() + self.fields.len() + self.allow.len() > 0
+    }
+
+    pub fn reducer_names(&self) -> impl Iterator<Item = &String> {
+        self.reducers.keys().chain(self.allow.iter().map(|it| &it.subject))
+    }
+
+    /// Refuses a name that matches nothing, since a setting that never applies is a hollow promise.
+    pub fn verify_names(&self, reducers: &[String], fields: &[String], others: &[String]) -> Result<()> {
+        let subjects = [reducers, fields, others].concat();
+        let named = (self.reducers.keys().map(|name| ("reducer", name, reducers)))
+            .chain(self.fields.keys().map(|name| ("field", name, fields)))
+            .chain(self.allow.iter().map(|it| ("reducer, field or node", &it.subject, &subjects[..])));
+        match named.into_iter().find(|(_, name, known)| !known.contains(name)) {
+            Some((kind, name, known)) => {
+                let path = self.path.as_deref().unwrap_or(Path::new("")).display();
+                Err(Error(format!("{path}: there is no {kind} named `{name}`.{}", suggestion(name, known))))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// All that applies to a reducer, through its name or any of its fields.
+    pub fn settings(&self, about: &ReducerReport) -> Settings {
+        let field_names =
+            about.fields.iter().flat_map(|field| [field.key.clone(), format!("{}.{}", field.schema, field.key)]);
+        let applying =
+            self.reducers.get(&about.name).into_iter().chain(field_names.filter_map(|name| self.fields.get(&name)));
+        applying.fold(Settings { require: self.require.clone(), ..Settings::default() }, |mut all, one| {
+            all.require.extend(&one.require);
+            all.invariants.extend(
+                one.invariants
+                    .iter()
+                    .filter(|new| all.invariants.iter().all(|it| it.name != new.name))
+                    .cloned()
+                    .collect::<Vec<_>>(),
+            );
+            all.samples.extend(one.samples.iter().cloned());
+            Settings { batch: all.batch || one.batch, ..all }
+        })
+    }
+
+    /// Moves the findings that the user has accepted out of the way.
+    pub fn excuse(&self, report: &mut Report) {
+        let covers = |allowance: &Allowance, finding: &Finding| {
+            allowance.rule == finding.rule
+                && (allowance.subject == finding.subject || finding.fields.contains(&allowance.subject))
+                && allowance.file.as_ref().is_none_or(|file| Path::new(&finding.location.file).ends_with(file))
+        };
+        for finding in std::mem::take(&mut report.findings) {
+            match self.allow.iter().find(|allowance| covers(allowance, &finding)) {
+                Some(allowance) => report.allowed.push(Allowed { finding, reason: allowance.reason.clone() }),
+                None => report.findings.push(finding),
+            }
+        }
+    }
+}

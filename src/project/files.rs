@@ -1,0 +1,88 @@
+//! Finds a project's source files.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use globset::GlobSet;
+use ignore::{WalkBuilder, WalkState};
+
+const MANIFESTS: [&str; 5] = ["pyproject.toml", "langgraph.json", "setup.py", "package.json", "reducer-lab.toml"];
+const FOREIGN_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "__pycache__"];
+/// A folder with one of these in it is an environment or a build cache, whatever it is called.
+const ENVIRONMENT_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+const SOURCE_EXTENSIONS: [&str; 1] = ["py"];
+
+#[derive(Default)]
+pub(crate) struct Files {
+    pub sources: Vec<PathBuf>,
+    pub manifests: Vec<PathBuf>,
+}
+
+/// The nearest folder, from `path` outwards, that is the top of a project.
+pub(crate) fn project_root(path: &Path) -> Option<&Path> {
+    let inside_project = path.ancestors().take_while(|it| !FOREIGN_FOLDERS.iter().any(|name| it.ends_with(name)));
+    inside_project.into_iter().find(|folder| MANIFESTS.iter().chain(&[".git"]).any(|name| folder.join(name).exists()))
+}
+
+impl Files {
+    pub fn is_source(path: &Path) -> bool {
+        path.extension().is_some_and(|it| SOURCE_EXTENSIONS.iter().any(|known| it == *known))
+    }
+
+    /// All that is under `folder`, except what git ignores and what `excluded` matches.
+    pub fn under(folder: &Path, excluded: &GlobSet, max_depth: Option<usize>) -> Self {
+        // Naming a folder overrides whatever would have left it out.
+        let is_named_anyway = folder.ancestors().any(|it| excluded.is_match(it));
+        let excluded = if is_named_anyway { GlobSet::empty() } else { excluded.clone() };
+        let is_wanted = move |entry: &ignore::DirEntry| {
+            let is_foreign = || {
+                FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name)
+                    || ENVIRONMENT_MARKS.iter().any(|mark| entry.path().join(mark).exists())
+            };
+            !excluded.is_match(entry.path()) && !(entry.file_type().is_some_and(|it| it.is_dir()) && is_foreign())
+        };
+        // A virtual environment ignores everything in it, which must not hide a package that was named.
+        let is_installed = folder.ancestors().any(|it| FOREIGN_FOLDERS.iter().any(|name| it.ends_with(name)));
+        let mut walk = WalkBuilder::new(folder);
+        walk.require_git(false).git_global(false).parents(!is_installed).max_depth(max_depth).filter_entry(is_wanted);
+
+        let (found, paths) = mpsc::channel();
+        walk.threads(rayon::current_num_threads()).build_parallel().run(|| {
+            Box::new(|entry| {
+                let _ = entry.map(|entry| entry.path().is_file().then(|| found.send(entry.into_path())));
+                WalkState::Continue
+            })
+        });
+        drop(found);
+        let mut paths: Vec<PathBuf> = paths.into_iter().collect();
+        paths.sort_unstable();
+        let manifests =
+            paths.iter().filter(|path| MANIFESTS.iter().any(|name| path.ends_with(name))).cloned().collect();
+        paths.retain(|path| Self::is_source(path));
+        Self { sources: paths, manifests }
+    }
+
+    /// Adds the files that each `langgraph.json` names as graphs, and returns the folders that imports start from.
+    pub fn follow_manifests(&mut self, excluded: &GlobSet) -> Vec<PathBuf> {
+        let mut roots = Vec::new();
+        for manifest in &self.manifests {
+            let folder = manifest.parent().unwrap_or(manifest);
+            let mut folders = vec![folder.to_owned()];
+            if manifest.ends_with("langgraph.json") {
+                let text = crate::error::read_text(manifest).unwrap_or_default();
+                let json: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+                let existing = |path: &str| folder.join(path).canonicalize().ok();
+                folders.extend(
+                    json["dependencies"].as_array().into_iter().flatten().filter_map(|it| existing(it.as_str()?)),
+                );
+                let graphs = json["graphs"].as_object().into_iter().flat_map(|graphs| graphs.values());
+                let files = graphs.filter_map(|it| existing(it.as_str().or(it["path"].as_str())?.rsplit_once(':')?.0));
+                self.sources.extend(files.filter(|file| !file.ancestors().any(|it| excluded.is_match(it))));
+            }
+            roots.extend(folders.into_iter().flat_map(|folder| [folder.join("src"), folder]).filter(|it| it.is_dir()));
+        }
+        self.sources.sort_unstable();
+        self.sources.dedup();
+        roots
+    }
+}

@@ -1,0 +1,321 @@
+//! Finds the reducers of a project's state fields, without running anything.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use ruff_python_ast::Expr;
+use ruff_python_ast::visitor::{self, Visitor};
+use serde_json::json;
+
+use super::declarations::not_installed;
+use super::load::Source;
+use super::reducer::PythonReducer;
+use super::runtime::Python;
+use super::source::{At, Channel, Field, Mentions, Module, Schema, Symbol, dotted, positional};
+use crate::error::{Error, Result};
+use crate::project::Inventory;
+use crate::report::{FieldUse, Gap, Origin, ReducerReport};
+use crate::worker::{Fault, Role};
+
+/// A file with none of these words defines no state, and is only parsed if another imports from it.
+const TELLTALES: [&str; 6] = ["Annotated", "StateGraph", "TypedDict", "state_schema", "State)", "State):"];
+
+/// Which of the reducers that are found the user asked for.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted<'a> {
+    All,
+    /// The project's own reducers of this name, or the reducers of fields of this name.
+    Named(&'a str),
+    /// What this name means in this file.
+    In(&'a Path, &'a str),
+}
+
+impl<'p> Python<'p> {
+    pub fn inventory(&'p self, files: &[PathBuf], wanted: Wanted<'_>) -> Result<Inventory<'p>> {
+        let (modules, gaps) = self.read_all(files, wanted);
+        let mentions: Vec<Mentions<'p>> = modules.par_iter().map(|module| self.project.schemas(module)).collect();
+        let mut fields = reducer_fields(&mentions);
+        let mut inventory = Inventory::default();
+        let mut functions = Vec::new();
+        match wanted {
+            Wanted::All => inventory.gaps = gaps,
+            Wanted::Named(name) => {
+                let is_ours = |it: At<'p, Expr>| !matches!(self.project.resolve(it), Symbol::External(_));
+                let is_named = |field: &Field<'p>| {
+                    reducer_of(field).is_some_and(|it| is_ours(it) && self.name_of(it, field) == name)
+                };
+                let by_key = !fields.iter().any(is_named);
+                fields.retain(|field| {
+                    is_named(field) || (by_key && (field.qualified_name() == name || field.key == name))
+                });
+                let is_unused = |symbol: &Symbol<'p>| {
+                    fields
+                        .iter()
+                        .filter_map(reducer_of)
+                        .all(|it| self.project.resolve(it).identity() != symbol.identity())
+                };
+                for module in modules {
+                    let symbol = self.project.resolve_path(module, module.end(), &[name]);
+                    if matches!(&symbol, Symbol::Function(it) if std::ptr::eq(it.module, module) && positional(&it.parameters) == 2)
+                        && is_unused(&symbol)
+                    {
+                        functions.push((module, name));
+                    }
+                }
+            }
+            Wanted::In(file, name) => {
+                let module = self.parsed(file)?;
+                let identity =
+                    self.project.resolve_path(module, module.end(), &name.split('.').collect::<Vec<_>>()).identity();
+                fields.retain(|field| {
+                    let uses_it = identity.is_some()
+                        && reducer_of(field).is_some_and(|it| self.project.resolve(it).identity() == identity);
+                    let is_it = || {
+                        reducer_of(field).is_some_and(|it| self.name_of(it, field) == name)
+                            || field.qualified_name() == name
+                            || field.key == name
+                    };
+                    uses_it || (field.module.path == file && is_it())
+                });
+                let is_installed = |field: &Field<'_>| matches!(field.declaration.channel, Channel::Reduced { .. });
+                if fields.is_empty() || (identity.is_some() && !fields.iter().any(is_installed)) {
+                    self.function_in(file, name)?;
+                    functions.extend(fields.iter().all(|it| !it.is_rejected()).then_some((module, name)));
+                }
+            }
+        }
+        for (module, name) in functions {
+            let target = format!("{}:{name}", self.workspace.relative(&module.path));
+            inventory.candidates.push((Box::new(self.lone_function(module, name, target)), true));
+        }
+        self.add_fields(&mut inventory, fields, !matches!(wanted, Wanted::All));
+        Ok(inventory)
+    }
+
+    /// `package.module:name`, from the project if it is there, and from the environment otherwise.
+    pub fn importable(&'p self, module: &str, name: &str, files: &[PathBuf]) -> Result<Inventory<'p>> {
+        if let Some(file) = self.project.find(module) {
+            return self.inventory(&[files, std::slice::from_ref(&file)].concat(), Wanted::In(&file, name));
+        }
+        let file: Option<PathBuf> =
+            match self.workers.remote(Role::Main).call("describe.locate", json!({ "module": module })) {
+                Err(Fault::Unavailable(error)) => {
+                    return Err(Error(format!("{error}. Choose an interpreter with --python.")));
+                }
+                found => found.ok().flatten(),
+            };
+        let file = file.ok_or_else(|| {
+            Error(format!("there is no module `{module}` in the project or in its Python environment"))
+        })?;
+        let target = format!("{module}:{name}");
+        if self.project.can_slice(module) && file.extension().is_some_and(|it| it == "py") {
+            return self.inventory(std::slice::from_ref(&file), Wanted::In(&file, name));
+        }
+        if file.extension().is_some_and(|it| it == "py") {
+            self.function_in(&file, name)?;
+        }
+        let root = name.split('.').next().unwrap_or_default();
+        let importer = self.project.synthetic(&target, &format!("from {module} import {root}\n"));
+        let importer = importer.map_err(|_| Error(format!("`{target}` is not a module and a name")))?;
+        Ok(Inventory {
+            candidates: vec![(Box::new(self.lone_function(importer, name, target)), true)],
+            ..Inventory::default()
+        })
+    }
+
+    /// Parses the files that may matter. One that cannot be parsed is a gap.
+    pub(super) fn read_all(&'p self, files: &[PathBuf], wanted: Wanted<'_>) -> (Vec<&'p Module>, Vec<Gap>) {
+        let read = |file: &PathBuf| {
+            let text = std::fs::read(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            let has = |word: &str| text.as_ref().is_ok_and(|text| text.contains(word));
+            let matters = match wanted {
+                Wanted::All => {
+                    text.is_err() || TELLTALES.iter().any(|word| has(word)) || (has("class ") && has("State"))
+                }
+                Wanted::Named(name) | Wanted::In(_, name) => {
+                    has(name.rsplit('.').next().unwrap_or(name)) || has("StateGraph")
+                }
+            };
+            matters.then(|| {
+                self.project.module(file).map_err(|(line, reason)| Gap {
+                    location: self.workspace.location(file, *line),
+                    reason: reason.clone(),
+                    hides_reducers: has("Annotated"),
+                })
+            })
+        };
+        let is_python = |file: &&PathBuf| file.extension().is_some_and(|it| it == "py");
+        files
+            .par_iter()
+            .filter(is_python)
+            .filter_map(read)
+            .partition_map(|it| it.map_or_else(rayon::iter::Either::Right, rayon::iter::Either::Left))
+    }
+
+    fn lone_function(&'p self, module: &'p Module, name: &str, target: String) -> PythonReducer<'p> {
+        let symbol = self.project.resolve_path(module, module.end(), &name.split('.').collect::<Vec<_>>());
+        let (location, origin) = self.provenance(&symbol, self.workspace.location(&module.path, 1));
+        let about = ReducerReport { name: name.into(), location, origin, target, ..ReducerReport::default() };
+        let (source, is_foreign) =
+            (Source::Name(module, name.into(), module.end()), matches!(symbol, Symbol::External(_)));
+        PythonReducer { python: self, about, source, fields: Vec::new(), is_foreign }
+    }
+
+    fn provenance(
+        &self,
+        symbol: &Symbol<'_>,
+        used_at: crate::scenario::Location,
+    ) -> (crate::scenario::Location, Origin) {
+        match (symbol, symbol.external()) {
+            (Symbol::Function(it), _) => {
+                (self.workspace.location(&it.module.path, it.with(&it.node.name).line()), Origin::Project)
+            }
+            (Symbol::Value(it), _) => {
+                let callee = it.node.as_call_expr().map(|call| self.project.resolve(it.with(&call.func)));
+                let is_library =
+                    callee.is_some_and(|it| it.external().is_some_and(|(package, _)| !is_standard(package)));
+                (
+                    self.workspace.location(&it.module.path, it.line()),
+                    if is_library { Origin::Library } else { Origin::Project },
+                )
+            }
+            (_, Some((package, _))) if !is_standard(package) => (used_at, Origin::Library),
+            _ => (used_at, Origin::Project),
+        }
+    }
+
+    pub(super) fn name_of(&self, reducer: At<'_, Expr>, field: &Field<'_>) -> String {
+        let symbol = self.project.resolve(reducer);
+        match (&symbol, symbol.external(), reducer.node) {
+            (_, _, Expr::Lambda(_)) => format!("lambda of {}", field.qualified_name()),
+            (Symbol::Function(function), ..) => function.name.to_string(),
+            (_, Some(("operator", name)), _) => format!("operator.{name}"),
+            (_, Some((_, name)), _) => name.into(),
+            _ => reducer.text().split_whitespace().collect::<Vec<_>>().join(" ").trim_matches(['"', '\'']).into(),
+        }
+    }
+
+    /// One candidate for each reducer and type, and a finding for each reducer that is lost.
+    fn add_fields(&'p self, inventory: &mut Inventory<'p>, fields: Vec<Field<'p>>, named: bool) {
+        let mut reducers: Vec<PythonReducer<'p>> = Vec::new();
+        let mut positions = HashMap::new();
+        for field in fields {
+            let (reducer, batch) = match &field.declaration.channel {
+                Channel::Reduced { reducer, batch, .. } => (*reducer, *batch),
+                Channel::Lost { reducer, why, .. } => {
+                    inventory.findings.push(not_installed(self, &field, &self.name_of(*reducer, &field), why));
+                    continue;
+                }
+                _ => continue,
+            };
+            let symbol = self.project.resolve(reducer);
+            let used_at = self.workspace.location(&field.module.path, field.line);
+            let key = (
+                symbol.identity().unwrap_or_else(|| reducer.place()),
+                batch,
+                self.type_identity(field.declaration.value_type),
+            );
+            let position = *positions.entry(key).or_insert_with(|| {
+                let (location, origin) = self.provenance(&symbol, used_at.clone());
+                let target = format!("{}:{}", self.workspace.relative(&field.module.path), field.qualified_name());
+                let about = ReducerReport {
+                    name: self.name_of(reducer, &field),
+                    location,
+                    origin,
+                    target,
+                    batch,
+                    ..ReducerReport::default()
+                };
+                let is_foreign = matches!(symbol, Symbol::External(_));
+                reducers.push(PythonReducer {
+                    python: self,
+                    about,
+                    source: Source::Expression(reducer),
+                    fields: Vec::new(),
+                    is_foreign,
+                });
+                reducers.len() - 1
+            });
+            reducers[position].about.fields.push(FieldUse {
+                schema: field.owner.into(),
+                key: field.key.into(),
+                location: used_at,
+            });
+            reducers[position].fields.push(field);
+        }
+        inventory.candidates.extend(reducers.into_iter().map(|reducer| (Box::new(reducer) as _, named)));
+    }
+
+    /// Equal for two annotations that mean the same type, wherever they stand.
+    fn type_identity(&self, annotation: At<'_, Expr>) -> String {
+        struct Spelling<'p>(&'p super::source::Project, &'p Module, String);
+        impl<'p> Visitor<'p> for Spelling<'p> {
+            fn visit_expr(&mut self, expr: &'p Expr) {
+                let at = self.1.at(expr);
+                if dotted(expr).is_some() || expr.is_literal_expr() {
+                    let symbol = self.0.resolve(at);
+                    let name = symbol
+                        .external()
+                        .map(|(_, name)| name.to_lowercase())
+                        .or(symbol.identity().filter(|_| !expr.is_literal_expr() || expr.is_string_literal_expr()));
+                    self.2 += &(name.unwrap_or_else(|| at.text().into()) + ",");
+                } else {
+                    self.2.push(if expr.is_bin_op_expr() { '|' } else { '(' });
+                    visitor::walk_expr(self, expr);
+                    self.2.push(')');
+                }
+            }
+        }
+        let mut spelling = Spelling(&self.project, annotation.module, String::new());
+        spelling.visit_expr(annotation.node);
+        spelling.2
+    }
+}
+
+fn is_standard(package: &str) -> bool {
+    ruff_python_stdlib::sys::is_known_standard_library(12, package)
+}
+
+fn reducer_of<'p>(field: &Field<'p>) -> Option<At<'p, Expr>> {
+    match field.declaration.channel {
+        Channel::Reduced { reducer, .. } | Channel::Lost { reducer, .. } => Some(reducer),
+        _ => None,
+    }
+}
+
+/// Each field with a reducer, once. `Annotated` serves many libraries, so a doubtful note only counts in a state.
+fn reducer_fields<'p>(mentions: &[Mentions<'p>]) -> Vec<Field<'p>> {
+    let lineages = |schemas: fn(&Mentions<'p>) -> Vec<Schema<'p>>| -> HashSet<String> {
+        mentions.iter().flat_map(schemas).flat_map(|it| it.lineage).collect()
+    };
+    let (states, filters) = (lineages(|it| it.states.clone()), lineages(|it| it.filters.clone()));
+    let is_certain = |field: &Field<'_>| {
+        matches!(
+            field.declaration.channel,
+            Channel::Reduced { certain: true, .. } | Channel::Lost { certain: true, .. }
+        )
+    };
+    let mut seen = HashSet::new();
+    let mut fields = Vec::new();
+    for schema in mentions.iter().flat_map(|it| it.defined.iter().chain(&it.states)) {
+        let is_used = states.contains(&schema.lineage[0]);
+        let looks_like_state = schema.extends_library_state
+            || schema.fields.iter().any(is_certain)
+            || (schema.is_typed_dict && schema.name.contains("State"));
+        // The state's own declaration of a key wins over that of an input or output schema.
+        let is_only_filter = !is_used && filters.contains(&schema.lineage[0]);
+        for field in schema.fields.iter().filter(|_| is_used || looks_like_state) {
+            let counts = match field.declaration.channel {
+                Channel::Reduced { .. } => true,
+                Channel::Lost { .. } => !is_only_filter,
+                _ => false,
+            };
+            if counts && seen.insert((&field.module.path, field.line, field.owner, field.key)) {
+                fields.push(field.clone());
+            }
+        }
+    }
+    fields.sort_by_key(|field| (&field.module.path, field.line));
+    fields
+}

@@ -1,0 +1,15 @@
+//! Python reducers: found in source, loaded into a worker, and reproduced in plain Python.
+
+mod body;
+mod declarations;
+mod dialect;
+mod discovery;
+mod known_types;
+mod load;
+mod reducer;
+mod reproduction;
+mod runtime;
+mod source;
+
+pub(crate) use discovery::Wanted;
+pub(crate) use runtime::Python;

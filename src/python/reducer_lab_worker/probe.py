@@ -1,0 +1,57 @@
+"""The close look: one scenario, on fresh copies, with every value sent back."""
+
+from typing import Any
+
+from . import guard, values
+from .screen import FATAL, UNBUILT, built, equal, fold
+from .session import Session, fresh
+from .watchdog import watch
+
+
+def probe(session: Session, scenario: dict[str, Any], expressions: list[str], mode: str, step: str, patience: float) -> Any:
+    # The second process keeps its outside variables, so a result that depends on earlier calls differs there.
+    if mode != "elsewhere":
+        session.refresh()
+    session.step, watch.patience = step, patience
+    start, history, updates = (built(scenario[part]) for part in ("start", "history", "updates"))
+    if any(it is UNBUILT for it in (start, history, updates)):
+        return None
+    state = fold(session, start, history, on_copies=False)
+    reply: dict[str, Any] = {"state": values.encode(state), "outcomes": [], "operands": [], "effects": []}
+    results = []
+
+    def evaluate(text: str, operands: list[Any], on_copies: bool) -> None:
+        watch.progress += 1
+        try:
+            value = session.expression(text, on_copies)(*operands)
+        except BaseException as error:
+            # After a hang, the other expressions would only hang again.
+            copies = len(expressions) - len(reply["outcomes"]) if isinstance(error, FATAL) else 1
+            reply["outcomes"] += [{"error": session.describe_error(error)}] * copies
+        else:
+            results.append(value)
+            reply["outcomes"].append({"ok": values.encode(value)})
+
+    if mode == "watched":
+        operands = [fresh(it) for it in (state, *updates)]
+        before, variables = values.encode(operands), session.outside.snapshot()
+        guard.effects.clear()
+        evaluate(expressions[0], operands, on_copies=False)
+        reply["effects"] = [{"does": does, "location": innermost(session, stack)} for does, stack in guard.effects[:4]]
+        reply["operands"] = list(zip(before, values.encode(operands), strict=True))
+        after_one = session.outside.snapshot()
+    while len(reply["outcomes"]) < len(expressions):
+        evaluate(expressions[len(reply["outcomes"])], [state, *updates], on_copies=True)
+    if mode == "watched" and after_one != variables:
+        after_two = session.outside.snapshot()
+        changed = [key for key, value in after_one.items() if variables.get(key) != value]
+        reply["variables"] = [{"name": key[1], "settles": after_two.get(key) == after_one[key]} for key in changed]
+
+    reply["equal"] = len(results) == len(expressions) > 1 and equal(results[0], results[1])
+    if len(results) > 1 and not reply["equal"] and reply["outcomes"][0] == reply["outcomes"][1]:
+        session.compares_fields = True
+    return reply
+
+
+def innermost(session: Session, stack: list[tuple[str, int]]) -> dict[str, Any] | None:
+    return next(({"file": file, "line": line} for file, line in stack if session.owns(file)), None)

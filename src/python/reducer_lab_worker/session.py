@@ -1,0 +1,114 @@
+"""The reducer that is loaded now, and what has been learnt about it."""
+
+import copy
+import functools
+import opcode
+import re
+import sys
+from collections.abc import Callable
+from types import TracebackType
+from typing import Any
+
+from . import guard, values
+from .coverage import Coverage
+from .slices import Slices, Unloaded
+from .snapshots import Outside
+from .watchdog import Hang
+
+RAISE = opcode.opmap["RAISE_VARARGS"]
+MAX_MESSAGE = 500
+KINDS = ((Hang, "hang"), (MemoryError, "memory"), (SystemExit, "exit"), (guard.Blocked, "blocked"), (Unloaded, "unloaded"))
+
+
+class Session:
+    def __init__(self) -> None:
+        self.slices = Slices([])
+        self.begin({})
+
+    def begin(self, program: dict[str, Any]) -> None:
+        self.program = program
+        self.owned: tuple[str, ...] = tuple(plan["file"] for plan in program.get("modules", []))
+        # The expression that applies one write.
+        self.step = ""
+        self.coverage = Coverage(self.owns)
+        self.scopes: list[dict[str, Any]] = []
+        # Set once a call has changed an outside variable. Each request then starts from a fresh load.
+        self.stateful = False
+        # Set once `==` has told apart two values with equal fields.
+        self.compares_fields = False
+
+    def owns(self, file: str) -> bool:
+        return file.startswith(self.owned)
+
+    def load(self) -> None:
+        self.slices.unload()
+        values.forget()
+        self.slices = Slices(self.program["modules"])
+        self.slices.load_all()
+        self.reducer = self.slices.evaluate(self.program["reducer"])
+        invariants = [self.slices.evaluate(snippet) for snippet in self.program["invariants"]]
+
+        def invariant(index: int, state: Any) -> Any:
+            if not invariants[index](copy.deepcopy(state)):
+                raise BrokenInvariant
+            return state
+
+        self.names = {"f": self.reducer, "reload": reload, "invariant": invariant, "copy": fresh}
+        self.expressions: dict[tuple[str, bool], Callable[..., Any]] = {}
+        self.outside = Outside(self.reducer, self.slices.modules.values())
+        self.at_load = self.outside.snapshot()
+
+    def refresh(self) -> None:
+        """Undoes whatever earlier calls did to outside variables."""
+        if self.stateful or self.outside.snapshot() != self.at_load:
+            self.stateful = True
+            self.load()
+        guard.effects.clear()
+
+    def expression(self, text: str, on_copies: bool) -> Callable[..., Any]:
+        if (text, on_copies) not in self.expressions:
+            code = re.sub(r"\b[sabc]\b", r"copy(\g<0>)", text) if on_copies else text
+            self.expressions[text, on_copies] = eval(f"lambda s, a=None, b=None, c=None: {code}", self.names)
+        return self.expressions[text, on_copies]
+
+    def describe_error(self, error: BaseException) -> dict[str, Any]:
+        """The facts from which Rust tells a refusal from a crash."""
+        kind = next((name for cls, name in KINDS if isinstance(error, cls)), "raise")
+        if isinstance(error, Unloaded) and error.__cause__:
+            error = error.__cause__
+        location, through, explicit = None, [], False
+        trace: TracebackType | None = error.__traceback__
+        while trace is not None:
+            code = trace.tb_frame.f_code
+            if self.owns(code.co_filename):
+                location, through = {"file": code.co_filename, "line": trace.tb_lineno}, []
+            else:
+                through.append(str(trace.tb_frame.f_globals.get("__name__")))
+            explicit = code.co_code[trace.tb_lasti] == RAISE
+            trace = trace.tb_next
+        return {
+            "kind": "invariant" if isinstance(error, BrokenInvariant) else kind,
+            "class": type(error).__name__,
+            "message": re.sub(r" at 0x[0-9a-f]+", "", str(error)[:MAX_MESSAGE]),
+            "location": location,
+            "through": [module for module in through if not module.startswith(str(__package__))][-8:],
+            "explicit": explicit,
+        }
+
+
+class BrokenInvariant(Exception):
+    pass
+
+
+def fresh(value: Any) -> Any:
+    return copy.deepcopy(value, dict(values.sentinels))
+
+
+@functools.cache
+def serialiser() -> Any:
+    __import__("langgraph.checkpoint.serde.jsonplus")
+    return sys.modules["langgraph.checkpoint.serde.jsonplus"].JsonPlusSerializer()
+
+
+def reload(value: Any) -> Any:
+    return serialiser().loads_typed(serialiser().dumps_typed(value))

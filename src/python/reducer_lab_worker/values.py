@@ -1,0 +1,200 @@
+"""Python objects to and from the JSON form of reducer-lab's values."""
+
+import collections
+import dataclasses
+import datetime
+import decimal
+import enum
+import importlib
+import inspect
+import math
+import pathlib
+import types
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+MAX_DEPTH = 32
+MAX_PARTS = 200_000
+MAX_TEXT = 100_000
+
+# Types that are built from one plain value: how to get that value, and how to get the object back.
+WRAPPERS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+    bytes: (list, bytes),
+    frozenset: (set, frozenset),
+    collections.Counter: (dict, collections.Counter),
+    collections.OrderedDict: (dict, collections.OrderedDict),
+    collections.deque: (list, collections.deque),
+    collections.defaultdict: (dict, lambda entries: collections.defaultdict(None, entries)),
+    datetime.datetime: (datetime.datetime.isoformat, datetime.datetime.fromisoformat),
+    datetime.date: (datetime.date.isoformat, datetime.date.fromisoformat),
+    datetime.time: (datetime.time.isoformat, datetime.time.fromisoformat),
+    datetime.timedelta: (datetime.timedelta.total_seconds, lambda seconds: datetime.timedelta(seconds=seconds)),
+    decimal.Decimal: (str, decimal.Decimal),
+    uuid.UUID: (str, uuid.UUID),
+    pathlib.PosixPath: (str, pathlib.PosixPath),
+}
+
+# Classes and constants by their path. A local class or a sentinel cannot be imported.
+named: dict[str, Any] = {}
+# Sentinels by their identity. It doubles as the seed of `deepcopy`'s memo, which keeps them themselves.
+sentinels: dict[int, Any] = {}
+sentinel_paths: dict[int, str] = {}
+
+
+def forget() -> None:
+    for registry in (named, sentinels, sentinel_paths):
+        registry.clear()
+
+
+def class_path(cls: type) -> str:
+    path = f"{cls.__module__}:{cls.__qualname__}"
+    named[path] = cls
+    return path
+
+
+def name_sentinel(path: str, sentinel: object) -> None:
+    named[path], sentinels[id(sentinel)], sentinel_paths[id(sentinel)] = sentinel, sentinel, path
+
+
+def resolve(path: str) -> Any:
+    if path not in named:
+        module, _, attributes = path.partition(":")
+        found = importlib.import_module(module)
+        for attribute in attributes.split("."):
+            found = getattr(found, attribute)
+        named[path] = found
+    return named[path]
+
+
+def is_model(cls: type) -> bool:
+    return hasattr(cls, "__pydantic_validator__") and hasattr(cls, "model_fields")
+
+
+def is_message(cls: type) -> bool:
+    return cls.__module__.startswith("langchain_core.messages") and is_model(cls)
+
+
+def fields(value: Any) -> dict[str, Any] | None:
+    """An object's state, or None if it keeps that to itself."""
+    if is_model(type(value)):
+        return {**vars(value), **(value.__pydantic_extra__ or {}), **(value.__pydantic_private__ or {})}
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return dict(zip(value._fields, value, strict=True))
+    if isinstance(value, (type, types.FunctionType, types.ModuleType, BaseException)):
+        return None
+    slots = [name for cls in type(value).__mro__ for name in vars(cls).get("__slots__", ()) if name[:2] != "__"]
+    if not slots and not hasattr(value, "__dict__"):
+        return None
+    return {**getattr(value, "__dict__", {}), **{name: getattr(value, name) for name in slots if hasattr(value, name)}}
+
+
+def encode(value: Any) -> Any:
+    return Encoder().part(value, 0)
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self.parts_left = MAX_PARTS
+
+    def part(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        self.parts_left -= 1
+        if kind is str:
+            return value if len(value) <= MAX_TEXT else f"{value[:MAX_TEXT]}… ({len(value)} characters)"
+        if value is None or kind is bool:
+            return value
+        if kind is int:
+            return value if -(2**63) <= value < 2**64 else {"$object": ["builtins:int", hex(value)[:MAX_TEXT]]}
+        if kind is float:
+            return value if math.isfinite(value) else {"$float": repr(value)}
+        depth += 1
+        if depth > MAX_DEPTH or self.parts_left < 0 or (kind in (list, tuple, set, dict) and len(value) > MAX_PARTS):
+            return {"$constant": "..."}
+        if kind is list:
+            return [self.part(item, depth) for item in value]
+        if kind is dict:
+            if all(type(key) is str and key[:1] != "$" for key in value):
+                return {key: self.part(item, depth) for key, item in value.items()}
+            return {"$map": [[self.part(key, depth), self.part(item, depth)] for key, item in value.items()]}
+        if kind is tuple or kind is set:
+            return {f"${kind.__name__}": [self.part(item, depth) for item in value]}
+        if id(value) in sentinel_paths:
+            return {"$constant": sentinel_paths[id(value)]}
+        if isinstance(value, enum.Enum):
+            return {"$constant": f"{class_path(kind)}.{value.name}"}
+        return {"$object": [class_path(kind), self.part(body(value), depth)]}
+
+
+def body(value: Any) -> Any:
+    kind = type(value)
+    if kind in WRAPPERS:
+        return WRAPPERS[kind][0](value)
+    state = fields(value)
+    if state is not None and is_message(kind):
+        # A message has a dozen fields that are nearly always empty.
+        shown = {name: it for name, it in state.items() if it and name not in ("type", "id") and (name, it) != ("status", "success")}
+        return ({} if state["type"] == "remove" else {"content": state["content"]}) | shown | {"id": state["id"]}
+    for base in (dict, list, set, str, int, float):
+        if isinstance(value, base):
+            return base(value)
+    if state is not None:
+        return state
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    # An address would make equal runs look different.
+    return repr(value).partition(" at 0x")[0]
+
+
+def decode(data: Any) -> Any:
+    kind = type(data)
+    if kind is list:
+        return [item if type(item) is str else decode(item) for item in data]
+    if kind is not dict:
+        return data
+    if len(data) == 1:
+        ((tag, content),) = data.items()
+        if tag in TAGS:
+            return TAGS[tag](content)
+    return {key: item if type(item) is str else decode(item) for key, item in data.items()}
+
+
+def constant(path: str) -> Any:
+    owner, _, member = path.rpartition(".")
+    found = getattr(named[owner], member) if owner in named else resolve(path)
+    if not isinstance(found, enum.Enum):
+        name_sentinel(path, found)
+    return found
+
+
+def build(cls: Any, content: Any) -> Any:
+    if cls in WRAPPERS:
+        return WRAPPERS[cls][1](content)
+    if is_model(cls):
+        declared = cls.model_fields
+        return cls(**{input_name(name, declared.get(name)): it for name, it in content.items() if name[:1] != "_"})
+    if cls is types.SimpleNamespace or hasattr(cls, "_fields"):
+        return cls(**content)
+    if not isinstance(content, dict) or issubclass(cls, dict):
+        return cls(content)
+    accepted = {it.name for it in dataclasses.fields(cls) if it.init} if dataclasses.is_dataclass(cls) else inspect.signature(cls).parameters
+    built = cls(**{name: it for name, it in content.items() if name in accepted})
+    for name in content.keys() - set(accepted):
+        object.__setattr__(built, name, content[name])
+    return built
+
+
+def input_name(name: str, field: Any) -> str:
+    alias = getattr(field, "validation_alias", None)
+    alias = getattr(alias, "choices", [alias])[0]
+    return alias if isinstance(alias, str) else name
+
+
+TAGS: dict[str, Callable[[Any], Any]] = {
+    "$float": float,
+    "$constant": constant,
+    "$tuple": lambda items: tuple(decode(items)),
+    "$set": lambda items: set(decode(items)),
+    "$map": lambda entries: dict(decode(entries)),
+    "$object": lambda pair: build(resolve(pair[0]), decode(pair[1])),
+}

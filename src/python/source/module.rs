@@ -1,0 +1,130 @@
+//! One parsed file.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use ruff_python_ast::{Stmt, Suite};
+use ruff_source_file::LineIndex;
+use ruff_text_size::{Ranged, TextRange, TextSize};
+
+use super::bindings::{Bindings, suites};
+
+pub(crate) struct Module {
+    /// The file, or the folder of a namespace package.
+    pub path: PathBuf,
+    /// Its dotted name when `root` is on the import path.
+    pub name: String,
+    pub root: PathBuf,
+    pub text: String,
+    pub body: Suite,
+    pub(super) bindings: Bindings,
+    lines: LineIndex,
+}
+
+/// A piece of syntax and the module that it stands in.
+pub(crate) struct At<'p, T> {
+    pub module: &'p Module,
+    pub node: &'p T,
+}
+
+impl Module {
+    /// The error is a line and what is wrong there.
+    pub(super) fn parse(path: &Path, text: String) -> Result<Self, (u32, String)> {
+        let lines = LineIndex::from_source_text(&text);
+        let body = match ruff_python_parser::parse_module(&text) {
+            Ok(parsed) => parsed.into_suite(),
+            Err(error) => {
+                return Err((
+                    lines.line_index(error.location.start()).get() as u32,
+                    format!("syntax error: {}", error.error),
+                ));
+            }
+        };
+        let mut parts: Vec<_> = path.file_stem().filter(|stem| *stem != "__init__").into_iter().collect();
+        let mut root = path.parent().unwrap_or(path);
+        while let (true, Some(name), Some(parent)) =
+            (root.join("__init__.py").is_file(), root.file_name(), root.parent())
+        {
+            parts.insert(0, name);
+            root = parent;
+        }
+        let name = parts.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join(".");
+        Ok(Self { path: path.into(), name, root: root.into(), bindings: Bindings::of(&body), text, body, lines })
+    }
+
+    pub fn at<'p, T>(&'p self, node: &'p T) -> At<'p, T> {
+        At { module: self, node }
+    }
+
+    pub fn line(&self, offset: TextSize) -> u32 {
+        self.lines.line_index(offset).get() as u32
+    }
+
+    pub fn top_level_names(&self) -> impl Iterator<Item = &str> {
+        self.bindings.top_level()
+    }
+
+    pub fn end(&self) -> TextSize {
+        TextSize::of(&self.text)
+    }
+
+    /// The statement's text with the indentation of its line, so that its later lines still align.
+    pub(super) fn indented(&self, range: TextRange) -> String {
+        let line = &self.text[self.lines.line_start(self.lines.line_index(range.start()), &self.text).to_usize()..];
+        let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
+        format!("{}{}", &line[..indent], &self.text[range])
+    }
+
+    /// The statement that covers exactly `range`.
+    pub(super) fn statement(&self, range: TextRange) -> Option<&Stmt> {
+        self.statements_around(range.start()).into_iter().find(|statement| statement.range() == range)
+    }
+
+    /// The statements that contain `offset`, outermost first.
+    pub fn statements_around(&self, offset: TextSize) -> Vec<&Stmt> {
+        fn containing(suite: &[Stmt], offset: TextSize) -> Option<&Stmt> {
+            suite.get(suite.partition_point(|it| it.end() <= offset)).filter(|it| it.start() <= offset)
+        }
+        let outermost = containing(&self.body, offset);
+        std::iter::successors(outermost, |&outer| suites(outer).into_iter().find_map(|it| containing(it, offset)))
+            .collect()
+    }
+}
+
+impl<'p, T: Ranged> At<'p, T> {
+    pub fn text(self) -> &'p str {
+        &self.module.text[self.node.range()]
+    }
+
+    pub fn line(self) -> u32 {
+        self.module.line(self.node.start())
+    }
+
+    /// Tells this piece of syntax from every other in the project.
+    pub fn place(self) -> String {
+        format!("{}@{}", self.module.path.display(), self.node.start().to_u32())
+    }
+}
+
+impl<'p, T> At<'p, T> {
+    /// Another piece of syntax in the same module.
+    pub fn with<U>(self, node: &'p U) -> At<'p, U> {
+        At { module: self.module, node }
+    }
+}
+
+impl<T> Clone for At<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for At<'_, T> {}
+
+impl<T> Deref for At<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.node
+    }
+}

@@ -1,0 +1,136 @@
+//! The user's modules: each parsed once, and found by what an import statement spells.
+
+use std::path::{Path, PathBuf};
+
+use elsa::sync::{FrozenMap, FrozenVec};
+use ruff_python_ast::{Expr, Stmt};
+use ruff_python_stdlib::sys::is_known_standard_library;
+
+use super::module::{At, Module};
+
+const MAX_FILE_BYTES: u64 = 8 << 20;
+/// These always come from the environment. A second copy of their classes would break `isinstance`.
+const NEVER_SLICED: [&str; 5] = ["langgraph", "langchain", "langchain_core", "pydantic", "typing_extensions"];
+const INSTALL_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
+
+/// A line, and why the file cannot be used.
+pub(crate) type Unreadable = (u32, String);
+
+#[derive(Default)]
+pub(crate) struct Project {
+    /// Folders that imports may start from, besides those around the importing file.
+    pub roots: Vec<PathBuf>,
+    modules: FrozenMap<PathBuf, Box<Result<Module, Unreadable>>>,
+    quoted: FrozenVec<Box<Expr>>,
+}
+
+pub(super) fn is_never_ours(module: &str) -> bool {
+    let package = module.split('.').next().unwrap_or_default();
+    NEVER_SLICED.contains(&package) || is_known_standard_library(12, package)
+}
+
+impl Project {
+    pub fn new(roots: Vec<PathBuf>) -> Self {
+        Self { roots, ..Self::default() }
+    }
+
+    pub fn module(&self, path: &Path) -> Result<&Module, &Unreadable> {
+        let read = || match path.metadata() {
+            Ok(found) if found.is_dir() => Ok(String::new()),
+            Ok(found) if found.len() > MAX_FILE_BYTES => Err((1, "it is larger than the limit of 8 MiB".into())),
+            _ => std::fs::read(path).map(|it| String::from_utf8_lossy(&it).into()).map_err(|it| (1, it.to_string())),
+        };
+        match self.modules.get(path) {
+            Some(known) => known.as_ref(),
+            None => {
+                self.modules.insert(path.into(), Box::new(read().and_then(|text| Module::parse(path, text)))).as_ref()
+            }
+        }
+    }
+
+    /// A module that exists only here. `name` must be unique to `text`.
+    pub fn synthetic(&self, name: &str, text: &str) -> Result<&Module, &Unreadable> {
+        let path = PathBuf::from(name);
+        self.modules.insert_with(path.clone(), || Box::new(Module::parse(&path, text.into()))).as_ref()
+    }
+
+    /// The expression inside a quoted annotation, or `annotation` itself.
+    pub(super) fn unquoted<'p>(&'p self, annotation: At<'p, Expr>) -> At<'p, Expr> {
+        let Expr::StringLiteral(quoted) = annotation.node else { return annotation };
+        match ruff_python_parser::typing::parse_type_annotation(quoted, &annotation.module.text) {
+            Ok(parsed) if parsed.kind().is_simple() => {
+                annotation.with(self.quoted.push_get(Box::new(parsed.expression().clone())))
+            }
+            _ => annotation,
+        }
+    }
+
+    /// The file or namespace folder that `from` means by `level` dots and then `dotted`, if it is the project's.
+    /// A folder only counts when `member` is a module in it, since any folder can share a package's name.
+    pub(super) fn locate(&self, from: &Module, level: u32, dotted: &str, member: Option<&str>) -> Option<PathBuf> {
+        let below = |base: &Path| {
+            let folder: PathBuf = base.join(dotted.replace('.', "/")).components().collect();
+            file_for(&folder).or_else(|| {
+                (level > 0 && folder.is_dir() || member.is_some_and(|it| file_for(&folder.join(it)).is_some()))
+                    .then_some(folder)
+            })
+        };
+        if level > 0 {
+            return below(from.path.ancestors().nth(level as usize)?);
+        }
+        if is_never_ours(dotted) || from.path.is_relative() {
+            return None;
+        }
+        if INSTALL_FOLDERS.iter().any(|folder| from.root.ends_with(folder)) {
+            return below(&from.root).filter(|_| dotted.split('.').next() == from.name.split('.').next());
+        }
+        let mut outward = Vec::new();
+        for folder in from.root.ancestors() {
+            outward.extend([folder.to_owned(), folder.join("src")]);
+            if folder.join(".git").exists() || folder.parent().is_none_or(|parent| parent.parent().is_none()) {
+                break;
+            }
+        }
+        // A script inside a package imports its neighbours by their bare names.
+        let inside = from.path.ancestors().skip(1).take_while(|folder| *folder != from.root).map(Path::to_owned);
+        outward
+            .into_iter()
+            .chain(self.roots.iter().cloned())
+            .chain(inside)
+            .filter_map(|base| below(&base))
+            .find(|found| *found != from.path)
+    }
+
+    /// The project's file that an import statement starts from.
+    pub fn imported_file(&self, from: &Module, import: &Stmt) -> Option<PathBuf> {
+        match import {
+            Stmt::ImportFrom(it) => self.locate(from, it.level, it.module.as_deref().unwrap_or_default(), None),
+            Stmt::Import(it) => self.locate(from, 0, &it.names[0].name, None),
+            _ => None,
+        }
+    }
+
+    /// Whether an installed module may be loaded in part, as the project's own are.
+    pub fn can_slice(&self, module: &str) -> bool {
+        !is_never_ours(module)
+    }
+
+    /// The module that `module.path:name` names, if it is in the project.
+    pub fn find(&self, dotted: &str) -> Option<PathBuf> {
+        self.roots
+            .iter()
+            .filter(|_| !is_never_ours(dotted))
+            .find_map(|root| file_for(&root.join(dotted.replace('.', "/"))))
+    }
+
+    pub(super) fn submodule(&self, package: &Module, name: &str) -> Option<PathBuf> {
+        let folder =
+            if package.path.ends_with("__init__.py") { package.path.parent()? } else { &package.path }.join(name);
+        file_for(&folder).or_else(|| folder.is_dir().then_some(folder))
+    }
+}
+
+/// The file of the package or module whose path, without an extension, is `stem`.
+pub(super) fn file_for(stem: &Path) -> Option<PathBuf> {
+    [stem.join("__init__.py"), stem.with_added_extension("py")].into_iter().find(|file| file.is_file())
+}

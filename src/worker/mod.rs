@@ -1,0 +1,12 @@
+//! Child processes that run users' code, whatever its language.
+
+mod guard;
+mod process;
+mod protocol;
+mod remote;
+mod subject;
+
+pub(crate) use process::{Launch, stop_all};
+pub(crate) use protocol::{Raised, RaisedKind};
+pub(crate) use remote::{Fault, Remote, Role, Workers};
+pub(crate) use subject::{Dialect, WorkerSubject};
