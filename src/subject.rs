@@ -35,6 +35,8 @@ pub(crate) struct Profile {
     pub none_fits_update: bool,
     /// Whether [`Expr::Reload`] can be evaluated.
     pub has_serialiser: bool,
+    /// Whether unreached lines are worth more rounds. A library's are not the user's concern.
+    pub seeks_coverage: bool,
 }
 
 impl Profile {
@@ -76,6 +78,8 @@ pub(crate) enum Status {
     /// A watched call that returned the state as it was.
     Idle,
     Differ,
+    /// Two lists of the very same items.
+    Reordered,
     LeftRaised,
     RightRaised,
     BothRaised,

@@ -90,7 +90,11 @@ pub(super) fn run(subject: &dyn Subject, options: &Options) -> Findings {
     }
     let stamp = search.found.witnesses.get(&Claim::KeepsUpdate).filter(|_| search.is_settled(&Claim::KeepsUpdate));
     let stamp = stamp.and_then(|witness| refute(search.examiner, &Claim::Deterministic, &witness.scenario));
-    Findings { stamps_update: stamp.is_some(), unreached: subject.unreached(), ..search.found }
+    Findings {
+        stamps_update: stamp.is_some(),
+        unreached: if profile.seeks_coverage { subject.unreached() } else { Vec::new() },
+        ..search.found
+    }
 }
 
 impl Search<'_> {
@@ -100,7 +104,9 @@ impl Search<'_> {
     }
 
     fn has_code_to_reach(&self, rounds: usize) -> bool {
-        rounds < Plan::SWEEP * PERSISTENCE && !self.examiner.subject.unreached().is_empty()
+        self.examiner.profile().seeks_coverage
+            && rounds < Plan::SWEEP * PERSISTENCE
+            && !self.examiner.subject.unreached().is_empty()
     }
 
     fn close_finished(&mut self, rounds: usize, plan: &Plan<'_>, cases: usize) {
@@ -142,8 +148,13 @@ impl Search<'_> {
                 return;
             }
             // When the worker died, every case is a suspect and the culprit may be any of them.
-            let limit = if round.wide { 1 } else { SUSPECTS_PER_ROUND };
-            if trial.count(status) && (examined < limit || status == Status::Lost) && !self.must_stop() {
+            let limit = if round.wide || (trial.watches_calls() && round.index >= Plan::SWEEP / 4) {
+                1
+            } else {
+                SUSPECTS_PER_ROUND
+            };
+            let is_known = status == Status::Reordered && self.found.witnesses.contains_key(&claim);
+            if trial.count(status) && !is_known && (examined < limit || status == Status::Lost) && !self.must_stop() {
                 examined += 1;
                 self.examine_suspect(&claim, &scenario(case), status, batch.trial);
             }
@@ -168,7 +179,8 @@ impl Search<'_> {
             return;
         }
         // A second call may fail on a state that no single-call case had.
-        if status != Status::Differ && !self.found.trials[trial].is_about_none() {
+        let has_failed = !matches!(status, Status::Differ | Status::Reordered);
+        if has_failed && !self.found.trials[trial].is_about_none() {
             for (first, second) in scenario.updates.iter().zip(scenario.updates.iter().rev()) {
                 let mut later = scenario.with_updates(vec![second.clone()]);
                 later.history.push(first.clone());
@@ -193,20 +205,22 @@ impl Search<'_> {
             let is_eventful =
                 |case: &usize| !matches!(statuses[*case], Status::BothRaised | Status::Skipped | Status::Idle);
             let eventful: Vec<usize> = (0..statuses.len()).filter(is_eventful).collect();
-            sample.extend(eventful.last());
-            sample.extend(eventful.get(eventful.len() / 3).filter(|_| !round.wide));
+            let position = if round.index % 2 == 0 { eventful.len() / 3 } else { eventful.len().saturating_sub(1) };
+            sample.extend(eventful.get(position).filter(|_| round.index < Plan::SWEEP));
         }
         for (position, scenario) in sample.into_iter().map(scenario).enumerate() {
             self.review_call(&scenario);
             if round.wide || scenario.updates.len() > 1 {
                 continue;
             }
-            if position == 0 {
+            if position == 0 && round.index % 4 == 2 {
                 self.review_call(&scenario.with_updates(Vec::new()));
             }
             // On a large state the item is often there already, so the empty state is tried as well.
-            let history = if position % 2 == 0 { Vec::new() } else { scenario.history.clone() };
-            self.try_claim(&Claim::DropsRepeatsAlike, &Scenario { history, ..scenario.clone() });
+            let history = if (round.index + position) % 3 == 0 { Vec::new() } else { scenario.history.clone() };
+            if round.index < Plan::SWEEP / 2 || !novel.is_empty() {
+                self.try_claim(&Claim::DropsRepeatsAlike, &Scenario { history, ..scenario.clone() });
+            }
             if self.examiner.profile().domain.start == Start::Unset {
                 self.try_claim(&Claim::FirstWriteHarmless, &scenario);
             }

@@ -95,7 +95,7 @@ impl Trial {
         let is_one_sided = self.is_about_none() || matches!(self.claim, Claim::Invariant(_));
         let (is_useful, is_suspect) = match status {
             Status::Agree | Status::Idle => (true, false),
-            Status::Differ => (true, !is_one_sided),
+            Status::Differ | Status::Reordered => (true, !is_one_sided),
             Status::Lost => (false, true),
             Status::Suspect => (self.watches_calls(), true),
             Status::LeftRaised => (false, true),

@@ -42,6 +42,8 @@ pub(crate) struct Round {
     pub distinct: bool,
     #[serde(skip)]
     pub wide: bool,
+    #[serde(skip)]
+    pub index: usize,
 }
 
 /// A state, as the pool's updates that lead to it.
@@ -113,7 +115,7 @@ impl<'a> Plan<'a> {
             Some(&len) if index % WIDE_EVERY == WIDE_EVERY - 1 => self.wide_round(&mut random, len),
             _ => self.narrow_round(&mut random, index, corpus),
         };
-        (round, random)
+        (Round { index, ..round }, random)
     }
 
     fn narrow_round(&self, random: &mut Random, index: usize, corpus: &[Scenario]) -> Round {
@@ -167,7 +169,7 @@ impl<'a> Plan<'a> {
             neighbours,
             cases: self.cases_per_round,
             distinct,
-            wide: false,
+            ..Round::default()
         }
     }
 
@@ -176,29 +178,21 @@ impl<'a> Plan<'a> {
         let inputs = &self.domain.updates;
         let palette = Palette::new(random, Spread::Wide, len, &[]);
         let mut updates = Vec::new();
-        for (count, items) in [(2, len + len / 8), (2, len / 2 + 1), (2, 1)] {
+        for (count, items) in [(1, len + len / 8), (1, len / 2 + 1), (2, 1)] {
             updates.extend(draw(random, inputs, &palette, count, Some(items), items));
         }
         let operands = updates.len();
         let mut histories = vec![vec![]];
-        if operands == 6 {
-            histories.extend([vec![0], vec![2]]);
-            if updates[..2].iter().all(|large| large.size() < len) {
+        if operands == 4 {
+            histories.extend([vec![0], vec![0, 1]]);
+            if updates[0].size() < len {
                 updates.extend(draw(random, inputs, &palette, len + len / 8, Some(1), 1));
                 histories.push((operands..updates.len()).collect());
             }
         }
         let states =
             histories.into_iter().map(|history| Recipe { start: self.start(random, &palette, &updates), history });
-        Round {
-            states: states.collect(),
-            updates,
-            operands,
-            neighbours: Vec::new(),
-            cases: 10,
-            distinct: false,
-            wide: true,
-        }
+        Round { states: states.collect(), updates, operands, cases: 6, wide: true, ..Round::default() }
     }
 
     fn start(&self, random: &mut Random, palette: &Palette, updates: &[Value]) -> Value {

@@ -121,6 +121,10 @@ impl Flow {
         }
     }
 
+    pub fn narrow(&mut self, terms: &[Term]) {
+        inputs(terms).for_each(|node| self.body.usages.at(node).is_narrowed = true);
+    }
+
     pub fn test(&mut self, terms: &[Term], kind: Kind) {
         for node in inputs(terms) {
             self.body.usages.at(node).tested_as.insert(kind);

@@ -89,7 +89,9 @@ impl Refiner<'_> {
             classes.filter(|class| !is_open && matches!(class, Shape::Object(..)) && !is_declared(class)).cloned();
         let literals = self.usages.literals(nodes).into_iter().filter(|it| *it != Value::None && !declared.admits(it));
         let extras = Shape::union(tested.chain(classes).map(|it| refine(&it)).chain(literals.map(Shape::Exactly)));
-        Shape::union([each(declared, refine)].into_iter().chain(extras.is_inhabited().then(|| rare(guess(extras)))))
+        let is_narrowed = known.len() > 1 && self.usages.each(nodes).any(|usage| usage.is_narrowed);
+        let refined = if is_narrowed { guess(each(declared, refine)) } else { each(declared, refine) };
+        Shape::union([refined].into_iter().chain(extras.is_inhabited().then(|| rare(guess(extras)))))
     }
 
     /// Refines a shape that is not a choice between others.

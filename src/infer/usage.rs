@@ -63,6 +63,8 @@ pub(crate) struct Usage {
     pub classes: Vec<Shape>,
     /// Values that it is compared with, or that would get through a parser.
     pub literals: Vec<Value>,
+    /// The body asserts a narrower type, so not all that is declared can really occur.
+    pub is_narrowed: bool,
     /// Keys and attributes that the body copes without.
     pub optional: BTreeSet<SmolStr>,
     keys: Vec<(SmolStr, Node)>,

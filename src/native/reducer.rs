@@ -225,6 +225,7 @@ impl<S: Data, U: Data> Reducer<S, U> {
             none_fits_state: Value::None.to::<S>().is_ok(),
             none_fits_update: Value::None.to::<U>().is_ok(),
             has_serialiser: false,
+            seeks_coverage: false,
         };
         Ok(Box::new(Kernel { fold: self.fold.clone(), invariants, aliased: self.aliased, profile }))
     }

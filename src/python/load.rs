@@ -104,7 +104,9 @@ impl Python<'_> {
         };
         let defaults: Vec<Snippet> = defaults.iter().map(as_snippet).collect();
         let invariants = invariants.iter().map(|it| it.snippet(&mut slicer)).collect();
-        let setup = json!({ "program": Setup { modules: slicer.finish(), reducer, invariants } });
+        let program = Setup { modules: slicer.finish(), reducer, invariants };
+        let is_sliced = |file: &str| program.modules.0.iter().any(|module| module.file == file);
+        let setup = json!({ "program": program });
 
         let mut dialect = PythonDialect { workspace: self.workspace, reads: Default::default() };
         let (mut main, mut twin) = (self.workers.remote(Role::Main), self.workers.remote(Role::Twin));
@@ -147,6 +149,7 @@ impl Python<'_> {
             none_fits_state: true,
             none_fits_update: true,
             has_serialiser: signature.has_serialiser,
+            seeks_coverage: signature.definition.as_ref().is_some_and(|it| is_sliced(&it.file)),
         };
         let definition = signature.definition.map(|it| dialect.shown(Location { file: it.file, line: it.line }));
         Ok(Loaded { subject: WorkerSubject::new(profile, dialect, main, twin), definition, defaults })

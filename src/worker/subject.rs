@@ -98,6 +98,7 @@ fn status(letter: u8) -> Status {
         b'=' => Status::Agree,
         b'i' => Status::Idle,
         b'd' => Status::Differ,
+        b'o' => Status::Reordered,
         b'l' => Status::LeftRaised,
         b'r' => Status::RightRaised,
         b'b' => Status::BothRaised,

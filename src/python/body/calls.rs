@@ -91,7 +91,10 @@ impl<'p> Reader<'p, '_> {
             "int" | "float" => suggest(&["1", "2"]),
             "isinstance" => self.test_instance(&first, &second),
             "type" | "itemgetter" | "copy" | "deepcopy" | "dict" | "OrderedDict" | "str" | "round" => return all,
-            "cast" => return second,
+            "cast" => {
+                self.flow.narrow(&second);
+                return second;
+            }
             "len" => {
                 self.flow.mark(&first, Kind::Iterable);
                 return vec![Term::Of(Kind::Int)];

@@ -4,7 +4,7 @@ from typing import Any
 
 from . import guard, values
 from .screen import FATAL, UNBUILT, built, equal, fold
-from .session import Session, fresh
+from .session import Session
 from .watchdog import watch
 
 
@@ -33,7 +33,7 @@ def probe(session: Session, scenario: dict[str, Any], expressions: list[str], mo
             reply["outcomes"].append({"ok": values.encode(value)})
 
     if mode == "watched":
-        operands = [fresh(it) for it in (state, *updates)]
+        operands = [values.fresh(it) for it in (state, *updates)]
         before, variables = values.encode(operands), session.outside.snapshot()
         guard.effects.clear()
         evaluate(expressions[0], operands, on_copies=False)

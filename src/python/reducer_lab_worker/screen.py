@@ -5,13 +5,16 @@ from collections.abc import Callable
 from typing import Any
 
 from . import guard, values
-from .session import Session, fresh
+from .session import Session
 from .snapshots import fingerprint
+from .values import fresh
 from .watchdog import Hang, watch
 
 SECONDS_PER_TASK = 1.0
 # A reducer that works in place is noticed within this many cases, before the pool can swell.
 CHUNK = 64
+# Only an input that was not guessed can show a crash, so one example is not enough.
+EXAMPLES_PER_EXCEPTION = 16
 FATAL = (Hang, MemoryError, SystemExit)
 UNBUILT = object()
 
@@ -94,7 +97,7 @@ class Pool:
             self.verify()
         except Stuck:
             pass
-        return [{**it, "statuses": "".join(it["statuses"]), "raised": [i for cases in it["raised"].values() for i in cases]} for it in results]
+        return [{**it, "statuses": "".join(it["statuses"]), "raised": list(it["raised"].values())} for it in results]
 
     def run(self, task: dict[str, Any], result: dict[str, Any]) -> None:
         left, right = (self.session.expression(side, self.on_copies) for side in task["sides"])
@@ -137,7 +140,7 @@ class Pool:
             elif equal(x, y) or (self.session.compares_fields and fingerprint(x) == fingerprint(y)):
                 note("i" if notes_idle and equal(x, s) else "=")
             else:
-                note("d")
+                note("o" if type(x) is type(y) is list and sorted(map(id, x)) == sorted(map(id, y)) else "d")
 
     def observed(self, task: dict[str, Any], result: dict[str, Any]) -> Callable[..., Any]:
         """The left side, wrapped so that it reports what it did."""
@@ -157,8 +160,10 @@ class Pool:
                 place = error.__traceback__
                 while place and place.tb_next:
                     place = place.tb_next
-                cases = result["raised"].setdefault((type(error), place and place.tb_lineno), [])
-                cases.extend([index] * (len(cases) < 2))
+                kind = (type(error).__name__, place and place.tb_lineno)
+                if watched and kind not in result["raised"] and self.session.raised.get(kind, 0) < EXAMPLES_PER_EXCEPTION:
+                    self.session.raised[kind] = self.session.raised.get(kind, 0) + 1
+                    result["raised"][kind] = index
                 raise
             finally:
                 if len(coverage.hit) > lines:

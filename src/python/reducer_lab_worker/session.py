@@ -1,6 +1,5 @@
 """The reducer that is loaded now, and what has been learnt about it."""
 
-import copy
 import functools
 import opcode
 import re
@@ -34,6 +33,8 @@ class Session:
         self.scopes: list[dict[str, Any]] = []
         # Set once a call has changed an outside variable. Each request then starts from a fresh load.
         self.stateful = False
+        # How often each kind of exception has been pointed out.
+        self.raised: dict[object, int] = {}
         # Set once `==` has told apart two values with equal fields.
         self.compares_fields = False
 
@@ -49,11 +50,11 @@ class Session:
         invariants = [self.slices.evaluate(snippet) for snippet in self.program["invariants"]]
 
         def invariant(index: int, state: Any) -> Any:
-            if not invariants[index](copy.deepcopy(state)):
+            if not invariants[index](values.fresh(state)):
                 raise BrokenInvariant
             return state
 
-        self.names = {"f": self.reducer, "reload": reload, "invariant": invariant, "copy": fresh}
+        self.names = {"f": self.reducer, "reload": reload, "invariant": invariant, "copy": values.fresh}
         self.expressions: dict[tuple[str, bool], Callable[..., Any]] = {}
         self.outside = Outside(self.reducer, self.slices.modules.values())
         self.at_load = self.outside.snapshot()
@@ -98,10 +99,6 @@ class Session:
 
 class BrokenInvariant(Exception):
     pass
-
-
-def fresh(value: Any) -> Any:
-    return copy.deepcopy(value, dict(values.sentinels))
 
 
 @functools.cache

@@ -1,10 +1,11 @@
 """Python objects to and from the JSON form of reducer-lab's values."""
 
 import collections
-import dataclasses
+import copy
 import datetime
 import decimal
 import enum
+import functools
 import importlib
 import inspect
 import math
@@ -17,6 +18,7 @@ from typing import Any
 MAX_DEPTH = 32
 MAX_PARTS = 200_000
 MAX_TEXT = 100_000
+ATOMS = {str, int, float, bool, type(None)}
 
 # Types that are built from one plain value: how to get that value, and how to get the object back.
 WRAPPERS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -67,12 +69,19 @@ def resolve(path: str) -> Any:
     return named[path]
 
 
+@functools.lru_cache(maxsize=512)
 def is_model(cls: type) -> bool:
     return hasattr(cls, "__pydantic_validator__") and hasattr(cls, "model_fields")
 
 
+@functools.lru_cache(maxsize=512)
 def is_message(cls: type) -> bool:
     return cls.__module__.startswith("langchain_core.messages") and is_model(cls)
+
+
+@functools.lru_cache(maxsize=512)
+def slot_names(kind: type) -> list[str]:
+    return [name for cls in kind.__mro__ for name in vars(cls).get("__slots__", ()) if name[:2] != "__"]
 
 
 def fields(value: Any) -> dict[str, Any] | None:
@@ -83,10 +92,26 @@ def fields(value: Any) -> dict[str, Any] | None:
         return dict(zip(value._fields, value, strict=True))
     if isinstance(value, (type, types.FunctionType, types.ModuleType, BaseException)):
         return None
-    slots = [name for cls in type(value).__mro__ for name in vars(cls).get("__slots__", ()) if name[:2] != "__"]
+    slots = slot_names(type(value))
     if not slots and not hasattr(value, "__dict__"):
         return None
     return {**getattr(value, "__dict__", {}), **{name: getattr(value, name) for name in slots if hasattr(value, name)}}
+
+
+def fresh(value: Any) -> Any:
+    """A deep copy. The common types are spelt out, since `deepcopy` costs more than most reducers."""
+    kind = type(value)
+    if kind in ATOMS:
+        return value
+    if kind is list:
+        return [item if type(item) in ATOMS else fresh(item) for item in value]
+    if kind is dict:
+        return {key: item if type(item) in ATOMS else fresh(item) for key, item in value.items()}
+    if is_model(kind) and not value.__pydantic_extra__ and not value.__pydantic_private__:
+        twin = value.__copy__()
+        vars(twin).update(fresh(vars(value)))
+        return twin
+    return copy.deepcopy(value, dict(sentinels))
 
 
 def encode(value: Any) -> Any:
@@ -170,24 +195,25 @@ def constant(path: str) -> Any:
 def build(cls: Any, content: Any) -> Any:
     if cls in WRAPPERS:
         return WRAPPERS[cls][1](content)
-    if is_model(cls):
-        declared = cls.model_fields
-        return cls(**{input_name(name, declared.get(name)): it for name, it in content.items() if name[:1] != "_"})
-    if cls is types.SimpleNamespace or hasattr(cls, "_fields"):
-        return cls(**content)
     if not isinstance(content, dict) or issubclass(cls, dict):
         return cls(content)
-    accepted = {it.name for it in dataclasses.fields(cls) if it.init} if dataclasses.is_dataclass(cls) else inspect.signature(cls).parameters
-    built = cls(**{name: it for name, it in content.items() if name in accepted})
-    for name in content.keys() - set(accepted):
-        object.__setattr__(built, name, content[name])
+    accepted = keywords(cls)
+    built = cls(**{accepted[name]: it for name, it in content.items() if name in accepted})
+    for name in content.keys() - accepted.keys():
+        (setattr if is_model(cls) else object.__setattr__)(built, name, content[name])
     return built
 
 
-def input_name(name: str, field: Any) -> str:
-    alias = getattr(field, "validation_alias", None)
-    alias = getattr(alias, "choices", [alias])[0]
-    return alias if isinstance(alias, str) else name
+@functools.lru_cache(maxsize=512)
+def keywords(cls: Any) -> dict[str, str]:
+    """The keyword by which the constructor takes each field."""
+    if cls is types.SimpleNamespace:
+        return {}
+    if not is_model(cls):
+        return {name: name for name in inspect.signature(cls).parameters}
+    aliases = {name: field.validation_alias for name, field in cls.model_fields.items()}
+    aliases = {name: getattr(alias, "choices", [alias])[0] for name, alias in aliases.items()}
+    return {name: alias if isinstance(alias, str) else name for name, alias in aliases.items()}
 
 
 TAGS: dict[str, Callable[[Any], Any]] = {
