@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use crate::suggestion::suggestion;
+
 /// One message for the user, naming the cause. It ends the run with exit code 2.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
@@ -14,13 +16,6 @@ impl Error {
     pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
         Self(format!("cannot {action} {}: {error}", path.display()))
     }
-}
-
-/// A question that offers the known name closest to `name`, or nothing if none is close.
-pub(crate) fn suggestion(name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> String {
-    let scored = known.into_iter().map(|it| (strsim::jaro_winkler(name, it.as_ref()), it));
-    let closest = scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0));
-    closest.map(|(_, it)| format!(" Did you mean `{}`?", it.as_ref())).unwrap_or_default()
 }
 
 /// Reads a text file that the user wrote.

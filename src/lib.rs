@@ -16,10 +16,12 @@
 //! assert_eq!(witness.scenario.updates[1].to_string(), r#"{"a": 1}"#);
 //! ```
 //!
-//! [`Reducer`] checks one reducer, and [`Registry`] several.
+//! [`Reducer`] checks one reducer, [`Registry`] several, and [`fuzz`] whole graphs.
 
 pub mod builtin;
 mod check;
+mod engine;
+pub mod fuzz;
 mod generate;
 mod law;
 mod native;
@@ -27,9 +29,13 @@ mod registry;
 pub mod report;
 mod rule;
 mod scenario;
+mod schedule;
 mod shape;
 mod shrink;
 mod subject;
+mod suggestion;
+mod superstep;
+mod topology;
 pub mod value;
 
 #[cfg(feature = "cli")]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::check::Options;
-use crate::native::{Data, Reducer};
+use crate::native::{Data, Folder, Reducer};
 use crate::report::{ReducerReport, Report};
 use crate::subject::Subject;
 
@@ -30,7 +30,8 @@ pub(crate) trait Entry: Send + Sync {
     /// Checks it under `options`, and the laws that it requires itself.
     fn check(&self, options: &Options) -> Report;
 
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    fn folder(&self) -> Arc<dyn Folder>;
+
     fn subject(&self) -> Result<Box<dyn Subject>, (String, &'static str)>;
 }
 
@@ -80,5 +81,9 @@ impl<S: Data, U: Data> Entry for Reducer<S, U> {
 
     fn subject(&self) -> Result<Box<dyn Subject>, (String, &'static str)> {
         Reducer::subject(self)
+    }
+
+    fn folder(&self) -> Arc<dyn Folder> {
+        Reducer::folder(self)
     }
 }

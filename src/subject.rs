@@ -2,7 +2,7 @@
 
 use crate::generate::{Case, Domain, Round, Start};
 use crate::law::{Equation, Expr};
-use crate::scenario::{Failure, Location, Outcome, Scenario};
+use crate::scenario::{Failure, FailureKind, Location, Outcome, Scenario};
 use crate::shape::Shape;
 use crate::value::Value;
 
@@ -51,11 +51,11 @@ impl Profile {
         let is_sure = |write: &Value| updates.shape.declares(write) || samples.contains(write);
         // `{}` is a `dict`, but a reducer that wants certain keys in it has not said which.
         let mut has_open_map = false;
-        updates
-            .shape
-            .walk(&mut |shape| has_open_map |= matches!(shape, Shape::Map(_, values) if **values == Shape::Any));
-        let wants_a_key = has_open_map && failure.class == "KeyError";
-        self.compiled || (start_is_sure && scenario.writes().all(is_sure) && !wants_a_key)
+        updates.shape.walk(&mut |shape| has_open_map |= matches!(shape, Shape::Map(_, values) if **values == Shape::Any));
+        let has_empty_map = scenario.writes().any(|write| write.any(&|part| *part == Value::Map(Vec::new())));
+        let fails_on_any_map = failure.kind == FailureKind::Fatal || failure.message.contains("'dict'");
+        let may_lack_a_key = has_open_map && has_empty_map && !fails_on_any_map;
+        self.compiled || (start_is_sure && scenario.writes().all(is_sure) && !may_lack_a_key)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::shape::is_identifier;
 use crate::value::{SeqKind, Value};
 
 /// Every item is compared with every other, and the fault shows in small collections too.
-const MAX_ITEMS: usize = 12;
+const MAX_ITEMS: usize = 16;
 
 type Handles = BTreeSet<Value>;
 
@@ -65,6 +65,8 @@ struct Change {
     before: Vec<Item>,
     after: Vec<Item>,
     mentioned: Handles,
+    /// Every scalar of the update as a reducer might normalise it, since `1` or `" A"` may name `"1"` or `"a"`.
+    alluded_to: BTreeSet<String>,
 }
 
 impl Change {
@@ -78,7 +80,9 @@ impl Change {
             Value::Map(_) => result.children().all(is_in_update),
             _ => after.iter().all(|item| is_in_update(&item.value)),
         };
-        (!is_replacement).then(|| Self { before, after, mentioned: handles(vocabulary, update) })
+        let mut alluded_to = BTreeSet::new();
+update.walk(&mut |part| alluded_to.extend(normalised(part)));
+(!is_replacement).then(|| Self { before, after, mentioned: handles(vocabulary, update), alluded_to })
     }
 
     fn named(&self) -> impl Iterator<Item = usize> {
@@ -88,7 +92,7 @@ impl Change {
     fn bystanders(&self) -> impl Iterator<Item = usize> {
         let is_apart = |item: &Item| {
             !item.own.is_empty()
-                && item.handles.is_disjoint(&self.mentioned)
+                && !item.handles.iter().filter_map(normalised).any(|handle| self.alluded_to.contains(&handle))
                 // A shared id may be a link, along which a removal is meant to cascade.
                 && self.named().all(|named| self.before[named].ids().is_disjoint(&item.handles))
         };
@@ -142,6 +146,14 @@ impl Item {
     fn ids(&self) -> Handles {
         let fields = self.value.entries().unwrap_or_default().iter();
         fields.filter(|(name, _)| name.as_str().is_some_and(is_identifier)).map(|(_, id)| id.clone()).collect()
+    }
+}
+
+fn normalised(scalar: &Value) -> Option<String> {
+    match scalar {
+        Value::Str(text) => Some(text.trim().to_lowercase()),
+        Value::Int(_) | Value::Bool(_) | Value::None => Some(scalar.to_string().to_lowercase()),
+        _ => None,
     }
 }
 

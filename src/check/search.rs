@@ -276,7 +276,9 @@ impl Search<'_> {
     /// Shrinks and keeps `witness`, unless one as grave is known.
     fn record(&mut self, witness: Witness, scenario: &Scenario) {
         let claim = witness.claim.clone();
-        if self.found.witnesses.get(&claim).is_some_and(|known| known.gravity() >= witness.gravity()) {
+        // A call on one object twice is the less natural witness.
+        let weight = |it: &Witness| (it.gravity(), !it.scenario.updates.is_empty());
+        if self.found.witnesses.get(&claim).is_some_and(|known| weight(known) >= weight(&witness)) {
             return;
         }
         let is_fatal = witness.sides.iter().any(|side| side.outcome.failed_as(FailureKind::Fatal));

@@ -58,10 +58,13 @@ pub(super) fn judge(mut found: Findings, profile: &Profile, mut about: ReducerRe
     report
 }
 
-/// Removes witnesses that only follow from varying results, and returns the claims they were for.
+/// Removes witnesses that only follow from another fault. Returns the claims that varying results leave open.
 fn drop_consequences(found: &mut Findings) -> Vec<Claim> {
     let is_grave = |claim| found.witnesses.get(&claim).is_some_and(|witness: &Witness| witness.only.is_none());
-    if !is_grave(Claim::Deterministic) {
+    let (varies, changes_update) = (is_grave(Claim::Deterministic), is_grave(Claim::KeepsUpdate));
+    // When both arguments are one object, changing the update changes the state.
+    found.witnesses.retain(|claim, it| !(changes_update && *claim == Claim::KeepsState && it.scenario.updates.is_empty()));
+    if !varies {
         return Vec::new();
     }
     let follows = |claim: &Claim, witness: &mut Witness| match claim {

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use strum::VariantArray;
 
-use crate::error::suggestion;
+use crate::suggestion::suggestion;
 use crate::law::Law;
 use crate::project::Workspace;
 use crate::registry::Registry;
+use crate::schedule::CommitOrder;
 
 const EXIT_CODES: &str =
     "Exit codes: 0 clean, 1 an error was found, 2 could not run or found nothing to check, 3 inconclusive.";
@@ -28,6 +29,8 @@ pub(super) struct Arguments {
 pub(super) enum Command {
     /// Check reducers against the five laws and the rules
     Check(Check),
+    /// Run graphs under every finish order, and refold their steps in every task order
+    Fuzz(Fuzz),
     /// List reducers without running any of your code
     List {
         /// Files or folders [default: the current folder]
@@ -57,6 +60,37 @@ pub(super) struct Check {
     /// Cases per law [default: 1000]
     #[arg(long, value_name = "N")]
     pub cases: Option<NonZeroUsize>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Fuzz {
+    /// A graph file, or file.py:graph [default: generated graphs]
+    #[arg(value_name = "GRAPH")]
+    pub targets: Vec<String>,
+    /// How many graphs to generate
+    #[arg(long, value_name = "N", default_value = "1000", conflicts_with = "targets")]
+    pub graphs: NonZeroUsize,
+    /// The most orders to try on one step
+    #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u32).range(2..))]
+    pub orders: u32,
+    /// The order in which the engine folds a step's writes
+    #[arg(long, value_enum, default_value_t = CommitOrder::Task)]
+    pub commit_order: CommitOrder,
+    /// Also run each graph on the installed LangGraph, and compare every step
+    #[arg(long)]
+    pub against_langgraph: bool,
+    /// The graph's input
+    #[arg(long, value_name = "JSON|@FILE", requires = "targets")]
+    pub input: Option<String>,
+    /// Refold the threads in a SqliteSaver's file, and run no node
+    #[arg(long, value_name = "FILE", requires = "targets", conflicts_with_all = ["input", "against_langgraph"])]
+    pub checkpoints: Option<PathBuf>,
+    /// Show stored text in witnesses, which is masked otherwise
+    #[arg(long, requires = "checkpoints")]
+    pub show_stored_text: bool,
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,

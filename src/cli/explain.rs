@@ -5,7 +5,8 @@ use std::fmt;
 use strum::VariantArray;
 
 use super::output;
-use crate::error::{Error, Result, suggestion};
+use crate::error::{Error, Result};
+use crate::suggestion::suggestion;
 use crate::law::Law;
 use crate::report::Status;
 use crate::report::style::{BOLD, PLAIN, Pen};

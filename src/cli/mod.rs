@@ -10,7 +10,10 @@
 
 mod arguments;
 mod check;
+mod against;
 mod explain;
+mod fuzz;
+mod graph_file;
 mod list;
 mod output;
 mod replay;
@@ -55,6 +58,7 @@ fn run(Arguments { command, shared }: Arguments, own: Registry) -> Result<Status
     let context = Context { shared, own, builtin: crate::builtin::registry(), workspace: Workspace::here()? };
     threads.install(|| match command {
         Command::Check(arguments) => check::run(&context, &arguments),
+        Command::Fuzz(arguments) => fuzz::run(&context, &arguments),
         Command::List { paths } => list::run(&context, &paths),
         Command::Explain { name } => explain::run(name.as_deref()),
         Command::Replay { report } => replay::run(&context, &report),

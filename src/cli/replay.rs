@@ -8,7 +8,7 @@ use strum::Display;
 
 use super::arguments::{Check, Context, Format};
 use super::targets::Scope;
-use super::{check, output};
+use super::{check, fuzz, output};
 use crate::check::{Examiner, refute};
 use crate::error::{Error, Result, read_text};
 use crate::project::Obstacle;
@@ -83,7 +83,8 @@ pub(super) fn run(context: &Context, path: &Path) -> Result<Status> {
     }
     cases.sort_by_key(|(target, ..)| *target);
     for group in cases.chunk_by_mut(|a, b| a.0 == b.0) {
-        if let Err(error) = replay_target(context, group) {
+        let is_graph = group.iter().any(|(.., it)| matches!(it, Evidence::Schedules(_))) || group[0].0.starts_with(fuzz::TARGET_PREFIX);
+        if let Err(error) = if is_graph { replay_graph(context, group) } else { replay_target(context, group) } {
             group.iter_mut().for_each(|(_, replayed, _)| replayed.detail = error.0.clone());
         }
     }
@@ -125,13 +126,36 @@ fn replay_target(context: &Context, group: &mut [(&str, Replayed, Evidence)]) ->
     if group.iter().any(|(.., evidence)| matches!(evidence, Evidence::Facts { .. })) {
         let today = check::examine(context, &scope, inventory, &Check::default())?;
         for (_, replayed, _) in group.iter_mut().filter(|(.., evidence)| matches!(evidence, Evidence::Facts { .. })) {
-            let same =
-                today.findings.iter().find(|it| it.rule.to_string() == replayed.name && it.subject == replayed.subject);
-            (replayed.outcome, replayed.detail) =
-                same.map_or((Fate::Fixed, String::new()), |it| (Fate::StillFails, it.message.clone()));
+            replayed.settle(same_finding(&today, replayed));
         }
     }
     Ok(())
+}
+
+fn replay_graph(context: &Context, group: &mut [(&str, Replayed, Evidence)]) -> Result<()> {
+    let mut today = None;
+    for (target, replayed, evidence) in group {
+        let failure = match evidence {
+            Evidence::Schedules(divergence) => fuzz::replay(context, target, divergence)?.map(|it| format!("step {} differs", it.step)),
+            _ => {
+                let report = if let Some(report) = today.take() { report } else { fuzz::again(context, target)? };
+                same_finding(today.insert(report), replayed)
+            }
+        };
+        replayed.settle(failure);
+    }
+    Ok(())
+}
+
+fn same_finding(today: &Report, replayed: &Replayed) -> Option<String> {
+    let same = today.findings.iter().find(|it| it.rule.to_string() == replayed.name && it.subject == replayed.subject);
+    same.map(|finding| finding.message.clone())
+}
+
+impl Replayed {
+    fn settle(&mut self, failure: Option<String>) {
+        (self.outcome, self.detail) = failure.map_or((Fate::Fixed, String::new()), |detail| (Fate::StillFails, detail));
+    }
 }
 
 fn fate(examiner: Examiner<'_>, witness: &Witness) -> (Fate, String) {

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::arguments::Context;
-use crate::error::{Error, Result, suggestion};
+use crate::error::{Error, Result};
+use crate::suggestion::suggestion;
 use crate::project::{Config, Files, Inventory, project_root};
 use crate::python::{Python, Wanted};
 use crate::registry::Registry;

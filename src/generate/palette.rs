@@ -11,9 +11,10 @@ use super::Random;
 use crate::shape::{Shape, is_identifier};
 use crate::value::{SeqKind, Value};
 
-const LETTERS: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
+const LETTERS: [&str; 4] = ["a", "b", "c", "d"];
+const OTHER_LETTERS: [&str; 6] = ["u", "v", "w", "x", "y", "z"];
 /// Strings that trip truthiness tests, case folding, trimming and splitting.
-const ODD_STRINGS: [&str; 6] = ["", "", "A", " a", "a b", "é"];
+const ODD_STRINGS: [&str; 5] = ["", "A", " a", "a b", "é"];
 const INTS: [i64; 14] = [0, 0, 1, 1, 2, 2, 3, -1, -1, -2, 5, 10, 100, -60];
 const FLOATS: [f64; 10] = [0.0, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 2.5, -1.5, 100.0];
 /// The most parts that one value gets, so that deep types stay small.
@@ -38,12 +39,14 @@ enum Filler {
     Nested,
 }
 
+#[derive(Clone)]
 pub(super) struct Palette {
     spread: Spread,
     max_len: usize,
     strings: Vec<SmolStr>,
     ints: Vec<i64>,
     floats: Vec<f64>,
+    first_id: i64,
     filler: Filler,
     offers_rare: bool,
     /// Switches union alternatives off for a whole round. Features that undo each other, such as
@@ -61,26 +64,35 @@ struct Place<'a> {
 }
 
 impl Palette {
-    pub fn new(random: &mut Random, spread: Spread, max_len: usize, literals: &[Value]) -> Self {
-        let width = if spread == Spread::Crowded { random.random_range(1..=4) } else { LETTERS.len() };
+    /// Odd strings and literals take turns by `round`, so that chance cannot leave one out.
+    pub fn new(random: &mut Random, spread: Spread, max_len: usize, literals: &[Value], round: usize) -> Self {
+        let width = if spread == Spread::Crowded { random.random_range(1..=4) } else { 3 };
         let mut palette = Self {
             spread,
             max_len,
             strings: LETTERS[..width].iter().map(|&letter| letter.into()).collect(),
             ints: INTS.sample(random, width + 1).copied().collect(),
             floats: FLOATS.sample(random, width + 2).copied().collect(),
+            first_id: 1,
             filler: [Filler::Text, Filler::Text, Filler::Number, Filler::Nested][random.random_range(0..4)],
             offers_rare: spread != Spread::Wide && random.random_ratio(1, 3),
             muted: if random.random_ratio(1, 2) { random.random::<u64>() & random.random::<u64>() } else { 0 },
         };
         if spread == Spread::Crowded {
-            if random.random_ratio(1, 2) {
-                palette.strings.extend(ODD_STRINGS.sample(random, 2).map(|&text| SmolStr::from(text)));
+            if round % 3 == 0 {
+                palette.strings.extend([ODD_STRINGS[round / 3 % ODD_STRINGS.len()], pick(random, &ODD_STRINGS)].map(SmolStr::from));
             }
-            let count = random.random_range(0..=literals.len().min(3));
-            literals.sample(random, count).for_each(|literal| palette.add(literal));
+            let count = random.random_range(0..=2);
+            let in_turn = literals.get(round / 2 % literals.len().max(1));
+            in_turn.into_iter().chain(literals.sample(random, count)).for_each(|literal| palette.add(literal));
         }
         palette
+    }
+
+    /// A palette that shares no string or id with this one.
+    pub fn apart(&self) -> Self {
+        let strings = OTHER_LETTERS.map(SmolStr::from).into();
+        Self { strings, first_id: 11, max_len: 2, offers_rare: false, muted: 0, ..self.clone() }
     }
 
     /// A number brings its neighbours, because it is usually a threshold.
@@ -221,7 +233,7 @@ impl Palette {
     fn int(&self, random: &mut Random, place: Place<'_>) -> i64 {
         match self.spread {
             Spread::Wide => random.random_range(0..self.max_len as i64 * 8),
-            Spread::Distinct if is_identifier(place.field) => random.random_range(1..=LETTERS.len() as i64),
+            Spread::Distinct if is_identifier(place.field) => self.first_id + random.random_range(0..self.strings.len() as i64),
             _ => pick(random, &self.ints),
         }
     }

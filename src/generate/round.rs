@@ -121,8 +121,8 @@ impl<'a> Plan<'a> {
     fn narrow_round(&self, random: &mut Random, index: usize, corpus: &[Scenario]) -> Round {
         let Domain { updates: inputs, literals, samples, .. } = self.domain;
         let distinct = index % 3 == 1;
-        let len = if distinct { 3 + index % 2 } else { LENGTHS[index % LENGTHS.len()] };
-        let palette = Palette::new(random, if distinct { Spread::Distinct } else { Spread::Crowded }, len, literals);
+        let len = if distinct { 2 + index % 2 } else { LENGTHS[index % LENGTHS.len()] };
+        let palette = Palette::new(random, if distinct { Spread::Distinct } else { Spread::Crowded }, len, literals, index);
         let side = self.cases_per_round.isqrt() + 2;
 
         let mut pool = Pool::default();
@@ -161,10 +161,17 @@ impl<'a> Plan<'a> {
                 states.push(Recipe { start: parent.start.clone(), history });
             }
         }
-        let updates = pool.updates;
-        Round {
-            operands: updates.len(),
-            updates,
+        let (operands, mut updates) = (pool.updates.len(), pool.updates);
+        // Items that no operand names, before and after those it may, show what an update does to bystanders.
+        if distinct {
+            updates.extend(draw(random, inputs, &palette.apart(), 6, None, 2));
+            let bystanders: Vec<usize> = (operands..updates.len()).collect();
+            for history in states.iter_mut().skip(1).map(|state| &mut state.history) {
+                history.splice(0..0, bystanders.choose(random).copied());
+                history.extend(bystanders.sample(random, 2));
+            }
+        }
+        Round { operands, updates,
             states,
             neighbours,
             cases: self.cases_per_round,
@@ -176,7 +183,7 @@ impl<'a> Plan<'a> {
     /// States of about `len` items, built from a few large writes or from many small ones.
     fn wide_round(&self, random: &mut Random, len: usize) -> Round {
         let inputs = &self.domain.updates;
-        let palette = Palette::new(random, Spread::Wide, len, &[]);
+        let palette = Palette::new(random, Spread::Wide, len, &[], 0);
         let mut updates = Vec::new();
         for (count, items) in [(1, len + len / 8), (1, len / 2 + 1), (2, 1)] {
             updates.extend(draw(random, inputs, &palette, count, Some(items), items));

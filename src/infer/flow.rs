@@ -32,6 +32,8 @@ pub(crate) struct Made {
     /// A list's items or a map's keys.
     pub items: Terms,
     pub values: Terms,
+    /// The values under keys that the body spells out.
+    pub members: Vec<(Value, Terms)>,
     /// A tuple's parts.
     pub positions: Vec<Terms>,
 }
@@ -217,6 +219,9 @@ impl Flow {
         let is_computed = names.is_empty() || inputs(key).next().is_some();
         let (given, built): (Terms, Terms) = owner.iter().cloned().partition(|term| matches!(term, Term::Input(_)));
         let mut found = self.values(if is_computed { owner } else { &built });
+        let is_wanted = |name: &Value| is_computed || literals(key).any(|wanted| wanted == name);
+        let members = |made: &Made| made.members.iter().filter(|(name, _)| is_wanted(name)).flat_map(|(_, it)| it.clone()).collect();
+        join(&mut found, self.parts(&built, |_, node| node, members));
         for name in names {
             join(&mut found, self.member(&given, name, optional, false));
         }
@@ -239,8 +244,12 @@ impl Flow {
     pub fn store(&mut self, owners: &[Term], items: &[Term], values: &[Term]) {
         for owner in owners {
             if let Term::Made(index) = owner {
-                join(&mut self.made[*index].items, items.iter().cloned());
-                join(&mut self.made[*index].values, values.iter().cloned());
+                let made = &mut self.made[*index];
+                join(&mut made.items, items.iter().cloned());
+                match items {
+                    [Term::Literal(name)] if made.members.len() < MAX_TERMS => made.members.push((name.clone(), values.into())),
+                    _ => join(&mut made.values, values.iter().cloned()),
+                }
             }
         }
     }

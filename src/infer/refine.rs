@@ -157,6 +157,7 @@ impl Refiner<'_> {
             fields.push(Field::new(PAYLOAD, self.refine(values, &value_nodes), false));
         }
         let record = guess(Shape::Record(fields));
+        let map = if *values == Shape::Any { guess(map) } else { map };
         match (is_closed, needs_keys, value_nodes.is_empty()) {
             (true, ..) => record,
             (_, true, true) => Shape::union([record, rare(guess(map))]),

@@ -24,8 +24,9 @@ pub(super) type Fold<S, U> = Arc<dyn Fn(Cow<'_, S>, &[&U]) -> Result<S, String> 
 /// | `&S` | `U` or `&U` | `S` or `Result<S, E>` |
 /// | `&mut S` | `U` or `&U` | `()` or `Result<(), E>` |
 ///
-/// A reference may also be to the borrowed form, such as `&[T]` or `&str`. `Err` refuses the input,
-/// and a panic is a crash. `Form` only tells these apart, and is always inferred.
+/// A reference may also be to the borrowed form, such as `&[T]`; for `&str`, name the type, as in
+/// `Reducer::<_, String>::new`. `Err` refuses the input, and a panic is a crash.
+/// `Form` only tells these apart, and is always inferred.
 pub trait IntoFold<S: Data, U: Data, Form>: Send + Sync + 'static {
     #[doc(hidden)]
     fn fold(&self, state: Cow<'_, S>, update: Cow<'_, U>) -> Result<S, String>;

@@ -1,10 +1,13 @@
 //! Reducers written in Rust, run on their own types.
 
+mod channel;
 mod closure;
 mod kernel;
 mod panics;
 mod reducer;
 mod sources;
 
+pub(crate) use channel::{Datum, Folder};
+pub(crate) use panics::catch;
 pub use closure::{Data, IntoFold};
 pub use reducer::Reducer;

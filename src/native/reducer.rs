@@ -9,12 +9,12 @@ use proptest::strategy::Strategy;
 use quickcheck::Arbitrary;
 
 use super::closure::{Data, Fold, IntoFold};
-use super::kernel::{Invariant, Kernel};
+use super::kernel::{Invariant, Kernel, call};
 use super::sources::{Proptest, Quickcheck};
 use crate::check::{self, Options};
 use crate::generate::{Domain, Inputs, Source, Start};
 use crate::law::Law;
-use crate::report::{ReducerReport, Report};
+use crate::report::{Failure, ReducerReport, Report};
 use crate::shape::Shape;
 use crate::subject::{Profile, Subject};
 use crate::value::{ConversionError, Value};
@@ -162,6 +162,11 @@ impl<S: Data, U: Data> Reducer<S, U> {
     pub fn cases(mut self, cases: usize) -> Self {
         self.options.cases = Some(cases);
         self
+    }
+
+    /// Applies one update. The error says whether the reducer refused it or panicked.
+    pub fn apply(&self, state: &S, update: &U) -> Result<S, Failure> {
+        call(&self.fold, Cow::Borrowed(state), &[update])
     }
 
     /// Checks every law and rule.

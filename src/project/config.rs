@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
-use crate::error::{Error, Result, read_text, suggestion};
+use crate::error::{Error, Result, read_text};
+use crate::suggestion::suggestion;
 use crate::law::Law;
 use crate::report::{Allowed, Finding, ReducerReport, Report};
 use crate::rule::Rule;

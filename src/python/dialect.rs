@@ -37,6 +37,7 @@ impl PythonDialect<'_> {
             "ModuleNotFoundError" | "ImportError" => {
                 "Install that package, or pass --python with the project's interpreter."
             }
+            "SyntaxError" => "Pass --python with an interpreter as new as the project's.",
             _ => "Keep what the reducer needs free of keys, services and run-time arguments.",
         };
         (format!("{place} {}", what.trim_end_matches('.')), remedy.into())

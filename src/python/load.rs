@@ -9,7 +9,7 @@ use super::body::{self, Definition};
 use super::dialect::PythonDialect;
 use super::known_types::{expand, object_with};
 use super::runtime::Python;
-use super::source::{At, DefaultValue, Field, Module, Program, Slicer, Snippet};
+use super::source::{At, DefaultValue, Field, Module, Program, Slicer, Snippet, Symbol};
 use crate::error::Error;
 use crate::generate::Start;
 use crate::infer::{self, Declared};
@@ -169,10 +169,11 @@ impl Python<'_> {
     pub(super) fn function_in(&self, file: &std::path::Path, name: &str) -> Result<Source<'_>, Error> {
         let module = self.parsed(file)?;
         let root = name.split('.').next().unwrap_or_default();
-        if module.top_level_names().any(|known| known == root || known == "*") {
+        let is_starred = !matches!(self.project.resolve_path(module, module.end(), &[root]), Symbol::External(_) | Symbol::Unknown);
+if is_starred || module.top_level_names().any(|known| known == root) {
             return Ok(Source::Name(module, name.into(), module.end()));
         }
-        let hint = crate::error::suggestion(name, module.top_level_names());
+        let hint = crate::suggestion::suggestion(name, module.top_level_names());
         Err(Error(format!("{} has no `{name}`.{hint}", self.workspace.relative(file))))
     }
 }

@@ -16,7 +16,7 @@ macro_rules! worker_modules {
 
 const MODULES: &[(&str, &str)] = &worker_modules![
     "coverage",
-    "describe",
+    "describe", "finish_order", "generated", "live", "recorded",
     "guard",
     "probe",
     "screen",
@@ -34,7 +34,7 @@ const MODULES: &[(&str, &str)] = &worker_modules![
 pub(crate) struct Python<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) project: Project,
-    pub(super) workers: Workers,
+    pub workers: Workers,
 }
 
 impl<'a> Python<'a> {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::graphs::Divergence;
 use super::reducer::Witness;
 use crate::rule::{Rule, Severity};
 use crate::scenario::Location;
@@ -43,7 +44,9 @@ pub struct Finding {
 pub enum Evidence {
     /// Calls of a reducer.
     Calls(Box<Witness>),
-    /// Facts read from a declaration.
+    /// Runs of a graph.
+    Schedules(Box<Divergence>),
+    /// Facts about a declaration or a step.
     Facts {
         /// Each a label and its text.
         facts: Vec<(String, String)>,

@@ -1,6 +1,8 @@
 //! What a run found. The checker returns one [`Report`], and each format only renders it.
 
 mod finding;
+mod fuzz_text;
+mod graphs;
 mod reducer;
 pub(crate) mod style;
 mod text;
@@ -11,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use crate::law::Claim;
 pub use crate::rule::{Page, Severity};
 pub use crate::scenario::{Failure, FailureKind, Location, Outcome, Scenario};
+pub use graphs::{Comparison, Divergence, FuzzSummary, GraphReport, OrderTrait, RunView, StepView};
 pub use finding::{Allowed, Evidence, Finding};
 pub use reducer::{
     FieldUse, LawResult, Mildness, NoneEffect, NoneSides, Origin, ReducerReport, Side, Verdict, Witness,
@@ -34,6 +37,12 @@ pub struct Report {
     pub reducers: Vec<ReducerReport>,
     /// The faults, errors first.
     pub findings: Vec<Finding>,
+    /// What fuzzing covered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fuzz: Option<FuzzSummary>,
+    /// The graphs that were read from source.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub graphs: Vec<Location>,
     /// Findings that the user has accepted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<Allowed>,
@@ -73,6 +82,8 @@ impl Report {
             seed,
             reducers: Vec::new(),
             findings: Vec::new(),
+            fuzz: None,
+            graphs: Vec::new(),
             allowed: Vec::new(),
             not_analysed: Vec::new(),
         }
@@ -83,6 +94,8 @@ impl Report {
         for part in parts {
             whole.reducers.extend(part.reducers);
             whole.findings.extend(part.findings);
+            whole.graphs.extend(part.graphs);
+            part.fuzz.into_iter().for_each(|fuzz| whole.fuzz.get_or_insert_default().absorb(fuzz));
             whole.not_analysed.extend(part.not_analysed);
         }
         whole.sort_findings();
@@ -95,9 +108,11 @@ impl Report {
 
     /// How the run ended. With `strict`, a warning fails it too.
     pub fn status(&self, strict: bool) -> Status {
-        if self.findings.iter().any(|finding| strict || finding.severity == Severity::Error) {
+        if self.findings.iter().any(|finding| strict || finding.severity == Severity::Error)
+|| self.fuzz.as_ref().is_some_and(FuzzSummary::has_failed) {
             Status::Failed
         } else if self.reducers.iter().any(ReducerReport::is_inconclusive)
+            || self.fuzz.iter().flat_map(|fuzz| &fuzz.shown).any(|graph| !graph.undecided.is_empty())
             || self.not_analysed.iter().any(|gap| gap.hides_reducers)
         {
             Status::Inconclusive

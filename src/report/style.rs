@@ -28,13 +28,17 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(escaped).collect()
 }
 
-/// `count` with thousands separators, and `noun` in the right number.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn thousands(count: usize) -> String {
     let mut digits = count.to_string();
     for position in (1..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(position, ',');
     }
-    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
+    digits
+}
+
+/// `count`, and `noun` in the right number.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
 }
 
 /// Writes lines. All text passes through [`printable`] on its way out.

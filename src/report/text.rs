@@ -31,6 +31,7 @@ impl Display for Report {
             )?;
             pen.blank()?;
         }
+        self.fuzz.iter().try_for_each(|fuzz| super::fuzz_text::write(pen, fuzz))?;
         self.findings.iter().try_for_each(|finding| write_finding(pen, finding))?;
         for allowed in &self.allowed {
             let Finding { rule, subject, .. } = &allowed.finding;

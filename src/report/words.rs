@@ -2,7 +2,8 @@
 
 use strum::VariantArray;
 
-use super::style::counted;
+use super::graphs::{Divergence, FuzzSummary, OrderTrait};
+use super::style::{counted, thousands};
 use super::{Evidence, Finding, LawResult, Mildness, NoneEffect, Origin, ReducerReport, Report, Verdict, Witness};
 use crate::law::Law;
 use crate::rule::{Rule, Severity};
@@ -33,6 +34,7 @@ impl Evidence {
     pub(crate) fn rows(&self) -> Rows {
         match self {
             Evidence::Calls(witness) => witness.rows(),
+            Evidence::Schedules(divergence) => divergence.rows(),
             Evidence::Facts { facts } => facts.clone(),
         }
     }
@@ -116,6 +118,66 @@ impl Report {
         {
             parts.extend((count > 0).then(|| format!("{count} {what}")));
         }
-        format!("{}: {} (seed {})", counted(self.reducers.len(), "reducer"), parts.join(", "), self.seed)
+        let graphs = self.graphs.len() + self.fuzz.as_ref().map_or(0, |fuzz| fuzz.graphs);
+        let subjects = [(self.reducers.len(), "reducer", self.fuzz.is_none()), (graphs, "graph", graphs > 0)];
+        let subjects: Vec<String> = subjects.iter().filter(|it| it.2).map(|(count, noun, _)| counted(*count, noun)).collect();
+        format!("{}: {} (seed {})", subjects.join(", "), parts.join(", "), self.seed)
+    }
+}
+
+/// Names with commas between, cut short when there are many.
+pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
+    const MAX_NAMES: usize = 8;
+    let shown: Vec<&str> = names.iter().take(MAX_NAMES).map(AsRef::as_ref).collect();
+    let more = if names.len() > MAX_NAMES { format!(" and {} more", names.len() - MAX_NAMES) } else { String::new() };
+    shown.join(", ") + &more
+}
+
+impl Divergence {
+    pub(crate) fn message(&self, cause: &str) -> String {
+        let what = self.channel.as_ref().map_or("how the run goes on".into(), |channel| format!("`{channel}`"));
+        format!("{what} after step {} depends on which task finishes first: {cause}", self.step)
+    }
+
+    fn rows(&self) -> Rows {
+        let mut rows: Rows = self.graph.iter().map(|graph| ("graph".into(), graph.to_string())).collect();
+        for run in &self.runs {
+            let step = run.steps.get(self.step);
+            let state = step.and_then(|step| step.state.as_ref());
+            let value = self.channel.as_ref().map_or(state, |channel| state?.get(channel));
+            let outcome = value.map(Value::brief).or(run.error.clone()).unwrap_or_else(|| "nothing".into());
+            rows.push((format!("finishing {}", listed(&step.map(|it| it.finish_order()).unwrap_or_default())), outcome));
+        }
+        rows
+    }
+}
+
+impl OrderTrait {
+    pub(crate) fn sentence(&self) -> String {
+        let what = match self.only {
+            Some(Mildness::Rounding) => "the rounding",
+            Some(_) => "the order of the items",
+            None => "the value",
+        };
+        format!("In step {}, another task order would change {what} of `{}`.", self.step, self.channel)
+    }
+}
+
+impl FuzzSummary {
+    pub(crate) fn rows(&self) -> Rows {
+        let graphs = |count| counted(count, "graph");
+        let mut rows = vec![("Changed by finish order", graphs(self.finish_order_dependent)), ("Changed by task order", graphs(self.task_order_dependent))];
+        if self.recorded_steps > 0 {
+            rows = vec![rows.remove(1), ("Refolded", counted(self.recorded_steps, "recorded step"))];
+        } else {
+            let (contested, exhaustive, threaded) = (thousands(self.contested), thousands(self.exhaustive), thousands(self.threaded));
+            rows.push(("Covered", format!("{} of {}", counted(self.schedules, "schedule"), graphs(self.graphs))));
+            rows.push(("", format!("{contested} with contested channels, {exhaustive} in every order, {threaded} also on threads")));
+        }
+        if self.predicted_stable > 0 {
+            let (steps, changed) = (counted(self.predicted_stable, "contested step"), thousands(self.law_contradictions));
+            rows.push(("Against the laws", format!("{steps} had reducers that commute; task order changed {changed}")));
+        }
+        rows.into_iter().map(|(label, text)| (label.into(), text)).collect()
     }
 }

@@ -29,6 +29,14 @@ pub enum Rule {
     ReducerNotInstalled,
     FirstWriteSkipsReducer,
     DefaultIgnored,
+    WriteConflict,
+    OrderDependent,
+    Echo,
+    UnknownKey,
+    RouterMissesWrite,
+    JoinRunsTwice,
+    MutatesSnapshot,
+    FinishOrderDependent,
 }
 
 /// Whether a finding fails the run.

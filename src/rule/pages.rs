@@ -134,6 +134,72 @@ impl Rule {
                 fix: "Pass the value in the graph's input, or write it from the first node.",
                 exempt: "Defaults that are None or empty.",
             },
+            Rule::WriteConflict => Page {
+                severity: Error,
+                when: "Two tasks of one step write a key that has no reducer. Send targets and subgraph outputs count. It \
+                    is a warning when only some routes or paths do it.",
+                consequence: "LangGraph raises InvalidUpdateError at the barrier, even for equal values, and the step saves no \
+                    checkpoint.",
+                fix: "Give the key a reducer, write it from one node only, or give the subgraph an output schema without \
+                    it.",
+                exempt: "Branches that exclude each other, and a key whose reducer is reported as not installed.",
+            },
+            Rule::OrderDependent => Page {
+                severity: Warning,
+                when: "Tasks of one step write a key, and which value survives depends on their names or on the order of \
+                    their Sends.",
+                consequence: "One task's result is silently discarded, and renaming a node changes which.",
+                fix: "Give each task its own key, collect all the values, or use a reducer that picks by content, such as \
+                    the highest version.",
+                exempt: "List order, float rounding, equal values, and different keys of a merged dict.",
+            },
+            Rule::Echo => Page {
+                severity: Error,
+                when: "A subgraph, or a node that returns the state it read, writes a value back, and reducing it again \
+                    changes the state.",
+                consequence: "What was already in the channel is added once more, or a removal is undone.",
+                fix: "Return only what is new. Give a subgraph an output schema, or call it from a node that picks out the \
+                    changes.",
+                exempt: "Reducers that absorb the echo, as add_messages does when nothing is removed.",
+            },
+            Rule::UnknownKey => Page {
+                severity: Warning,
+                when: "A node writes a key that no channel has.",
+                consequence: "LangGraph drops the write without a word.",
+                fix: "Correct the spelling, or add the key to the state.",
+                exempt: "A subgraph's private keys.",
+            },
+            Rule::RouterMissesWrite => Page {
+                severity: Warning,
+                when: "A router reads a key that a sibling writes in the same step.",
+                consequence: "The router sees the state from before the step, plus its own node's writes, so it decides on a stale \
+                    value.",
+                fix: "Put the router after a node that joins the branches.",
+                exempt: "A router that reads the last item of what its own node has just written.",
+            },
+            Rule::JoinRunsTwice => Page {
+                severity: Warning,
+                when: "Branches of unequal length trigger one node in two steps.",
+                consequence: "The node runs twice, the first time on half the results.",
+                fix: "Join with a list, as in `add_edge([a, b], node)`, or add the node with `defer=True`.",
+                exempt: "Loops, and branches that exclude each other.",
+            },
+            Rule::MutatesSnapshot => Page {
+                severity: Error,
+                when: "A node changes a channel's value in place.",
+                consequence: "The value is shared with parallel tasks and with checkpoints that are being saved, so the change \
+                    bypasses the reducer and lands in the order that tasks finish.",
+                fix: "Copy the value before changing it, and return the change as an update.",
+                exempt: "Setting a key on the node's own copy of the state dict.",
+            },
+            Rule::FinishOrderDependent => Page {
+                severity: Error,
+                when: "Two finish orders of one graph and one input committed different states.",
+                consequence: "The result depends on how fast each model or tool answers, so it cannot be reproduced.",
+                fix: "Stop reducers and nodes from changing shared values in place. `reducer-lab check` points at the \
+                    lines.",
+                exempt: "Fresh ids, clocks and random choices, which also differ when the order is the same.",
+            },
         }
     }
 }

@@ -153,7 +153,7 @@ impl<'p> Reader<'p, '_> {
             name @ ("_add_messages" | "add_messages" | "convert_to_messages") => {
                 self.flow.mark(&all, Kind::Joined);
                 let items = self.flow.items(&all);
-                self.flow.test_class(&items, &any_message());
+                self.flow.test_class(&items, &Shape::union([any_message(), Shape::Str]));
                 if name != "convert_to_messages" {
                     self.flow.test_class(&items, &removal());
                     let ids = self.flow.member(&items, "id", true, true);

@@ -75,6 +75,7 @@ class Session:
     def describe_error(self, error: BaseException) -> dict[str, Any]:
         """The facts from which Rust tells a refusal from a crash."""
         kind = next((name for cls, name in KINDS if isinstance(error, cls)), "raise")
+        kind = "memory" if str(error) == "can't start new thread" else kind
         if isinstance(error, Unloaded) and error.__cause__:
             error = error.__cause__
         location, through, explicit = None, [], False

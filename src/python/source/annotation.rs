@@ -1,6 +1,8 @@
 //! What LangGraph makes of a field's annotation.
 
-use ruff_python_ast::{Expr, Operator, Parameters, Stmt};
+use ruff_python_ast::{Expr, Operator, Parameters, Stmt, StmtReturn};
+
+use ruff_python_stdlib::sys::is_known_standard_library;
 
 use super::bindings::suites;
 use super::module::At;
@@ -76,9 +78,20 @@ impl Project {
                 _ => self.buried(value_type, MAX_NESTING).unwrap_or(Channel::Plain),
             },
         });
-        let is_foreign = |symbol: Symbol<'_>| symbol.external().is_some_and(|(package, _)| package == "langgraph");
-        let is_managed = matches!(channel, Channel::Plain) && is_foreign(self.resolve(value_type));
-        Declaration { value_type, channel: if is_managed { Channel::Other } else { channel } }
+        let may_hide_a_reducer = matches!(channel, Channel::Plain) && !self.is_transparent(value_type, MAX_NESTING);
+        Declaration { value_type, channel: if may_hide_a_reducer { Channel::Other } else { channel } }
+    }
+
+    /// Whether `annotation` is surely no alias of an `Annotated` that source does not show.
+    fn is_transparent<'p>(&'p self, annotation: At<'p, Expr>, depth: usize) -> bool {
+        let symbol = self.resolve(annotation.node.as_subscript_expr().map_or(annotation, |it| annotation.with(&it.value)));
+        match (&symbol, symbol.external()) {
+            (_, Some((package, _))) => package == "builtins" || package == "langchain_core" || package == "pydantic" || is_known_standard_library(12, package),
+            (Symbol::Value(value), _) if value.is_subscript_expr() => depth > 0 && self.is_transparent(*value, depth - 1),
+            (Symbol::Value(value), _) => !value.is_call_expr() && !value.is_if_expr(),
+            (Symbol::Unknown, _) => false,
+            _ => true,
+        }
     }
 
     /// The type inside `annotation`, and the items of every `Annotated` around it.
@@ -98,6 +111,14 @@ impl Project {
             }
             (Some(("typing", "Required" | "NotRequired")), _, [inner]) => {
                 return self.flatten(annotation.with(inner), depth - 1);
+            }
+            // A function that builds the annotation from nothing is as good as an alias.
+            (_, Symbol::Value(At { module, node: Expr::Call(call) }), []) if call.arguments.is_empty() => {
+                if let Symbol::Function(factory) = self.resolve(module.at(&call.func))
+                    && let Some(Stmt::Return(StmtReturn { value: Some(made), .. })) = factory.node.body.last()
+                {
+                    return self.flatten(factory.with(made), depth - 1);
+                }
             }
             (_, Symbol::Value(alias), _) if dotted(head.node).is_some() => {
                 let (value_type, notes) = self.flatten(*alias, depth - 1);

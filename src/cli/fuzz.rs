@@ -1,0 +1,135 @@
+//! `reducer-lab fuzz`.
+
+use std::path::Path;
+
+use clap::Parser;
+
+use super::against::Referee;
+use super::arguments::{Arguments, Command, Context, Fuzz};
+use super::graph_file::GraphFile;
+use super::output;
+use crate::error::{Error, Result, read_text};
+use crate::fuzz::{Campaign, Options, Reducers, Spec, diverges};
+use crate::project::{Config, project_root};
+use crate::python::Python;
+use crate::report::{Divergence, Evidence, Report, Status};
+
+/// Starts the target of a finding that `fuzz` made. The rest is the command's arguments, as a JSON list.
+pub(super) const TARGET_PREFIX: &str = "fuzz:";
+
+pub(super) fn run(context: &Context, arguments: &Fuzz) -> Result<Status> {
+    let report = report(context, arguments, &context.workspace.current)?;
+    output::report(context, &report)?;
+    Ok(report.status(arguments.strict))
+}
+
+/// Relative paths start from `base`.
+fn report(context: &Context, arguments: &Fuzz, base: &Path) -> Result<Report> {
+    let &Fuzz { graphs, orders, commit_order, .. } = arguments;
+    let options = Options { seed: context.shared.seed, graphs: graphs.get(), orders: orders as usize, commit_order };
+    if arguments.targets.is_empty() {
+        return generated(context, &options, arguments.against_langgraph);
+    }
+    let input = arguments.input.as_deref().map(|text| read_input(text, base)).transpose()?;
+    let one = |target: &String| {
+        let (file, name) = target.rsplit_once(':').filter(|(file, _)| file.ends_with(".py")).map_or((target.as_str(), None), |(file, name)| (file, Some(name)));
+        let path = base.join(file).canonicalize().map_err(|error| Error::io("read", Path::new(file), &error))?;
+        let config = Config::nearest(&path)?;
+        let mut report = match name {
+            Some(name) => python_graph(context, &path, name, arguments, input.as_ref(), &options, &config, base)?,
+            None if file.ends_with(".py") => return Err(Error(format!("name the graph in {file}, as in {file}:graph"))),
+            None => graph_file(context, &path, arguments, input.as_ref(), &options)?,
+        };
+        let mut again = vec![context.workspace.relative(&path) + &name.map(|name| format!(":{name}")).unwrap_or_default()];
+        again.extend(input.iter().map(|input| format!("--input={input}")));
+        again.extend(arguments.checkpoints.iter().map(|it| format!("--checkpoints={}", context.workspace.relative(&base.join(it)))));
+        for finding in &mut report.findings {
+            finding.target = format!("{TARGET_PREFIX}{}", serde_json::json!(again));
+            finding.source = context.workspace.excerpt(&finding.location);
+        }
+        config.excuse(&mut report);
+        Ok(report)
+    };
+    Ok(Report::merged(options.seed, arguments.targets.iter().map(one).collect::<Result<Vec<_>>>()?))
+}
+
+fn read_input(given: &str, base: &Path) -> Result<serde_json::Value> {
+    let text = given.strip_prefix('@').map_or(Ok(given.into()), |file| read_text(&base.join(file)))?;
+    serde_json::from_str(&text).map_err(|error| Error(format!("--input is not JSON: {error}")))
+}
+
+fn python_at<'a>(context: &'a Context, folder: &Path) -> Result<Python<'a>> {
+    let root = project_root(folder).unwrap_or(folder);
+    Python::new(&context.workspace, context.shared.python.as_deref(), root, vec![root.into(), root.join("src")])
+}
+
+fn generated(context: &Context, options: &Options, against_langgraph: bool) -> Result<Report> {
+    // A host program's own reducers have no Python twins.
+    let registries = [&context.builtin, &context.own];
+    let campaign = Campaign::new(&registries[..if against_langgraph { 1 } else { 2 }], options);
+    let progress = output::progress(options.graphs * (1 + usize::from(against_langgraph)), "graphs");
+    let mut report = campaign.run(&|| progress.inc(1));
+    if against_langgraph {
+        let python = python_at(context, &context.workspace.current)?;
+        let referee = Referee { workers: &python.workers, reducers: &campaign.reducers, semantics: options.commit_order.into() };
+        let comparison = referee.compare(options.graphs, &|index| campaign.graph(index).0, &|| progress.inc(1));
+        report.fuzz.get_or_insert_default().langgraph = Some(comparison.inspect_err(|_| progress.finish_and_clear())?);
+    }
+    progress.finish_and_clear();
+    Ok(report)
+}
+
+fn graph_file(context: &Context, path: &Path, arguments: &Fuzz, input: Option<&serde_json::Value>, options: &Options) -> Result<Report> {
+    if arguments.checkpoints.is_some() {
+        return Err(Error("--checkpoints needs the Python graph that made them, as file.py:graph".into()));
+    }
+    let reducers = Reducers::of(&[&context.builtin, &context.own]);
+    let file = GraphFile::read(path, &context.workspace.relative(path), input, &reducers)?;
+    let mut report = file.graph.fuzz_with(options);
+    for finding in &mut report.findings {
+        finding.location.line = file.channel_line(&finding.subject);
+    }
+    if arguments.against_langgraph {
+        let python = python_at(context, path.parent().unwrap_or(path))?;
+        let referee = Referee { workers: &python.workers, reducers: &reducers, semantics: options.commit_order.into() };
+        report.fuzz.get_or_insert_default().langgraph = Some(referee.compare(1, &|_| file.spec.clone(), &|| ())?);
+    }
+    Ok(report)
+}
+
+/// The arguments that a finding's target stands for.
+fn arguments_of(target: &str) -> Result<Fuzz> {
+    let unreadable = || Error(format!("`{target}` is not a target that `fuzz` wrote"));
+    let given: Vec<String> = target.strip_prefix(TARGET_PREFIX).and_then(|json| serde_json::from_str(json).ok()).ok_or_else(unreadable)?;
+    match Arguments::try_parse_from(["reducer-lab", "fuzz"].map(String::from).into_iter().chain(given)) {
+        Ok(Arguments { command: Command::Fuzz(arguments), .. }) if arguments.targets.len() == 1 => Ok(arguments),
+        _ => Err(unreadable()),
+    }
+}
+
+/// Fuzzes a finding's graph again, as it is today.
+pub(super) fn again(context: &Context, target: &str) -> Result<Report> {
+    report(context, &arguments_of(target)?, &context.workspace.root)
+}
+
+/// Runs a witness's two schedules again, and says how they still differ.
+pub(super) fn replay(context: &Context, target: &str, witness: &Divergence) -> Result<Option<Divergence>> {
+    let reducers = Reducers::of(&[&context.builtin, &context.own]);
+    let graph = if let Some(graph) = &witness.graph {
+        let spec: Spec = serde_json::from_value(graph.clone()).map_err(|error| Error(format!("its graph cannot be read: {error}")))?;
+        spec.compile("", &reducers).map_err(|mistake| Error(mistake.message))?
+    } else {
+        let arguments = arguments_of(target)?;
+        let file = &arguments.targets[0];
+        if file.contains(".py:") {
+            // A live graph's schedules are found again from its tasks, which may have been renamed.
+            let findings = again(context, target)?.findings.into_iter();
+            return Ok(findings.filter_map(|it| if let Evidence::Schedules(it) = it.witness { Some(*it) } else { None }).next());
+        }
+        let input = arguments.input.as_deref().map(|text| read_input(text, &context.workspace.root)).transpose()?;
+        GraphFile::read(&context.workspace.root.join(file), file, input.as_ref(), &reducers)?.graph
+    };
+    Ok(diverges(&graph, witness.schedules.clone(), witness.commit_order))
+}
+
+fn python_graph(_: &Context, _: &Path, _: &str, _: &Fuzz, _: Option<&serde_json::Value>, _: &Options, _: &Config, _: &Path) -> Result<Report> { todo!() }

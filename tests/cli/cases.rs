@@ -1,0 +1,121 @@
+//! Each rule on reported faults, on planted ones, and on their near misses.
+
+use crate::sandbox::{Sandbox, findings, verdicts};
+
+/// Each case, what `check` must find in it, and the edit that makes its silent twin.
+pub const CASES: [(&str, &str, &[(&str, &str)]); 11] = [
+    ("reducer_mutates_current", "mutates-state record_bids", &[("bids += incoming", "bids = bids + incoming")]),
+    ("in_place_reducer_with_routers", "mutates-state operator.iadd", &[("operator.iadd", "operator.add")]),
+    ("delta_reducer_mints_ids", "nondeterministic upsert_tickets", &[("uuid.uuid4().hex", "f'T{len(by_ref)}'")]),
+    (
+        "delta_reducer_depends_on_batching",
+        "batching-dependent fill",
+        &[("return max(0, min(CAPACITY, level + sum(flows)))", "for flow in flows:\n        level = max(0, min(CAPACITY, level + flow))\n    return level")],
+    ),
+    ("delta_reducer_none_base", "", &[]),
+    (
+        "dedup_misses_repeats_in_update",
+        "duplicate-in-update unique_by_isbn",
+        &[("for book in arrivals if", "for book in {it['isbn']: it for it in arrivals}.values() if")],
+    ),
+    ("counter_downcast_after_checkpoint", "breaks-after-checkpoint tally", &[("current.copy()", "Counter(current)")]),
+    ("optional_first_write_skips_reducer", "first-write-skips-reducer guests", &[("Annotated[list[str] | None,", "Annotated[list[str],")]),
+    ("declared_default_ignored", "default-ignored credits", &[("= 50", "= 0")]),
+    (
+        "reducer_not_last_in_annotated",
+        "reducer-not-installed toppings",
+        &[("operator.add, Field(description=\"Toppings chosen so far\")", "Field(description=\"Toppings chosen so far\"), operator.add")],
+    ),
+    ("reducer_named_as_string", "reducer-not-installed stops", &[("\"append_stops\"", "append_stops")]),
+];
+
+pub fn case(name: &str) -> Sandbox {
+    Sandbox::copy_of(&format!("tests/fixtures/python/cases/{name}.py"))
+}
+
+pub fn twin(name: &str) -> Sandbox {
+    let (sandbox, file) = (case(name), format!("{name}.py"));
+    for (from, to) in CASES.iter().find(|case| case.0 == name).unwrap().2 {
+        assert!(sandbox.read(&file).contains(from), "{name} has no `{from}`");
+        sandbox.write(&file, sandbox.read(&file).replace(from, to));
+    }
+    sandbox
+}
+
+#[test]
+fn each_case_gives_its_finding_and_its_reproduction_fails() {
+    for (name, expected, _) in CASES {
+        let sandbox = case(name);
+        let report = sandbox.json("check");
+        assert_eq!(findings(&report).join(", "), expected, "{name}");
+        sandbox.reproduce(&report);
+    }
+}
+
+#[test]
+fn each_corrected_twin_is_silent() {
+    for (name, ..) in CASES.iter().filter(|case| !case.2.is_empty()) {
+        twin(name).run("check --strict").exits(0);
+    }
+}
+
+#[test]
+fn a_reproduction_passes_once_the_fault_is_fixed() {
+    for name in ["reducer_mutates_current", "counter_downcast_after_checkpoint", "reducer_named_as_string"] {
+        let report = case(name).json("check");
+        twin(name).python(report["findings"][0]["reproduction"].as_str().unwrap()).exits(0);
+    }
+}
+
+#[test]
+fn a_none_that_no_graph_passes_is_only_a_trait() {
+    assert_eq!(&verdicts(&case("delta_reducer_none_base").json("check")["reducers"][0])[4..], "v");
+}
+
+#[test]
+fn each_planted_fault_gives_exactly_its_rule() {
+    let sandbox = Sandbox::copy_of("tests/fixtures/python/planted/faults.py");
+    let source = sandbox.read("faults.py");
+    let planted = source.lines().filter_map(|line| Some((line.split_once(": Annotated")?.0.trim(), line.rsplit_once("# ")?.1)));
+    let mut expected: Vec<String> = planted.map(|(key, rule)| format!("State.{key} {rule}")).collect();
+    let report = sandbox.json("check");
+    let found = report["findings"].as_array().unwrap().iter();
+    let mut found: Vec<String> = found.map(|it| format!("{} {}", it["fields"][0].as_str().unwrap(), it["rule"].as_str().unwrap())).collect();
+    expected.sort();
+    found.sort();
+    assert_eq!(found, expected);
+    sandbox.reproduce(&report);
+}
+
+#[test]
+fn sound_reducers_stay_silent_and_get_a_verdict() {
+    Sandbox::copy_of("tests/fixtures/python/planted/sound.py").run("check --strict").exits(0).says("36 reducers");
+}
+
+#[test]
+fn aliasing_both_arguments_is_tried() {
+    let sandbox = Sandbox::app("def f(a: list[int], b: list[int]):\n    if a is b:\n        a.clear()\n    return a + b");
+    assert_eq!(sandbox.findings("check app.py:f"), ["mutates-state f"]);
+}
+
+#[test]
+fn a_pass_is_never_hollow() {
+    let sandbox = Sandbox::app(
+        "
+        import hashlib
+        def locked(old: str, new: str) -> str:
+            if hashlib.sha256(new.encode()).hexdigest().startswith('00c0ffee'):
+                return new
+            return old
+        def half_reached(old: list[str], new: list[str]) -> list[str]:
+            if hashlib.sha256(repr(new).encode()).hexdigest().startswith('00c0ffee'):
+                old.clear()
+            return old + new
+        def refusing(old, new):
+            raise NotImplementedError
+        ",
+    );
+    sandbox.run("check app.py:locked").exits(3).says("no update changed the state");
+    sandbox.run("check app.py:half_reached").exits(0).says("never reached: app.py:12");
+    sandbox.run("check app.py:refusing").exits(3).says("nearly every input was turned down");
+}

@@ -1,0 +1,6 @@
+//! The Rust API, as a user's crate sees it. These tests need only Rust.
+
+mod detection;
+mod forms;
+mod inputs;
+mod values;
