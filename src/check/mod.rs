@@ -7,6 +7,8 @@ mod examiner;
 mod first_write;
 mod lost_items;
 mod message_ids;
+#[cfg(feature = "cli")]
+pub(crate) mod needs;
 mod refute;
 mod search;
 mod trial;

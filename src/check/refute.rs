@@ -13,7 +13,7 @@ pub(crate) fn refute(examiner: Examiner<'_>, claim: &Claim, scenario: &Scenario)
             let review = call::review(examiner, scenario, *claim == Claim::Deterministic)?;
             review.witnesses.into_iter().find(|witness| witness.claim == *claim)
         }
-        Claim::Associative | Claim::Commutative | Claim::Idempotent | Claim::SurvivesCheckpoint => {
+        Claim::Associative | Claim::Commutative | Claim::Idempotent | Claim::SurvivesCheckpoint | Claim::AbsorbsEcho => {
             equation::sides_differ(examiner, claim, scenario)
         }
         Claim::TakesNoneState | Claim::TakesNoneUpdate | Claim::Invariant(_) => {

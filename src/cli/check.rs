@@ -19,8 +19,8 @@ pub(super) fn run(context: &Context, arguments: &Check) -> Result<Status> {
     let hidden =
         inventory.gaps.iter().find(|gap| gap.hides_reducers).map(|gap| format!("{}: {}", gap.location, gap.reason));
     let mut report = examine(context, &scope, inventory, arguments)?;
-    if report.reducers.is_empty() && report.findings.is_empty() {
-        let hint = "found no state field with a reducer. Name a function with file.py:name, or see the built-ins with `reducer-lab list`";
+    if report.reducers.is_empty() && report.findings.is_empty() && report.graphs.is_empty() {
+        let hint = "found no state field with a reducer, and no graph. Name a function with file.py:name, or see the built-ins with `reducer-lab list`";
         return Err(Error(hidden.unwrap_or(hint.into())));
     }
     scope.config.excuse(&mut report);
@@ -45,10 +45,11 @@ pub(super) fn examine(
         report
     };
     let parts = inventory.candidates.par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>>>();
+    let graphs = parts.is_ok().then(|| scope.python.check_graphs(&scope.files(), seed));
     progress.finish_and_clear();
 
     let from_source = Report { findings: inventory.findings, not_analysed: inventory.gaps, ..Report::new(seed) };
-    let mut report = Report::merged(seed, parts?.into_iter().chain([from_source]));
+    let mut report = Report::merged(seed, parts?.into_iter().chain([from_source]).chain(graphs));
     // A function that serves several types shows one fault in each of them.
     report.findings.dedup_by(|later, first| {
         let is_same = (later.rule, &later.location, &later.subject) == (first.rule, &first.location, &first.subject)

@@ -1,5 +1,6 @@
 //! Turns what the user typed into the reducers to check.
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::arguments::Context;
@@ -99,19 +100,21 @@ impl<'a> Scope<'a> {
         Ok(Self { context, config, python, targets })
     }
 
+    /// The files that are to be checked whole.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let whole = self.targets.iter().filter(|(target, _)| matches!(target, Target::Path(_)));
+        let files: BTreeSet<&PathBuf> = whole.flat_map(|(_, files)| files).collect();
+        files.into_iter().cloned().collect()
+    }
+
     /// Everything that the targets mean, each reducer once.
     pub fn inventory(&'a self) -> Result<Inventory<'a>> {
-        let is_path = |target: &Target| matches!(target, Target::Path(_));
-        let mut files: Vec<PathBuf> =
-            self.targets.iter().filter(|(it, _)| is_path(it)).flat_map(|(_, files)| files.clone()).collect();
-        files.sort_unstable();
-        files.dedup();
         let mut inventory = Inventory::default();
         for (target, files) in &self.targets {
             inventory.absorb(self.resolve(target, files)?);
         }
-        inventory.absorb(self.python.inventory(&files, Wanted::All)?);
-        let mut seen = std::collections::HashSet::new();
+        inventory.absorb(self.python.inventory(&self.files(), Wanted::All)?);
+        let mut seen = HashSet::new();
         inventory.candidates.retain(|(it, _)| {
             seen.insert((
                 it.about().target.clone(),
@@ -179,7 +182,7 @@ impl<'a> Scope<'a> {
         let fields =
             all().flat_map(|about| &about.fields).flat_map(|it| [it.key.clone(), format!("{}.{}", it.schema, it.key)]);
         let findings = whole.findings.iter().chain(&inventory.findings);
-        let others: Vec<String> = findings.flat_map(|it| it.fields.iter().chain([&it.subject])).cloned().collect();
+        let others: Vec<String> = findings.flat_map(|it| it.fields.iter().chain([&it.subject])).cloned().chain(self.python.graph_names(&files)).collect();
         self.config.verify_names(&reducers, &fields.collect::<Vec<_>>(), &others)
     }
 }

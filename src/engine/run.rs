@@ -16,6 +16,7 @@ const JITTER: Duration = Duration::from_micros(40);
 /// Beyond this a step runs on one thread, and a run is cut short.
 const MAX_THREADS: usize = 16;
 const MAX_TASKS: usize = 100_000;
+const MAX_PAUSES: usize = 24;
 
 /// LangGraph's rules, or one of the wrong ones that the fuzzer must be able to catch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,18 +74,19 @@ impl Run<'_> {
         let mut frontier = topology.frontier();
         let mut tasks = vec![TaskRecord { node: ENTRY, ..TaskRecord::default() }];
         let (mut steps, mut order) = (Vec::with_capacity(4), Vec::new());
-        let (mut last_step, mut has_output) = (self.recursion_limit, false);
+        let (mut last_step, mut has_output, mut pauses) = (self.recursion_limit, false, 0);
         let stop = loop {
             // The limit is tested before looking for tasks, so a graph that has just finished still trips it.
             if steps.len() > last_step || tasks.len() > MAX_TASKS {
                 break Some(Stop::RecursionLimit(self.recursion_limit));
             }
-            if tasks.is_empty() {
-                break None;
+            if tasks.is_empty() || pauses > MAX_PAUSES {
+                break (!tasks.is_empty()).then_some(Stop::EndlessPauses);
             }
             self.finish_order(steps.len(), tasks.len(), &mut order);
             let (step, stop) = self.step(tasks, &order, &mut values);
             if !step.pauses.is_empty() {
+                pauses += step.pauses.len();
                 last_step = steps.len() + self.recursion_limit + 1;
             }
             let mut sends = Vec::new();

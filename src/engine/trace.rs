@@ -52,6 +52,8 @@ pub(crate) enum Stop {
     Barrier(BarrierError),
     Node { name: String, message: String },
     RecursionLimit(usize),
+    /// Each resume renews the recursion limit, so a loop with an interrupt in it never reaches that.
+    EndlessPauses,
 }
 
 impl TaskRecord {
@@ -99,6 +101,7 @@ impl Display for Stop {
         match self {
             Stop::Barrier(error) => error.fmt(out),
             Stop::Node { name, message } => write!(out, "node `{name}` failed: {message}"),
+            Stop::EndlessPauses => out.write_str("it keeps pausing"),
             Stop::RecursionLimit(limit) => {
                 write!(out, "GraphRecursionError: Recursion limit of {limit} reached without hitting a stop condition.")
             }

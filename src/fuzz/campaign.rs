@@ -11,7 +11,7 @@ use super::shrink::shrink;
 use super::single::finish_order_finding;
 use super::spec::Spec;
 use super::features;
-use crate::engine::{Graph, Semantics, Trace};
+use crate::engine::{Graph, Semantics, Stop, Trace};
 use crate::generate::stream;
 use crate::law::Law;
 use crate::registry::Registry;
@@ -22,6 +22,8 @@ use crate::schedule::Schedule;
 const THREADED_EVERY: usize = 50;
 /// Several are shrunk, because some only come down to a `Send` or a subgraph rather than two plain nodes.
 const SHRUNK: usize = 6;
+const MAX_TASKS: usize = 40;
+const MAX_STATE_PARTS: usize = 250;
 const NAME: &str = "generated";
 
 /// Generates graphs from the registry's pure reducers, and fuzzes each.
@@ -60,7 +62,7 @@ impl<'a> Campaign<'a> {
         let random = &mut stream(self.options.seed, index as u64);
         loop {
             let spec = generate::graph(random, &self.stocks);
-            if let Some((graph, trace)) = self.baseline(&spec) {
+            if let Some((graph, trace)) = self.baseline(&spec).filter(|(graph, trace)| is_modest(graph, trace)) {
                 return (spec, graph, trace);
             }
         }
@@ -138,6 +140,14 @@ impl<'a> Campaign<'a> {
         let divergence = Divergence { graph: serde_json::to_value(spec).ok(), ..divergence };
         Some(finish_order_finding(&graph, divergence, Location { file: NAME.into(), line: 1 }))
     }
+}
+
+/// Echoes and `Send`s in a loop multiply, and a huge run shows nothing that a small one does not.
+fn is_modest(graph: &Graph, trace: &Trace) -> bool {
+    let last = trace.steps.iter().rev().find_map(|step| step.checkpoint.as_ref());
+    !matches!(trace.end, Err(Stop::EndlessPauses))
+&& trace.steps.iter().map(|step| step.tasks.len()).sum::<usize>() <= MAX_TASKS
+        && last.is_none_or(|values| graph.state(values).size() <= MAX_STATE_PARTS)
 }
 
 #[cfg(test)]

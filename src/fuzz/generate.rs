@@ -173,7 +173,8 @@ impl<'a> Maker<'a> {
                 spec.recursion_limit = spec.recursion_limit.or(loops.then(|| self.random.random_range(2..=6)));
             }
             if spec.nodes.get(from).is_some_and(|node| node.subgraph.is_none()) && self.chance(10) {
-                let goto = self.targets(spec, &names[position..], may_send);
+                let goto = self.targets(spec, &names[position..], may_send && senders_left > 0);
+senders_left -= i32::from(may_send);
                 spec.nodes.entry(from.clone()).or_default().goto = goto;
             }
         }

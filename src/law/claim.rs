@@ -39,6 +39,8 @@ pub enum Claim {
     SurvivesCheckpoint,
     /// Storing the first write as it is equals reducing it.
     FirstWriteHarmless,
+    /// Writing a state back to itself changes nothing.
+    AbsorbsEcho,
 }
 
 const S: Expr = Expr::State;
@@ -77,6 +79,7 @@ impl Claim {
             }
             Claim::SurvivesCheckpoint => vec![[reload(f(reload(S), A)), reload(f(S, A))]],
             Claim::FirstWriteHarmless => vec![[A, f(S, A)]],
+            Claim::AbsorbsEcho => vec![[f(S, S), S], [f(S, f(S, A)), f(S, A)]],
             // The other claims are about a single call, which is made twice.
             _ if is_batch => vec![[f(S, A), f(S, A)], [batch(S, [A, B]), batch(S, [A, B])]],
             _ => vec![[f(S, A), f(S, A)]],

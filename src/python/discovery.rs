@@ -124,6 +124,10 @@ impl<'p> Python<'p> {
         })
     }
 
+    pub(super) fn modules_mentioning(&'p self, files: &[PathBuf], word: &str) -> Vec<&'p Module> {
+        self.read_all(files, Wanted::All).0.into_iter().filter(|module| module.text.contains(word)).collect()
+    }
+
     /// Parses the files that may matter. One that cannot be parsed is a gap.
     pub(super) fn read_all(&'p self, files: &[PathBuf], wanted: Wanted<'_>) -> (Vec<&'p Module>, Vec<Gap>) {
         let read = |file: &PathBuf| {

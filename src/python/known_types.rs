@@ -1,5 +1,6 @@
 //! Library types whose annotations do not say what a realistic value is.
 
+use crate::scenario::Scenario;
 use crate::shape::{Field, Shape};
 use crate::value::Value;
 
@@ -72,6 +73,15 @@ pub(super) fn any_message() -> Shape {
 
 pub(super) fn removal() -> Shape {
     message(&format!("{MESSAGES}.modifier:RemoveMessage"))
+}
+
+/// A thread of one message, and its removal.
+pub(super) fn removal_scenario() -> Scenario {
+    let with_id = |shape: Shape| {
+        let message = shape.simplest().unwrap_or_default();
+        Value::list([message.rewritten(&mut |part| if part.as_str().is_some_and(str::is_empty) { "a".into() } else { part })])
+    };
+    Scenario { start: Value::list([]), history: vec![with_id(any_message())], updates: vec![with_id(removal())] }
 }
 
 fn document() -> Shape {

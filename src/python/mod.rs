@@ -4,6 +4,7 @@ mod body;
 mod declarations;
 mod dialect;
 mod discovery;
+mod graphs;
 mod known_types;
 mod load;
 mod reducer;

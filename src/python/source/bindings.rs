@@ -39,7 +39,8 @@ pub(super) struct Binding {
     pub script: Option<TextRange>,
 }
 
-pub(super) struct Bindings(BTreeMap<Name, Vec<Binding>>);
+/// By name, and again in source order.
+pub(super) struct Bindings(BTreeMap<Name, Vec<Binding>>, Vec<(TextSize, Name, Role)>);
 
 impl Binding {
     pub fn gives_value(&self) -> bool {
@@ -59,7 +60,15 @@ impl Bindings {
         };
         let mut collector = Collector { found: BTreeMap::new(), context, outer: None, declared_outside: Vec::new() };
         collector.visit_body(body);
-        Self(collector.found)
+        let all = collector.found.iter().flat_map(|(name, all)| all.iter().map(move |it| (it.statement.start(), name.clone(), it.role)));
+        let mut in_order: Vec<_> = all.filter(|(.., role)| *role != Role::Parameter).collect();
+        in_order.sort_by_key(|(start, ..)| *start);
+        Self(collector.found, in_order)
+    }
+
+    pub fn within(&self, range: TextRange) -> impl Iterator<Item = (&str, Role)> {
+        let from = self.1.partition_point(|(start, ..)| *start < range.start());
+        self.1[from..].iter().take_while(move |(start, ..)| *start < range.end()).map(|(_, name, role)| (name.as_str(), *role))
     }
 
     pub fn top_level(&self) -> impl Iterator<Item = &str> {

@@ -11,6 +11,7 @@ mod slice;
 mod uses;
 
 pub(crate) use annotation::{Channel, positional};
+pub(crate) use bindings::suites;
 pub(crate) use constant::constant;
 pub(crate) use module::{At, Module};
 pub(crate) use names::{Symbol, dotted};

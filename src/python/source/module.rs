@@ -7,7 +7,7 @@ use ruff_python_ast::{Stmt, Suite};
 use ruff_source_file::LineIndex;
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
-use super::bindings::{Bindings, suites};
+use super::bindings::{Bindings, MODULE, Role, suites};
 
 pub(crate) struct Module {
     /// The file, or the folder of a namespace package.
@@ -62,6 +62,17 @@ impl Module {
 
     pub fn top_level_names(&self) -> impl Iterator<Item = &str> {
         self.bindings.top_level()
+    }
+
+    /// Whether code other than its definition sets or changes the top-level variable `name`.
+    pub fn may_change(&self, name: &str) -> bool {
+        let all = self.bindings.all(name);
+        all.iter().any(|it| it.role == Role::Change) || all.iter().filter(|it| it.scope == MODULE && it.gives_value()).count() > 1
+    }
+
+    /// The names that code in `range` sets, each with whether it is bound anew rather than changed.
+    pub fn names_set_in(&self, range: TextRange) -> Vec<(&str, bool)> {
+        self.bindings.within(range).filter(|(_, role)| *role != Role::Invoke).map(|(name, role)| (name, role == Role::Define)).collect()
     }
 
     pub fn end(&self) -> TextSize {

@@ -31,6 +31,8 @@ pub(crate) struct Schema<'p> {
     /// It extends one of LangGraph's or LangChain's own states.
     pub extends_library_state: bool,
     pub is_typed_dict: bool,
+    /// It is a pydantic model.
+    pub is_model: bool,
     /// Whether `fields` is the whole list, which an unknown base prevents.
     pub is_complete: bool,
 }
@@ -108,12 +110,13 @@ impl Project {
         for (base, known) in bases {
             let Some(known) = known else {
                 let head = base.text().split('[').next().unwrap_or_default();
-                schema.is_complete &=
-                    ["TypedDict", "BaseModel", "Generic", "object"].iter().any(|it| head.ends_with(it));
+                schema.is_model |= head.ends_with("BaseModel");
+                schema.is_complete &= ["TypedDict", "BaseModel", "Generic", "object"].iter().any(|it| head.ends_with(it));
                 continue;
             };
             schema.extends_library_state |= known.extends_library_state;
             schema.is_complete &= known.is_complete;
+            schema.is_model |= known.is_model;
             schema.lineage.extend(known.lineage);
             for mut field in known.fields {
                 if known.module.path.is_relative() {
@@ -221,6 +224,7 @@ impl<'p> Schema<'p> {
             lineage: vec![definition.place()],
             extends_library_state: false,
             is_typed_dict: false,
+is_model: false,
             is_complete: true,
         }
     }

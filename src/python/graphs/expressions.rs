@@ -1,0 +1,321 @@
+//! Expressions other than calls, and assignment.
+
+use std::rc::Rc;
+
+use ruff_python_ast::{CmpOp, Comprehension, Expr, ExprCompare, ExprFString, InterpolatedStringElement, Operator, StmtAugAssign, StmtFunctionDef, UnaryOp};
+use ruff_text_size::Ranged;
+
+use super::interpreter::{Interpreter, Mutation};
+use super::values::{Body, Condition, Dict, Function, Known, List, Part, Scope, shared};
+use crate::python::source::{At, Symbol, constant};
+use crate::value::Value;
+
+impl<'p> Interpreter<'p> {
+    pub fn value(&mut self, expr: &'p Expr) -> Known<'p> {
+        self.steps += 1;
+        match expr {
+            _ if self.is_exhausted() => Known::Opaque,
+            Expr::Name(name) => self.name(&name.id, name.start()),
+            Expr::Attribute(it) => {
+                let owner = self.value(&it.value);
+                self.attribute(&owner, &it.attr, Some(expr))
+            }
+            Expr::Subscript(it) => {
+                let (owner, key) = (self.value(&it.value), self.value(&it.slice));
+                match (&*it.slice, self.reads.last_mut()) {
+                    (Expr::Slice(slice), _) => return Self::sliced(&owner, slice.lower.as_deref().map(constant), slice.upper.as_deref().map(constant)),
+                    (_, Some(read)) if key.constant() == Some(&Value::Int(-1)) && owner.carries().as_ref() == Some(&read.0) => read.2 = true,
+                    _ => {}
+                }
+                self.item(&owner, &key, expr)
+            }
+            Expr::Call(call) => self.call(call, expr),
+            Expr::Await(it) => self.value(&it.value),
+            Expr::Named(it) => {
+                let value = self.value(&it.value);
+                self.assign(&it.target, value.clone());
+                value
+            }
+            Expr::If(it) => {
+                let test = self.value(&it.test);
+                let is_true = self.truth(&test, &it.test);
+                self.value(if is_true { &it.body } else { &it.orelse })
+            }
+            Expr::BoolOp(it) => {
+                let mut value = Known::Opaque;
+                for (position, operand) in it.values.iter().enumerate() {
+                    value = self.value(operand);
+                    let is_last = position + 1 == it.values.len();
+                    if !is_last && self.is_building() && self.settled(&value).is_none() {
+                        return Known::Opaque;
+                    }
+                    if !is_last && self.truth(&value, operand) == it.op.is_or() {
+                        return if matches!(value, Known::Opaque) && !it.op.is_or() { Known::Constant(false.into()) } else { value };
+                    }
+                }
+                value
+            }
+            Expr::UnaryOp(it) if it.op == UnaryOp::Not => {
+                let operand = self.value(&it.operand);
+                self.negation(operand)
+            }
+            Expr::Compare(it) => self.comparison(it),
+            Expr::BinOp(it) => {
+                let (left, right) = (self.value(&it.left), self.value(&it.right));
+                Self::operation(&left, it.op, &right)
+            }
+            Expr::List(it) => self.display(&it.elts),
+            Expr::Tuple(it) => self.display(&it.elts),
+            Expr::Dict(it) => {
+                let mut dict = Dict::default();
+                for entry in &it.items {
+                    match (entry.key.as_ref().map(|key| (self.value(key), key)), self.value(&entry.value)) {
+                        (Some((key, at)), value) => dict.set(&key, value, self.module.at(at)),
+                        (None, other) => dict.merge(&other),
+                    }
+                }
+                Known::Dict(shared(dict))
+            }
+            Expr::ListComp(it) => self.comprehension(&it.generators, &[&it.elt]),
+            Expr::Generator(it) => self.comprehension(&it.generators, &[&it.elt]),
+            Expr::DictComp(it) => {
+                let parts = self.comprehension(&it.generators, &[it.key.as_deref().unwrap_or(&it.value), &it.value]).elements();
+                let mut dict = Dict { is_open: parts.is_open, ..Dict::default() };
+                parts.items.chunks_exact(2).filter(|_| !parts.is_open).for_each(|pair| dict.set(&pair[0], pair[1].clone(), self.module.at(expr)));
+                Known::Dict(shared(dict))
+            }
+            Expr::Lambda(it) => self.function("<lambda>", it.parameters.as_deref(), None, Body::Lambda(&it.body)),
+            Expr::FString(it) => self.formatted(it).map_or(Known::Opaque, |text| Known::Constant(text.as_str().into())),
+            _ => constant(expr).map_or(Known::Opaque, Known::Constant),
+        }
+    }
+
+    fn formatted(&mut self, text: &'p ExprFString) -> Option<String> {
+        let part = |element: &'p InterpolatedStringElement| match element {
+            InterpolatedStringElement::Literal(it) => Some(it.value.to_string()),
+            InterpolatedStringElement::Interpolation(it) => match self.value(&it.expression).constant().filter(|_| it.format_spec.is_none())? {
+                Value::Str(text) => Some(text.to_string()),
+                other => Some(other.to_string()),
+            },
+        };
+        // Every part is evaluated, since any of them may read the state.
+        let parts: Vec<Option<String>> = text.value.elements().map(part).collect();
+        parts.into_iter().collect::<Option<String>>().filter(|_| !text.value.is_implicit_concatenated())
+    }
+
+    fn display(&mut self, parts: &'p [Expr]) -> Known<'p> {
+        let mut list = List::default();
+        for part in parts {
+            match part {
+                Expr::Starred(it) => list.extend(self.value(&it.value).elements()),
+                _ => list.items.push(self.value(part)),
+            }
+        }
+        Known::List(shared(list))
+    }
+
+    fn comprehension(&mut self, generators: &'p [Comprehension], outputs: &[&'p Expr]) -> Known<'p> {
+        let scope = shared(Scope { parent: Some(self.scope.clone()), ..Scope::default() });
+        let mut list = List::default();
+        self.inside(self.module, scope, |it| it.generate(generators, outputs, &mut list));
+        Known::List(shared(list))
+    }
+
+    fn generate(&mut self, generators: &'p [Comprehension], outputs: &[&'p Expr], list: &mut List<'p>) {
+        let Some((generator, rest)) = generators.split_first() else {
+            return list.items.extend(outputs.iter().map(|output| self.value(output)));
+        };
+        let elements = self.value(&generator.iter).elements();
+        list.is_open |= elements.is_open;
+        for item in elements.items {
+            self.assign(&generator.target, item);
+            let passes = generator.ifs.iter().all(|test| {
+                let value = self.value(test);
+                let is_unknowable = self.is_building() && self.settled(&value).is_none();
+                list.is_open |= is_unknowable;
+                !is_unknowable && self.truth(&value, test)
+            });
+            if passes {
+                self.generate(rest, outputs, list);
+            }
+        }
+    }
+
+    fn sliced(owner: &Known<'p>, lower: Option<Option<Value>>, upper: Option<Option<Value>>) -> Known<'p> {
+        let List { items, is_open, carries } = owner.elements();
+        let position = |bound: &Option<Option<Value>>, default| match bound {
+            None => Some(default),
+            Some(Some(Value::Int(index))) => Some(if *index < 0 { index + items.len() as i128 } else { *index }.clamp(0, items.len() as i128) as usize),
+            _ => None,
+        };
+        match position(&lower, 0).zip(position(&upper, items.len())) {
+            Some((from, to)) if !is_open => Known::list(items.get(from..to).unwrap_or_default().into(), false),
+            // `items[:1]` must not pass for a fan-out.
+            Some(_) if upper == Some(Some(Value::Int(1))) || lower == Some(Some(Value::Int(-1))) => Known::list(items, false),
+            bounds => Known::List(shared(List { items, is_open: true, carries: carries.filter(|_| bounds.is_some()) })),
+        }
+    }
+
+    pub fn equality(left: &Known<'p>, right: &Known<'p>) -> Known<'p> {
+        match (left, right) {
+            (Known::Constant(left), Known::Constant(right)) => Known::Constant((left == right).into()),
+            (Known::Part(Part { key, is_whole: true }), Known::Constant(value)) => {
+                Known::Test(Condition { key: key.clone(), value: Some(value.clone()), holds: true })
+            }
+            (Known::List(_) | Known::Dict(_) | Known::Function(_) | Known::Builder(_), Known::Constant(_)) => Known::Constant(false.into()),
+            _ => Known::Opaque,
+        }
+    }
+
+    fn negation(&self, value: Known<'p>) -> Known<'p> {
+        match value {
+            Known::Test(condition) => Known::Test(Condition { holds: !condition.holds, ..condition }),
+            Known::Part(Part { key, is_whole: true }) => Known::Test(Condition { key, value: None, holds: false }),
+            other => self.settled(&other).map_or(Known::Opaque, |is_true| Known::Constant((!is_true).into())),
+        }
+    }
+
+    fn comparison(&mut self, comparison: &'p ExprCompare) -> Known<'p> {
+        let left = self.value(&comparison.left);
+        let rights: Vec<Known<'p>> = comparison.comparators.iter().map(|it| self.value(it)).collect();
+        let ([op], [right]) = (&*comparison.ops, rights.as_slice()) else { return Known::Opaque };
+        let result = match (op, left.constant(), right) {
+            (CmpOp::Eq | CmpOp::NotEq | CmpOp::Is | CmpOp::IsNot, ..) => Self::equality(&left, right),
+            (CmpOp::In | CmpOp::NotIn, Some(Value::Str(key)), Known::Dict(dict)) if dict.borrow().is_state => {
+                self.reads.push((key.to_string(), self.module.at(&comparison.left), false));
+                Known::Test(Condition { key: key.to_string(), value: Some(Value::Constant("is set".into())), holds: true })
+            }
+            (CmpOp::In | CmpOp::NotIn, Some(wanted), _) => {
+                let List { items, is_open, .. } = right.elements();
+                let members: Option<Vec<&Value>> = items.iter().map(Known::constant).collect();
+                members.filter(|_| !is_open).map_or(Known::Opaque, |members| Known::Constant(members.contains(&wanted).into()))
+            }
+            (_, Some(Value::Int(a)), Known::Constant(Value::Int(b))) => Known::Constant(match op {
+                CmpOp::Lt => a < b,
+                CmpOp::LtE => a <= b,
+                CmpOp::Gt => a > b,
+                _ => a >= b,
+            }.into()),
+            _ => Known::Opaque,
+        };
+        if matches!(op, CmpOp::NotEq | CmpOp::IsNot | CmpOp::NotIn) { self.negation(result) } else { result }
+    }
+
+    fn operation(left: &Known<'p>, op: Operator, right: &Known<'p>) -> Known<'p> {
+        match (left, op, right) {
+            (Known::Constant(Value::Str(a)), Operator::Add, Known::Constant(Value::Str(b))) => Known::Constant(format!("{a}{b}").as_str().into()),
+            (Known::Constant(Value::Int(a)), Operator::Add, Known::Constant(Value::Int(b))) => Known::Constant(Value::Int(a.saturating_add(*b))),
+            (Known::Constant(Value::Int(a)), Operator::Sub, Known::Constant(Value::Int(b))) => Known::Constant(Value::Int(a.saturating_sub(*b))),
+            (Known::Dict(_), Operator::BitOr, _) | (_, Operator::BitOr, Known::Dict(_)) => {
+                let mut merged = Dict::default();
+                [left, right].into_iter().for_each(|part| merged.merge(part));
+                Known::Dict(shared(merged))
+            }
+            (_, Operator::Add, _) if [left, right].iter().any(|it| matches!(it, Known::List(_)) || it.carries().is_some()) => {
+                let mut joined = left.elements();
+                joined.extend(right.elements());
+                Known::List(shared(joined))
+            }
+            _ => Known::Opaque,
+        }
+    }
+
+    pub fn item(&mut self, owner: &Known<'p>, key: &Known<'p>, at: &'p Expr) -> Known<'p> {
+        match (owner, key.constant()) {
+            (Known::Dict(dict), Some(wanted)) => {
+                let own = dict.borrow().entries.iter().find(|entry| entry.key == *wanted).map(|entry| entry.value.clone());
+                let channel = wanted.as_str().filter(|_| dict.borrow().is_state && own.is_none());
+                self.reads.extend(channel.map(|key| (key.to_string(), self.module.at(at), false)));
+                own.or(channel.map(|key| Known::Part(Part { key: key.into(), is_whole: true }))).unwrap_or_default()
+            }
+            (Known::List(list), Some(Value::Int(index))) if !list.borrow().is_open => {
+                let items = &list.borrow().items;
+                usize::try_from(if *index < 0 { index + items.len() as i128 } else { *index }).ok().and_then(|it| items.get(it)).cloned().unwrap_or_default()
+            }
+            (Known::Part(part), _) => Known::Part(Part { is_whole: false, ..part.clone() }),
+            (Known::Library(_) | Known::Class(_), _) => owner.clone(),
+            _ => Known::Opaque,
+        }
+    }
+
+    pub fn attribute(&mut self, owner: &Known<'p>, name: &str, at: Option<&'p Expr>) -> Known<'p> {
+        match (owner, at) {
+            (Known::Dict(_) | Known::Part(_), Some(at)) => self.item(owner, &Known::Constant(name.into()), at),
+            (Known::Library(path), _) => self.symbol(Symbol::External(format!("{path}.{name}"))),
+            (Known::Module(module), _) => self.symbol(self.project.resolve_path(module, module.end(), &[name])),
+            (Known::Class(class), _) => self.symbol(self.project.attribute(*class, name)),
+            (Known::Instance(class, attributes), _) => {
+                let own = attributes.borrow().names.get(name).cloned();
+                own.unwrap_or_else(|| match self.project.attribute(*class, name) {
+                    Symbol::Function(method) => self.bound(method, owner),
+                    // A field's default says nothing about this instance.
+                    _ if class.body.iter().any(|it| it.as_ann_assign_stmt().is_some_and(|it| class.with(&*it.target).text() == name)) => Known::Opaque,
+                    other => self.symbol(other),
+                })
+            }
+            (Known::Function(function), _) if name == "__name__" => Known::Constant(function.name.into()),
+            // The value of a string enum's member.
+            (Known::Constant(_), _) if name == "value" => owner.clone(),
+            _ => Known::Opaque,
+        }
+    }
+
+    fn bound(&mut self, method: At<'p, StmtFunctionDef>, instance: &Known<'p>) -> Known<'p> {
+        let is = |decorator: &str| method.decorator_list.iter().any(|it| method.with(it).text().ends_with(decorator));
+        let Known::Function(function) = self.symbol(Symbol::Function(method)) else { return Known::Opaque };
+        let mut function = Function::clone(&function);
+        function.given.positional.extend((!is("staticmethod")).then(|| instance.clone()));
+        if is("property") { self.invoke(&function, Default::default()) } else { Known::Function(Rc::new(function)) }
+    }
+
+    pub fn mutate(&mut self, owner: &Known<'p>, at: &'p Expr, needs_a_container: bool) {
+        if let Known::Part(part) = owner {
+            self.mutations.push(Mutation { part: part.clone(), at: self.module.at(at), needs_a_container });
+        }
+    }
+
+    pub fn assign(&mut self, target: &'p Expr, value: Known<'p>) {
+        let (owner, key) = match target {
+            Expr::Name(name) => return drop(self.scope.borrow_mut().names.insert(&name.id, value)),
+            Expr::Subscript(it) => (self.value(&it.value), self.value(&it.slice)),
+            Expr::Attribute(it) => match self.value(&it.value) {
+                Known::Instance(_, attributes) if self.is_building() => return drop(attributes.borrow_mut().names.insert(&it.attr, value)),
+                owner => (owner, Known::Constant(it.attr.as_str().into())),
+            },
+            Expr::Starred(it) => return self.assign(&it.value, Known::Opaque),
+            _ => {
+                let parts = target.as_tuple_expr().map(|it| &it.elts).or(target.as_list_expr().map(|it| &it.elts));
+                let List { items, is_open, .. } = value.elements();
+                let fits = !is_open && parts.is_some_and(|parts| parts.len() == items.len());
+                let mut items = items.into_iter().filter(|_| fits);
+                return parts.into_iter().flatten().for_each(|part| self.assign(part, items.next().unwrap_or_default()));
+            }
+        };
+        self.mutate(&owner, target, false);
+        match owner {
+            Known::Dict(dict) => dict.borrow_mut().set(&key, value, self.module.at(target)),
+            Known::List(list) => list.borrow_mut().is_open = true,
+            _ => {}
+        }
+    }
+
+    pub fn delete(&mut self, target: &'p Expr) {
+        if let Expr::Subscript(it) = target {
+            let (owner, key) = (self.value(&it.value), self.value(&it.slice));
+            self.mutate(&owner, target, false);
+            if let Known::Dict(dict) = owner {
+                dict.borrow_mut().remove(&key);
+            }
+        }
+    }
+
+    pub fn augment(&mut self, statement: &'p StmtAugAssign) {
+        let (old, more) = (self.value(&statement.target), self.value(&statement.value));
+        let is_whole = old.carries().is_some();
+        // `+=` changes a list in place, but only rebinds a number or a string.
+        if is_whole || matches!(&more, Known::List(list) if !list.borrow().is_open) {
+            self.mutate(&old, &statement.target, is_whole);
+        }
+        self.assign(&statement.target, Self::operation(&old, statement.op, &more));
+    }
+}

@@ -1,0 +1,14 @@
+//! Reads graphs from source, running no node.
+//!
+//! A small interpreter follows the code that builds a graph, and then each node and router. Where a
+//! condition is not known it runs the code once for each answer, so every path is a real one.
+
+mod builder;
+mod calls;
+mod expressions;
+mod interpreter;
+mod outline;
+mod reading;
+mod rules;
+mod steps;
+mod values;
