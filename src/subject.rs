@@ -51,7 +51,9 @@ impl Profile {
         let is_sure = |write: &Value| updates.shape.declares(write) || samples.contains(write);
         // `{}` is a `dict`, but a reducer that wants certain keys in it has not said which.
         let mut has_open_map = false;
-        updates.shape.walk(&mut |shape| has_open_map |= matches!(shape, Shape::Map(_, values) if **values == Shape::Any));
+        updates
+            .shape
+            .walk(&mut |shape| has_open_map |= matches!(shape, Shape::Map(_, values) if **values == Shape::Any));
         let has_empty_map = scenario.writes().any(|write| write.any(&|part| *part == Value::Map(Vec::new())));
         let fails_on_any_map = failure.kind == FailureKind::Fatal || failure.message.contains("'dict'");
         let may_lack_a_key = has_open_map && has_empty_map && !fails_on_any_map;

@@ -33,7 +33,13 @@ impl Access {
     }
 }
 
-pub(crate) fn finding(rule: Rule, subject: &str, location: &Location, message: String, facts: Vec<(String, String)>) -> Finding {
+pub(crate) fn finding(
+    rule: Rule,
+    subject: &str,
+    location: &Location,
+    message: String,
+    facts: Vec<(String, String)>,
+) -> Finding {
     Finding::new(rule, subject, location.clone(), message, Evidence::Facts { facts })
 }
 
@@ -42,7 +48,8 @@ pub(crate) type Writer<'a> = (&'a TaskFacts, &'a Access);
 
 /// The keys that more than one write goes to, each with its writers in task order.
 pub(crate) fn contested(tasks: &[TaskFacts]) -> Vec<Vec<Writer<'_>>> {
-    let mut writers: Vec<Writer<'_>> = tasks.iter().flat_map(|task| task.writes.iter().map(move |write| (task, write))).collect();
+    let mut writers: Vec<Writer<'_>> =
+        tasks.iter().flat_map(|task| task.writes.iter().map(move |write| (task, write))).collect();
     writers.sort_by_key(|(_, write)| &write.key);
     writers.chunk_by(|a, b| a.1.key == b.1.key).filter(|writers| writers.len() > 1).map(<[_]>::to_vec).collect()
 }
@@ -51,9 +58,14 @@ pub(crate) fn contested(tasks: &[TaskFacts]) -> Vec<Vec<Writer<'_>>> {
 pub(crate) fn write_conflict(first: Writer<'_>, second: Writer<'_>, always_together: bool) -> Finding {
     let is_certain = always_together && first.1.is_certain && second.1.is_certain;
     let (key, verb) = (&first.1.key, if is_certain { "both write" } else { "can both write" });
-    let message = format!("`{}` and `{}` {verb} `{key}` in one step, and it has no reducer", first.0.name, second.0.name);
-    let mut facts: Vec<_> = [first, second].map(|(task, write)| (task.name.clone(), format!("writes it at {}", write.location))).into();
-    facts.push(("LangGraph raises".into(), format!("InvalidUpdateError: At key '{key}': Can receive only one value per step.")));
+    let message =
+        format!("`{}` and `{}` {verb} `{key}` in one step, and it has no reducer", first.0.name, second.0.name);
+    let mut facts: Vec<_> =
+        [first, second].map(|(task, write)| (task.name.clone(), format!("writes it at {}", write.location))).into();
+    facts.push((
+        "LangGraph raises".into(),
+        format!("InvalidUpdateError: At key '{key}': Can receive only one value per step."),
+    ));
     let severity = if is_certain { Severity::Error } else { Severity::Warning };
     Finding { severity, ..finding(Rule::WriteConflict, key, &second.1.location, message, facts) }
 }
@@ -61,13 +73,21 @@ pub(crate) fn write_conflict(first: Writer<'_>, second: Writer<'_>, always_toget
 pub(crate) fn routers_that_miss_a_write(tasks: &[TaskFacts]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (position, task) in tasks.iter().enumerate() {
-        let wants_own_write = |read: &&Access| read.is_of_last_item && task.writes.iter().any(|write| write.key == read.key);
+        let wants_own_write =
+            |read: &&Access| read.is_of_last_item && task.writes.iter().any(|write| write.key == read.key);
         for read in task.router_reads.iter().filter(|read| !wants_own_write(read)) {
             let siblings = tasks.iter().enumerate().filter(|(other, _)| *other != position);
-            let mut writers = siblings.filter_map(|(_, it)| Some((it, it.writes.iter().find(|write| write.key == read.key)?)));
+            let mut writers =
+                siblings.filter_map(|(_, it)| Some((it, it.writes.iter().find(|write| write.key == read.key)?)));
             if let Some((sibling, write)) = writers.next() {
-                let message = format!("the router after `{}` reads `{}`, but cannot see what `{}` writes there in the same step", task.name, read.key, sibling.name);
-                let facts = vec![(format!("router of {}", task.name), format!("reads it at {}", read.location)), (sibling.name.clone(), format!("writes it at {}", write.location))];
+                let message = format!(
+                    "the router after `{}` reads `{}`, but cannot see what `{}` writes there in the same step",
+                    task.name, read.key, sibling.name
+                );
+                let facts = vec![
+                    (format!("router of {}", task.name), format!("reads it at {}", read.location)),
+                    (sibling.name.clone(), format!("writes it at {}", write.location)),
+                ];
                 findings.push(finding(Rule::RouterMissesWrite, &read.key, &read.location, message, facts));
             }
         }
@@ -84,7 +104,11 @@ pub(crate) struct Reordering {
 }
 
 /// Folds `count` writes in other orders, and returns the gravest difference from task order.
-pub(crate) fn reorder(count: usize, orders: Orders, mut fold: impl FnMut(&[usize]) -> Option<Outcome>) -> Option<Reordering> {
+pub(crate) fn reorder(
+    count: usize,
+    orders: Orders,
+    mut fold: impl FnMut(&[usize]) -> Option<Outcome>,
+) -> Option<Reordering> {
     let original: Vec<usize> = (0..count).collect();
     let committed = fold(&original)?;
     let (mut order, mut gravest) = (Vec::new(), None::<Reordering>);
@@ -99,7 +123,11 @@ pub(crate) fn reorder(count: usize, orders: Orders, mut fold: impl FnMut(&[usize
             _ => None,
         };
         if only.is_none() || gravest.as_ref().is_none_or(|known| known.only < only) {
-            gravest = Some(Reordering { orders: [original.clone(), order.clone()], outcomes: [committed.clone(), outcome], only });
+            gravest = Some(Reordering {
+                orders: [original.clone(), order.clone()],
+                outcomes: [committed.clone(), outcome],
+                only,
+            });
         }
         if only.is_none() {
             break;
@@ -124,18 +152,30 @@ pub(crate) fn order_dependent(writers: &[Writer<'_>], values: &[Value], reorderi
     let moved = orders[0].iter().zip(&orders[1]).rfind(|(a, b)| a != b)?;
     let (first, second) = (writers[*moved.0.min(moved.1)], writers[*moved.0.max(moved.1)]);
     let key = &first.1.key;
-    let message = format!("`{}` and `{}` write `{key}` in one step, and which value survives depends on their names or Send order", first.0.name, second.0.name);
-    let mut facts: Vec<_> = writers.iter().zip(values).take(6).map(|((task, _), value)| (format!("{} writes", task.name), value.brief())).collect();
+    let message = format!(
+        "`{}` and `{}` write `{key}` in one step, and which value survives depends on their names or Send order",
+        first.0.name, second.0.name
+    );
+    let mut facts: Vec<_> = writers
+        .iter()
+        .zip(values)
+        .take(6)
+        .map(|((task, _), value)| (format!("{} writes", task.name), value.brief()))
+        .collect();
     for (order, outcome) in orders.iter().zip(outcomes) {
         let names: Vec<&str> = order.iter().take(6).map(|&index| writers[index].0.name.as_str()).collect();
-        facts.push((format!("in the order {}{}", names.join(", "), if order.len() > 6 { ", …" } else { "" }), outcome.to_string()));
+        facts.push((
+            format!("in the order {}{}", names.join(", "), if order.len() > 6 { ", …" } else { "" }),
+            outcome.to_string(),
+        ));
     }
     Some(finding(Rule::OrderDependent, key, &second.1.location, message, facts))
 }
 
 /// Keeps the gravest finding of each rule about each key or node in one place.
 pub(crate) fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
-    let per_place = |rule| matches!(rule, Rule::UnknownKey | Rule::MutatesSnapshot | Rule::Echo | Rule::RouterMissesWrite);
+    let per_place =
+        |rule| matches!(rule, Rule::UnknownKey | Rule::MutatesSnapshot | Rule::Echo | Rule::RouterMissesWrite);
     findings.sort_by_key(|finding| finding.severity);
     let mut seen = std::collections::HashSet::new();
     findings.retain(|it| seen.insert((it.rule, it.subject.clone(), per_place(it.rule).then(|| it.location.clone()))));

@@ -36,7 +36,11 @@ pub(crate) struct Frontier {
 
 impl Default for Topology {
     fn default() -> Self {
-        Self { vertices: vec![Vertex { name: "START".into(), ..Vertex::default() }], joins: Vec::new(), by_name: vec![ENTRY] }
+        Self {
+            vertices: vec![Vertex { name: "START".into(), ..Vertex::default() }],
+            joins: Vec::new(),
+            by_name: vec![ENTRY],
+        }
     }
 }
 

@@ -81,8 +81,8 @@ impl Change {
             _ => after.iter().all(|item| is_in_update(&item.value)),
         };
         let mut alluded_to = BTreeSet::new();
-update.walk(&mut |part| alluded_to.extend(normalised(part)));
-(!is_replacement).then(|| Self { before, after, mentioned: handles(vocabulary, update), alluded_to })
+        update.walk(&mut |part| alluded_to.extend(normalised(part)));
+        (!is_replacement).then(|| Self { before, after, mentioned: handles(vocabulary, update), alluded_to })
     }
 
     fn named(&self) -> impl Iterator<Item = usize> {

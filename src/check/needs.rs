@@ -41,7 +41,9 @@ pub(crate) fn echo(examiner: Examiner<'_>, seed: u64, extended: bool) -> Option<
         return None;
     }
     let mut best = witnesses.swap_remove(0);
-    shrink(&examiner.profile().domain, best.scenario.clone(), USUAL_EFFORT, &mut |it| echo_of(examiner, it).map(|smaller| best = smaller).is_some());
+    shrink(&examiner.profile().domain, best.scenario.clone(), USUAL_EFFORT, &mut |it| {
+        echo_of(examiner, it).map(|smaller| best = smaller).is_some()
+    });
     Some(best)
 }
 
@@ -54,10 +56,13 @@ pub(crate) fn echo_of(examiner: Examiner<'_>, scenario: &Scenario) -> Option<Wit
 pub(crate) fn clash(examiner: Examiner<'_>, seed: u64, sketches: [&Value; 2]) -> Option<([Value; 2], Reordering)> {
     let shape = &examiner.profile().domain.updates.shape;
     let is_hole = |part: &Value| matches!(part, Value::Constant(name) if name.starts_with(['?', '=']));
-    if sketches.iter().any(|sketch| matches!(sketch, Value::Constant(name) if name == "=")) || (sketches[0] == sketches[1] && !sketches[0].any(&|it| *it == Value::Constant("?".into()))) {
+    if sketches.iter().any(|sketch| matches!(sketch, Value::Constant(name) if name == "="))
+        || (sketches[0] == sketches[1] && !sketches[0].any(&|it| *it == Value::Constant("?".into())))
+    {
         return None;
     }
-    let fillers: [fn(i64) -> Value; 3] = [|side| ["x", "y", "z"][side as usize].into(), |side| (side + 1).into(), |side| Value::list([side.into()])];
+    let fillers: [fn(i64) -> Value; 3] =
+        [|side| ["x", "y", "z"][side as usize].into(), |side| (side + 1).into(), |side| Value::list([side.into()])];
     let filled = |side: usize| {
         let fill = |filler: fn(i64) -> Value| {
             sketches[side].rewritten(&mut |part| match &part {
@@ -77,7 +82,8 @@ pub(crate) fn clash(examiner: Examiner<'_>, seed: u64, sketches: [&Value; 2]) ->
     let pair = |pair: &[(Value, Value)]| [0, 1].map(|side| filled(side).unwrap_or_else(|| pair[side].0.clone()));
     let pairs: Vec<[Value; 2]> = samples(examiner, seed).chunks_exact(2).map(pair).filter(|[a, b]| a != b).collect();
     let keeps_one_whole = |writes: [Value; 2]| {
-        let is_a_write = |outcome: &Outcome| outcome.value().is_some_and(|kept| writes.iter().any(|write| write.is_same_as(kept)));
+        let is_a_write =
+            |outcome: &Outcome| outcome.value().is_some_and(|kept| writes.iter().any(|write| write.is_same_as(kept)));
         in_both_orders(examiner, &writes).filter(|it| it.outcomes.iter().all(is_a_write)).map(|it| (writes, it))
     };
     let clashes = pairs.into_iter().map(keeps_one_whole).collect::<Option<Vec<_>>>()?;
@@ -88,7 +94,9 @@ fn in_both_orders(examiner: Examiner<'_>, writes: &[Value; 2]) -> Option<Reorder
     let fold = |order: &[usize]| {
         let (first, second) = (writes[order[0]].clone(), writes[order[1]].clone());
         let scenario = match &examiner.profile().domain.start {
-            Start::Value(start) | Start::Guessed(start) => Scenario { start: start.clone(), history: vec![first], updates: vec![second] },
+            Start::Value(start) | Start::Guessed(start) => {
+                Scenario { start: start.clone(), history: vec![first], updates: vec![second] }
+            }
             Start::Unset | Start::Drawn => Scenario { start: first, history: Vec::new(), updates: vec![second] },
         };
         examiner.probe(&scenario, &[Claim::single_call()])?.outcomes.pop().filter(|outcome| outcome.value().is_some())

@@ -13,9 +13,11 @@ pub(crate) fn refute(examiner: Examiner<'_>, claim: &Claim, scenario: &Scenario)
             let review = call::review(examiner, scenario, *claim == Claim::Deterministic)?;
             review.witnesses.into_iter().find(|witness| witness.claim == *claim)
         }
-        Claim::Associative | Claim::Commutative | Claim::Idempotent | Claim::SurvivesCheckpoint | Claim::AbsorbsEcho => {
-            equation::sides_differ(examiner, claim, scenario)
-        }
+        Claim::Associative
+        | Claim::Commutative
+        | Claim::Idempotent
+        | Claim::SurvivesCheckpoint
+        | Claim::AbsorbsEcho => equation::sides_differ(examiner, claim, scenario),
         Claim::TakesNoneState | Claim::TakesNoneUpdate | Claim::Invariant(_) => {
             equation::left_raises(examiner, claim, scenario)
         }

@@ -63,7 +63,9 @@ fn drop_consequences(found: &mut Findings) -> Vec<Claim> {
     let is_grave = |claim| found.witnesses.get(&claim).is_some_and(|witness: &Witness| witness.only.is_none());
     let (varies, changes_update) = (is_grave(Claim::Deterministic), is_grave(Claim::KeepsUpdate));
     // When both arguments are one object, changing the update changes the state.
-    found.witnesses.retain(|claim, it| !(changes_update && *claim == Claim::KeepsState && it.scenario.updates.is_empty()));
+    found
+        .witnesses
+        .retain(|claim, it| !(changes_update && *claim == Claim::KeepsState && it.scenario.updates.is_empty()));
     if !varies {
         return Vec::new();
     }

@@ -28,10 +28,17 @@ pub(super) struct Referee<'a> {
 
 impl Referee<'_> {
     /// `graph` gives each of `count` graphs, and `tick` is called after each.
-    pub fn compare(&self, count: usize, graph: &(dyn Fn(usize) -> Spec + Sync), tick: &(dyn Fn() + Sync)) -> Result<Comparison> {
+    pub fn compare(
+        &self,
+        count: usize,
+        graph: &(dyn Fn(usize) -> Spec + Sync),
+        tick: &(dyn Fn() + Sync),
+    ) -> Result<Comparison> {
         let version = self.workers.remote(Role::Main).call("generated.version", ()).map_err(cannot_compare)?;
-        let differs = |index| self.disagreement(&graph(index)).map(|found| found.map(|_| index)).inspect(|_| tick()).transpose();
-        let disagreeing = (0..count).into_par_iter().with_max_len(8).filter_map(differs).collect::<Result<Vec<usize>>>()?;
+        let differs =
+            |index| self.disagreement(&graph(index)).map(|found| found.map(|_| index)).inspect(|_| tick()).transpose();
+        let disagreeing =
+            (0..count).into_par_iter().with_max_len(8).filter_map(differs).collect::<Result<Vec<usize>>>()?;
         let mut example = Vec::new();
         if let Some(&first) = disagreeing.first() {
             let spec = shrink(graph(first), &mut |smaller| matches!(self.disagreement(smaller), Ok(Some(_))));
@@ -49,18 +56,26 @@ impl Referee<'_> {
             return Err(Error("two tasks of one step fail, and which of them LangGraph reports is not fixed".into()));
         }
         if matches!(runs[0].0.end, Err(Stop::EndlessPauses)) {
-return Err(Error("the graph keeps pausing, so its run has no end to compare".into()));
-}
+            return Err(Error("the graph keeps pausing, so its run has no end to compare".into()));
+        }
         let mut remote = self.workers.remote(Role::Main);
-        let orders: Vec<Vec<Vec<&str>>> = runs.iter().map(|(_, view)| view.steps.iter().map(|step| step.finish_order()).collect()).collect();
+        let orders: Vec<Vec<Vec<&str>>> =
+            runs.iter().map(|(_, view)| view.steps.iter().map(|step| step.finish_order()).collect()).collect();
         let request = json!({ "spec": spec, "orders": orders, "recursion_limit": graph.recursion_limit });
         let theirs: Vec<Observed> = remote.call("generated.run", request).map_err(cannot_compare)?;
-        let differences = runs.iter().zip(&theirs).zip(["task order", "reverse order"]).filter_map(|(((trace, view), theirs), order)| {
-            let (ours, theirs) = (observe(&graph, trace, view).parts(), theirs.parts());
-            let ((what, ours), (_, theirs)) = ours.into_iter().zip(theirs).find(|(ours, theirs)| !ours.1.is_same_as(&theirs.1))?;
-            let rows = [("differs in", format!("{what}, finishing in {order}")), ("reducer-lab", ours.to_string()), ("LangGraph", theirs.to_string())];
-            Some(rows.map(|(label, text)| (label.into(), text)))
-        });
+        let differences = runs.iter().zip(&theirs).zip(["task order", "reverse order"]).filter_map(
+            |(((trace, view), theirs), order)| {
+                let (ours, theirs) = (observe(&graph, trace, view).parts(), theirs.parts());
+                let ((what, ours), (_, theirs)) =
+                    ours.into_iter().zip(theirs).find(|(ours, theirs)| !ours.1.is_same_as(&theirs.1))?;
+                let rows = [
+                    ("differs in", format!("{what}, finishing in {order}")),
+                    ("reducer-lab", ours.to_string()),
+                    ("LangGraph", theirs.to_string()),
+                ];
+                Some(rows.map(|(label, text)| (label.into(), text)))
+            },
+        );
         Ok(differences.into_iter().next())
     }
 }
@@ -68,13 +83,19 @@ return Err(Error("the graph keeps pausing, so its run has no end to compare".int
 impl Observed {
     fn parts(&self) -> [(&'static str, Value); 4] {
         let list = |values: &[Value]| Value::list(values.iter().cloned());
-        [("the checkpoints", list(&self.checkpoints)), ("the paused states", list(&self.pauses)), ("the error", self.error.clone()), ("the output", self.output.clone())]
+        [
+            ("the checkpoints", list(&self.checkpoints)),
+            ("the paused states", list(&self.pauses)),
+            ("the error", self.error.clone()),
+            ("the output", self.output.clone()),
+        ]
     }
 }
 
 fn observe(graph: &Graph, trace: &Trace, view: &RunView) -> Observed {
     // Messages are compared by their fields, since the classes differ between the languages.
-    let plain = |value: &Value| value.rewritten(&mut |part| if let Value::Object(_, fields) = part { *fields } else { part });
+    let plain =
+        |value: &Value| value.rewritten(&mut |part| if let Value::Object(_, fields) = part { *fields } else { part });
     let state = |values: &Option<_>| values.as_ref().map_or(Value::None, |values| plain(&graph.state(values)));
     let error = trace.end.as_ref().err().map(|stop| match stop {
         // A Python reducer words its complaint in its own way.
@@ -92,10 +113,12 @@ fn observe(graph: &Graph, trace: &Trace, view: &RunView) -> Observed {
 fn cannot_compare(fault: Fault) -> Error {
     match fault {
         Fault::Unavailable(error) => error,
-        Fault::Raised(raised) if raised.class == "ModuleNotFoundError" => {
-            Error("LangGraph is not installed for this interpreter. Install it, or choose another with --python.".into())
+        Fault::Raised(raised) if raised.class == "ModuleNotFoundError" => Error(
+            "LangGraph is not installed for this interpreter. Install it, or choose another with --python.".into(),
+        ),
+        Fault::Raised(raised) => {
+            Error(format!("LangGraph could not run a graph: {}: {}", raised.class, raised.message))
         }
-        Fault::Raised(raised) => Error(format!("LangGraph could not run a graph: {}: {}", raised.class, raised.message)),
         Fault::Died(fate) => Error(format!("LangGraph {fate}")),
     }
 }

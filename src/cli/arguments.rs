@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use strum::VariantArray;
 
-use crate::suggestion::suggestion;
 use crate::law::Law;
 use crate::project::Workspace;
 use crate::registry::Registry;
 use crate::schedule::CommitOrder;
+use crate::suggestion::suggestion;
 
 const EXIT_CODES: &str =
     "Exit codes: 0 clean, 1 an error was found, 2 could not run or found nothing to check, 3 inconclusive.";

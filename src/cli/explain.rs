@@ -6,11 +6,11 @@ use strum::VariantArray;
 
 use super::output;
 use crate::error::{Error, Result};
-use crate::suggestion::suggestion;
 use crate::law::Law;
 use crate::report::Status;
 use crate::report::style::{BOLD, PLAIN, Pen};
 use crate::rule::Rule;
+use crate::suggestion::suggestion;
 
 /// A title and labelled paragraphs.
 type Entry = (String, String, Vec<(&'static str, String)>);

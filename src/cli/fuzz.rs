@@ -1,6 +1,6 @@
 //! `reducer-lab fuzz`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
@@ -12,7 +12,8 @@ use crate::error::{Error, Result, read_text};
 use crate::fuzz::{Campaign, Options, Reducers, Spec, diverges};
 use crate::project::{Config, project_root};
 use crate::python::Python;
-use crate::report::{Divergence, Evidence, Report, Status};
+use crate::report::{Divergence, Report, Status};
+use crate::schedule::CommitOrder;
 
 /// Starts the target of a finding that `fuzz` made. The rest is the command's arguments, as a JSON list.
 pub(super) const TARGET_PREFIX: &str = "fuzz:";
@@ -32,17 +33,33 @@ fn report(context: &Context, arguments: &Fuzz, base: &Path) -> Result<Report> {
     }
     let input = arguments.input.as_deref().map(|text| read_input(text, base)).transpose()?;
     let one = |target: &String| {
-        let (file, name) = target.rsplit_once(':').filter(|(file, _)| file.ends_with(".py")).map_or((target.as_str(), None), |(file, name)| (file, Some(name)));
-        let path = base.join(file).canonicalize().map_err(|error| Error::io("read", Path::new(file), &error))?;
+        let (path, name) = locate(target, base)?;
         let config = Config::nearest(&path)?;
         let mut report = match name {
-            Some(name) => python_graph(context, &path, name, arguments, input.as_ref(), &options, &config, base)?,
-            None if file.ends_with(".py") => return Err(Error(format!("name the graph in {file}, as in {file}:graph"))),
+            Some(_) if arguments.against_langgraph || commit_order == CommitOrder::Finish => {
+                return Err(Error("--against-langgraph and --commit-order are for the engine, and a Python graph runs on LangGraph itself".into()));
+            }
+            Some(name) => {
+                let python = python_at(context, &path)?;
+                let mut graph = python.running_graph(&path, name, &config)?;
+                match &arguments.checkpoints {
+                    Some(file) => {
+                        graph.refold_recorded(&existing(file, base)?, &options, arguments.show_stored_text)?
+                    }
+                    None => graph.fuzz(input.as_ref().unwrap_or(&serde_json::json!({})), &options)?,
+                }
+            }
             None => graph_file(context, &path, arguments, input.as_ref(), &options)?,
         };
-        let mut again = vec![context.workspace.relative(&path) + &name.map(|name| format!(":{name}")).unwrap_or_default()];
+        let mut again =
+            vec![context.workspace.relative(&path) + &name.map(|name| format!(":{name}")).unwrap_or_default()];
         again.extend(input.iter().map(|input| format!("--input={input}")));
-        again.extend(arguments.checkpoints.iter().map(|it| format!("--checkpoints={}", context.workspace.relative(&base.join(it)))));
+        again.extend(
+            arguments
+                .checkpoints
+                .iter()
+                .map(|it| format!("--checkpoints={}", context.workspace.relative(&base.join(it)))),
+        );
         for finding in &mut report.findings {
             finding.target = format!("{TARGET_PREFIX}{}", serde_json::json!(again));
             finding.source = context.workspace.excerpt(&finding.location);
@@ -53,12 +70,27 @@ fn report(context: &Context, arguments: &Fuzz, base: &Path) -> Result<Report> {
     Ok(Report::merged(options.seed, arguments.targets.iter().map(one).collect::<Result<Vec<_>>>()?))
 }
 
+fn existing(file: &Path, base: &Path) -> Result<PathBuf> {
+    base.join(file).canonicalize().map_err(|error| Error::io("read", file, &error))
+}
+
+/// A target's file, and the name of its graph if it is a Python one.
+fn locate<'a>(target: &'a str, base: &Path) -> Result<(PathBuf, Option<&'a str>)> {
+    let is_python = |file: &str| Path::new(file).extension().is_some_and(|it| it == "py");
+    match target.rsplit_once(':') {
+        Some((file, name)) if is_python(file) => Ok((existing(file.as_ref(), base)?, Some(name))),
+        _ if is_python(target) => Err(Error(format!("name the graph in {target}, as in {target}:graph"))),
+        _ => Ok((existing(target.as_ref(), base)?, None)),
+    }
+}
+
 fn read_input(given: &str, base: &Path) -> Result<serde_json::Value> {
     let text = given.strip_prefix('@').map_or(Ok(given.into()), |file| read_text(&base.join(file)))?;
     serde_json::from_str(&text).map_err(|error| Error(format!("--input is not JSON: {error}")))
 }
 
-fn python_at<'a>(context: &'a Context, folder: &Path) -> Result<Python<'a>> {
+fn python_at<'a>(context: &'a Context, place: &Path) -> Result<Python<'a>> {
+    let folder = place.ancestors().find(|it| it.is_dir()).unwrap_or(place);
     let root = project_root(folder).unwrap_or(folder);
     Python::new(&context.workspace, context.shared.python.as_deref(), root, vec![root.into(), root.join("src")])
 }
@@ -71,7 +103,8 @@ fn generated(context: &Context, options: &Options, against_langgraph: bool) -> R
     let mut report = campaign.run(&|| progress.inc(1));
     if against_langgraph {
         let python = python_at(context, &context.workspace.current)?;
-        let referee = Referee { workers: &python.workers, reducers: &campaign.reducers, semantics: options.commit_order.into() };
+        let referee =
+            Referee { workers: &python.workers, reducers: &campaign.reducers, semantics: options.commit_order.into() };
         let comparison = referee.compare(options.graphs, &|index| campaign.graph(index).0, &|| progress.inc(1));
         report.fuzz.get_or_insert_default().langgraph = Some(comparison.inspect_err(|_| progress.finish_and_clear())?);
     }
@@ -79,7 +112,13 @@ fn generated(context: &Context, options: &Options, against_langgraph: bool) -> R
     Ok(report)
 }
 
-fn graph_file(context: &Context, path: &Path, arguments: &Fuzz, input: Option<&serde_json::Value>, options: &Options) -> Result<Report> {
+fn graph_file(
+    context: &Context,
+    path: &Path,
+    arguments: &Fuzz,
+    input: Option<&serde_json::Value>,
+    options: &Options,
+) -> Result<Report> {
     if arguments.checkpoints.is_some() {
         return Err(Error("--checkpoints needs the Python graph that made them, as file.py:graph".into()));
     }
@@ -90,7 +129,7 @@ fn graph_file(context: &Context, path: &Path, arguments: &Fuzz, input: Option<&s
         finding.location.line = file.channel_line(&finding.subject);
     }
     if arguments.against_langgraph {
-        let python = python_at(context, path.parent().unwrap_or(path))?;
+        let python = python_at(context, path)?;
         let referee = Referee { workers: &python.workers, reducers: &reducers, semantics: options.commit_order.into() };
         report.fuzz.get_or_insert_default().langgraph = Some(referee.compare(1, &|_| file.spec.clone(), &|| ())?);
     }
@@ -100,7 +139,8 @@ fn graph_file(context: &Context, path: &Path, arguments: &Fuzz, input: Option<&s
 /// The arguments that a finding's target stands for.
 fn arguments_of(target: &str) -> Result<Fuzz> {
     let unreadable = || Error(format!("`{target}` is not a target that `fuzz` wrote"));
-    let given: Vec<String> = target.strip_prefix(TARGET_PREFIX).and_then(|json| serde_json::from_str(json).ok()).ok_or_else(unreadable)?;
+    let given: Vec<String> =
+        target.strip_prefix(TARGET_PREFIX).and_then(|json| serde_json::from_str(json).ok()).ok_or_else(unreadable)?;
     match Arguments::try_parse_from(["reducer-lab", "fuzz"].map(String::from).into_iter().chain(given)) {
         Ok(Arguments { command: Command::Fuzz(arguments), .. }) if arguments.targets.len() == 1 => Ok(arguments),
         _ => Err(unreadable()),
@@ -112,24 +152,21 @@ pub(super) fn again(context: &Context, target: &str) -> Result<Report> {
     report(context, &arguments_of(target)?, &context.workspace.root)
 }
 
-/// Runs a witness's two schedules again, and says how they still differ.
-pub(super) fn replay(context: &Context, target: &str, witness: &Divergence) -> Result<Option<Divergence>> {
-    let reducers = Reducers::of(&[&context.builtin, &context.own]);
+/// Runs a witness's two schedules again, and gives the step at which they still differ.
+pub(super) fn replay(context: &Context, target: &str, witness: &Divergence) -> Result<Option<usize>> {
+    let (root, reducers) = (&context.workspace.root, Reducers::of(&[&context.builtin, &context.own]));
     let graph = if let Some(graph) = &witness.graph {
-        let spec: Spec = serde_json::from_value(graph.clone()).map_err(|error| Error(format!("its graph cannot be read: {error}")))?;
+        let spec: Spec = serde_json::from_value(graph.clone())
+            .map_err(|error| Error(format!("its graph cannot be read: {error}")))?;
         spec.compile("", &reducers).map_err(|mistake| Error(mistake.message))?
     } else {
         let arguments = arguments_of(target)?;
-        let file = &arguments.targets[0];
-        if file.contains(".py:") {
-            // A live graph's schedules are found again from its tasks, which may have been renamed.
-            let findings = again(context, target)?.findings.into_iter();
-            return Ok(findings.filter_map(|it| if let Evidence::Schedules(it) = it.witness { Some(*it) } else { None }).next());
+        let (path, name) = locate(&arguments.targets[0], root)?;
+        if let Some(name) = name {
+            return python_at(context, &path)?.running_graph(&path, name, &Config::default())?.replay(witness);
         }
-        let input = arguments.input.as_deref().map(|text| read_input(text, &context.workspace.root)).transpose()?;
-        GraphFile::read(&context.workspace.root.join(file), file, input.as_ref(), &reducers)?.graph
+        let input = arguments.input.as_deref().map(|text| read_input(text, root)).transpose()?;
+        GraphFile::read(&path, &arguments.targets[0], input.as_ref(), &reducers)?.graph
     };
-    Ok(diverges(&graph, witness.schedules.clone(), witness.commit_order))
+    Ok(diverges(&graph, witness.schedules.clone(), witness.commit_order).map(|it| it.step))
 }
-
-fn python_graph(_: &Context, _: &Path, _: &str, _: &Fuzz, _: Option<&serde_json::Value>, _: &Options, _: &Config, _: &Path) -> Result<Report> { todo!() }

@@ -24,10 +24,13 @@ impl GraphFile {
         }
         let mut spec: Spec = toml::from_str(&text).map_err(|error| in_toml(Path::new(shown), &text, &error))?;
         if let Some(input) = input {
-            spec.input = serde_json::from_value(input.clone()).map_err(|error| Error(format!("--input does not fit: {error}")))?;
+            spec.input = serde_json::from_value(input.clone())
+                .map_err(|error| Error(format!("--input does not fit: {error}")))?;
         }
         let mut graph = spec.compile(shown, reducers).map_err(|mistake| match mistake.path.first() {
-            Some(part) if part == "input" && input.is_some() => Error(format!("--input does not fit: {}", mistake.message)),
+            Some(part) if part == "input" && input.is_some() => {
+                Error(format!("--input does not fit: {}", mistake.message))
+            }
             _ => Error(format!("{shown}:{}: {}", line_of(&text, &mistake.path), mistake.message)),
         })?;
         graph.location = crate::report::Location { file: shown.into(), line: 1 };

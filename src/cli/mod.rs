@@ -8,9 +8,9 @@
 //! }
 //! ```
 
+mod against;
 mod arguments;
 mod check;
-mod against;
 mod explain;
 mod fuzz;
 mod graph_file;

@@ -83,7 +83,8 @@ pub(super) fn run(context: &Context, path: &Path) -> Result<Status> {
     }
     cases.sort_by_key(|(target, ..)| *target);
     for group in cases.chunk_by_mut(|a, b| a.0 == b.0) {
-        let is_graph = group.iter().any(|(.., it)| matches!(it, Evidence::Schedules(_))) || group[0].0.starts_with(fuzz::TARGET_PREFIX);
+        let is_graph = group.iter().any(|(.., it)| matches!(it, Evidence::Schedules(_)))
+            || group[0].0.starts_with(fuzz::TARGET_PREFIX);
         if let Err(error) = if is_graph { replay_graph(context, group) } else { replay_target(context, group) } {
             group.iter_mut().for_each(|(_, replayed, _)| replayed.detail = error.0.clone());
         }
@@ -136,7 +137,9 @@ fn replay_graph(context: &Context, group: &mut [(&str, Replayed, Evidence)]) -> 
     let mut today = None;
     for (target, replayed, evidence) in group {
         let failure = match evidence {
-            Evidence::Schedules(divergence) => fuzz::replay(context, target, divergence)?.map(|it| format!("step {} differs", it.step)),
+            Evidence::Schedules(divergence) => {
+                fuzz::replay(context, target, divergence)?.map(|step| format!("step {step} differs"))
+            }
             _ => {
                 let report = if let Some(report) = today.take() { report } else { fuzz::again(context, target)? };
                 same_finding(today.insert(report), replayed)

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::Context;
 use crate::error::{Error, Result};
-use crate::suggestion::suggestion;
 use crate::project::{Config, Files, Inventory, project_root};
 use crate::python::{Python, Wanted};
 use crate::registry::Registry;
+use crate::suggestion::suggestion;
 
 enum Target {
     /// A file or a folder.
@@ -182,7 +182,11 @@ impl<'a> Scope<'a> {
         let fields =
             all().flat_map(|about| &about.fields).flat_map(|it| [it.key.clone(), format!("{}.{}", it.schema, it.key)]);
         let findings = whole.findings.iter().chain(&inventory.findings);
-        let others: Vec<String> = findings.flat_map(|it| it.fields.iter().chain([&it.subject])).cloned().chain(self.python.graph_names(&files)).collect();
+        let others: Vec<String> = findings
+            .flat_map(|it| it.fields.iter().chain([&it.subject]))
+            .cloned()
+            .chain(self.python.graph_names(&files))
+            .collect();
         self.config.verify_names(&reducers, &fields.collect::<Vec<_>>(), &others)
     }
 }

@@ -29,7 +29,9 @@ pub(crate) struct Write {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum BarrierError {
-    #[error("InvalidUpdateError: At key '{0}': Can receive only one value per step. Use an Annotated key to handle multiple values.")]
+    #[error(
+        "InvalidUpdateError: At key '{0}': Can receive only one value per step. Use an Annotated key to handle multiple values."
+    )]
     Conflict(String),
     #[error("InvalidUpdateError: Can receive only one Overwrite value per super-step.")]
     SecondOverwrite,
@@ -45,7 +47,11 @@ impl Write {
 }
 
 /// Applies `writes`, which are in task order. Channels take their turn in the order they were first written.
-pub(crate) fn commit<'w>(channels: &[Channel], values: &mut Values, writes: impl Iterator<Item = &'w Write> + Clone) -> Result<(), BarrierError> {
+pub(crate) fn commit<'w>(
+    channels: &[Channel],
+    values: &mut Values,
+    writes: impl Iterator<Item = &'w Write> + Clone,
+) -> Result<(), BarrierError> {
     let mut done: SmallVec<[usize; 8]> = SmallVec::new();
     for channel in writes.clone().map(|write| write.channel) {
         if !done.contains(&channel) {
@@ -57,7 +63,11 @@ pub(crate) fn commit<'w>(channels: &[Channel], values: &mut Values, writes: impl
     Ok(())
 }
 
-pub(crate) fn commit_channel<'w>(channel: &Channel, current: Option<&Datum>, mut writes: impl Iterator<Item = &'w Write>) -> Result<Option<Datum>, BarrierError> {
+pub(crate) fn commit_channel<'w>(
+    channel: &Channel,
+    current: Option<&Datum>,
+    mut writes: impl Iterator<Item = &'w Write>,
+) -> Result<Option<Datum>, BarrierError> {
     let Some(reducer) = &channel.reducer else {
         return match (writes.next(), writes.next()) {
             (_, Some(_)) => Err(BarrierError::Conflict(channel.name.clone())),

@@ -53,7 +53,15 @@ struct Snapshot<'a> {
 
 impl Graph {
     pub(crate) fn run(&self, schedule: &Schedule, semantics: Semantics) -> Trace {
-        Run { graph: self, input: &self.input, schedule, semantics, recursion_limit: self.recursion_limit, is_nested: false }.trace()
+        Run {
+            graph: self,
+            input: &self.input,
+            schedule,
+            semantics,
+            recursion_limit: self.recursion_limit,
+            is_nested: false,
+        }
+        .trace()
     }
 
     fn is_aliased(&self, channel: usize) -> bool {
@@ -107,7 +115,11 @@ impl Run<'_> {
                 tasks.reserve(if tasks.is_empty() { topology.vertices.len().min(8) } else { 0 });
                 tasks.push(TaskRecord { node, ..TaskRecord::default() });
             });
-            tasks.extend(sends.into_iter().map(|(node, argument)| TaskRecord { node, argument: Some(argument), ..TaskRecord::default() }));
+            tasks.extend(sends.into_iter().map(|(node, argument)| TaskRecord {
+                node,
+                argument: Some(argument),
+                ..TaskRecord::default()
+            }));
         };
         values.iter_mut().zip(channels).filter(|(_, channel)| !channel.is_output).for_each(|(value, _)| *value = None);
         Trace { steps, end: stop.map_or(Ok(has_output.then_some(values)), Err) }
@@ -117,7 +129,14 @@ impl Run<'_> {
         match self.schedule.steps.get(step).filter(|_| !self.is_nested) {
             Some(given) if given.len() == width && given.iter().all(|&task| task < width) => order.clone_from(given),
             // The run has left the path that the schedule was made for.
-            Some(given) => *order = given.iter().copied().filter(|&task| task < width).chain((0..width).filter(|task| !given.contains(task))).collect(),
+            Some(given) => {
+                *order = given
+                    .iter()
+                    .copied()
+                    .filter(|&task| task < width)
+                    .chain((0..width).filter(|task| !given.contains(task)))
+                    .collect()
+            }
             None => permutation(width, if self.is_nested { self.schedule.nested } else { 0 }, order),
         }
     }
@@ -149,7 +168,8 @@ impl Run<'_> {
             *values = self.seen(&snapshot, false);
         }
         let stop = stop.or_else(|| {
-            let position = |index: usize| if self.semantics == Semantics::CommitOnFinish { order[index] } else { index };
+            let position =
+                |index: usize| if self.semantics == Semantics::CommitOnFinish { order[index] } else { index };
             let writes = (0..tasks.len()).flat_map(|index| &tasks[position(index)].writes);
             commit(&self.graph.channels, values, writes).err().map(Stop::Barrier)
         });
@@ -174,16 +194,21 @@ impl Run<'_> {
     /// The snapshot, with what in-place reducers have done to it. With `siblings`, all that was written so far.
     fn seen(&self, snapshot: &Snapshot<'_>, siblings: bool) -> Values {
         let Some(live) = snapshot.live() else { return snapshot.values.clone() };
-        let pick = |channel: usize| if siblings || self.graph.is_aliased(channel) { &live[channel] } else { &snapshot.values[channel] };
+        let pick = |channel: usize| {
+            if siblings || self.graph.is_aliased(channel) { &live[channel] } else { &snapshot.values[channel] }
+        };
         (0..live.len()).map(|channel| pick(channel).clone()).collect()
     }
 
     fn execute(&self, record: &mut TaskRecord, snapshot: &Snapshot<'_>, is_resumed: bool) {
         let node = &self.graph.nodes[record.node];
-        let leaked = snapshot.live.as_ref().map(|_| self.seen(snapshot, self.semantics == Semantics::NodesReadLiveState));
+        let leaked =
+            snapshot.live.as_ref().map(|_| self.seen(snapshot, self.semantics == Semantics::NodesReadLiveState));
         let view = leaked.as_ref().unwrap_or(snapshot.values);
         match &node.action {
-            Action::Entry => record.writes.extend(self.input.iter().filter(|it| self.graph.channels[it.channel].is_input).cloned()),
+            Action::Entry => {
+                record.writes.extend(self.input.iter().filter(|it| self.graph.channels[it.channel].is_input).cloned())
+            }
             Action::Subgraph(child) => self.run_subgraph(child, view, record),
             Action::Run(code) => {
                 self.call(code, Task { topology: &self.graph.topology, view, record, is_router: false, is_resumed });
@@ -197,7 +222,10 @@ impl Run<'_> {
         for router in &node.routers {
             if record.failure().is_none() {
                 match self.preview(record, snapshot) {
-                    Ok(view) => self.call(router, Task { topology: &self.graph.topology, view: &view, record, is_router: true, is_resumed: true }),
+                    Ok(view) => self.call(
+                        router,
+                        Task { topology: &self.graph.topology, view: &view, record, is_router: true, is_resumed: true },
+                    ),
                     Err(stop) => record.extras().failure = Some(stop),
                 }
             }
@@ -231,7 +259,11 @@ impl Run<'_> {
 
     fn run_subgraph(&self, child: &Graph, view: &Values, record: &mut TaskRecord) {
         let carry = |from: &Graph, values: &Values, to: &Graph| -> Vec<Write> {
-            let set = from.channels.iter().zip(values).filter_map(|(channel, value)| to.find_channel(&channel.name).zip(value.clone()));
+            let set = from
+                .channels
+                .iter()
+                .zip(values)
+                .filter_map(|(channel, value)| to.find_channel(&channel.name).zip(value.clone()));
             set.map(|(channel, value)| Write { channel, value, overwrites: false }).collect()
         };
         let input = carry(self.graph, view, child);

@@ -50,7 +50,10 @@ pub(crate) struct Extras {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Stop {
     Barrier(BarrierError),
-    Node { name: String, message: String },
+    Node {
+        name: String,
+        message: String,
+    },
     RecursionLimit(usize),
     /// Each resume renews the recursion limit, so a loop with an interrupt in it never reaches that.
     EndlessPauses,
@@ -80,18 +83,25 @@ impl Trace {
             }
         }
         let shared = self.steps.len().min(other.steps.len());
-        (self.steps.len() != other.steps.len() || self.end.as_ref().err() != other.end.as_ref().err()).then(|| (shared.saturating_sub(1), None))
+        (self.steps.len() != other.steps.len() || self.end.as_ref().err() != other.end.as_ref().err())
+            .then(|| (shared.saturating_sub(1), None))
     }
 
     /// Whether two tasks of one step failed, here or in a subgraph.
     pub fn has_rival_failures(&self) -> bool {
         let tasks = || self.steps.last().into_iter().flat_map(|step| &step.tasks);
-        tasks().filter_map(TaskRecord::failure).count() > 1 || tasks().any(|it| it.extras.as_ref().is_some_and(|it| it.has_rival_failures))
+        tasks().filter_map(TaskRecord::failure).count() > 1
+            || tasks().any(|it| it.extras.as_ref().is_some_and(|it| it.has_rival_failures))
     }
 
     /// The most tasks in one step, subgraphs included.
     pub fn width(&self) -> usize {
-        let nested = self.steps.iter().flat_map(|step| &step.tasks).filter_map(|task| task.extras.as_ref()).map(|it| it.nested_width);
+        let nested = self
+            .steps
+            .iter()
+            .flat_map(|step| &step.tasks)
+            .filter_map(|task| task.extras.as_ref())
+            .map(|it| it.nested_width);
         self.steps.iter().map(|step| step.tasks.len()).chain(nested).max().unwrap_or(0)
     }
 }

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use super::compile::Reducers;
 use super::explore::{Options, contests, diverges, finish_orders};
+use super::features;
 use super::generate::{self, Stock};
 use super::shrink::shrink;
 use super::single::finish_order_finding;
 use super::spec::Spec;
-use super::features;
 use crate::engine::{Graph, Semantics, Stop, Trace};
 use crate::generate::stream;
 use crate::law::Law;
@@ -47,7 +47,8 @@ impl<'a> Campaign<'a> {
         entries.retain(|entry| names.insert(&entry.about().name));
         let checked = entries.par_iter().filter_map(|entry| {
             let report = entry.check(&crate::Options { seed: options.seed, ..crate::Options::default() });
-            let is_pure = report.law(Law::Purity).witness.as_ref().is_none_or(|it| it.only == Some(Mildness::MessageIds));
+            let is_pure =
+                report.law(Law::Purity).witness.as_ref().is_none_or(|it| it.only == Some(Mildness::MessageIds));
             let stock = Stock::of(&***entry, options.seed).filter(|_| is_pure)?;
             Some((report.law(Law::Commutativity).verdict == Verdict::Holds, stock))
         });
@@ -88,14 +89,24 @@ impl<'a> Campaign<'a> {
             divergent.extend(others.into_iter().take(SHRUNK - divergent.len()));
             (all, divergent)
         };
-        let (mut summary, divergent) = (0..self.options.graphs).into_par_iter().map(one).reduce(Default::default, merge);
+        let (mut summary, divergent) =
+            (0..self.options.graphs).into_par_iter().map(one).reduce(Default::default, merge);
         if self.stocks.is_empty() {
-            let undecided = vec!["no reducer is pure and has updates to write, so the graphs had only plain channels".into()];
+            let undecided =
+                vec!["no reducer is pure and has updates to write, so the graphs had only plain channels".into()];
             summary.shown.push(GraphReport { name: NAME.into(), undecided, ..GraphReport::default() });
         }
-        let shrunk: Vec<Spec> = divergent.into_par_iter().map(|index| shrink(self.graph(index).0, &mut |it| self.divergent(it).is_some())).collect();
-        let plainest = shrunk.into_iter().min_by_key(|spec| (spec.routers.len() + spec.family().len(), spec.nodes.len().max(2)));
-        Report { findings: plainest.and_then(|spec| self.finding(&spec)).into_iter().collect(), fuzz: Some(summary), ..Report::new(self.options.seed) }
+        let shrunk: Vec<Spec> = divergent
+            .into_par_iter()
+            .map(|index| shrink(self.graph(index).0, &mut |it| self.divergent(it).is_some()))
+            .collect();
+        let plainest =
+            shrunk.into_iter().min_by_key(|spec| (spec.routers.len() + spec.family().len(), spec.nodes.len().max(2)));
+        Report {
+            findings: plainest.and_then(|spec| self.finding(&spec)).into_iter().collect(),
+            fuzz: Some(summary),
+            ..Report::new(self.options.seed)
+        }
     }
 
     fn fuzz(&self, index: usize) -> FuzzSummary {
@@ -115,7 +126,8 @@ impl<'a> Campaign<'a> {
             summary.contested = 1;
             let Some(reducer) = &graph.channels[contest.channel].reducer else { continue };
             // The laws say nothing about an Overwrite, or about a state that no reducer made.
-            let is_ordinary = contest.was_set && !spec.stores_a_wrapper(&graph.channels[contest.channel].name)
+            let is_ordinary = contest.was_set
+                && !spec.stores_a_wrapper(&graph.channels[contest.channel].name)
                 && contest.writers.iter().flat_map(|(_, writes)| writes).all(|write| !write.overwrites);
             let is_predicted = is_ordinary && self.commuting.contains(reducer.name());
             summary.predicted_stable += usize::from(is_predicted);
@@ -146,7 +158,7 @@ impl<'a> Campaign<'a> {
 fn is_modest(graph: &Graph, trace: &Trace) -> bool {
     let last = trace.steps.iter().rev().find_map(|step| step.checkpoint.as_ref());
     !matches!(trace.end, Err(Stop::EndlessPauses))
-&& trace.steps.iter().map(|step| step.tasks.len()).sum::<usize>() <= MAX_TASKS
+        && trace.steps.iter().map(|step| step.tasks.len()).sum::<usize>() <= MAX_TASKS
         && last.is_none_or(|values| graph.state(values).size() <= MAX_STATE_PARTS)
 }
 
@@ -158,7 +170,11 @@ mod tests {
     fn an_engine_that_leaks_between_siblings_is_caught() {
         let (registry, options) = (crate::builtin::registry(), Options { graphs: 300, ..Options::default() });
         let mut campaign = Campaign::new(&[&registry], &options);
-        for (semantics, leaks) in [(Semantics::LangGraph, false), (Semantics::RoutersSeeSiblings, true), (Semantics::NodesReadLiveState, true)] {
+        for (semantics, leaks) in [
+            (Semantics::LangGraph, false),
+            (Semantics::RoutersSeeSiblings, true),
+            (Semantics::NodesReadLiveState, true),
+        ] {
             campaign.semantics = semantics;
             let caught = campaign.run(&|| ()).fuzz.unwrap().finish_order_dependent;
             assert_eq!(caught > 0, leaks, "{semantics:?} differed in {caught} graphs");

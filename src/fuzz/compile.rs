@@ -58,7 +58,9 @@ impl Spec {
     pub fn compile(&self, name: &str, reducers: &Reducers) -> Compiled<Graph> {
         let mut graph = Graph::new(name);
         for (name, channel) in &self.channels {
-            let find = |name: &String| reducers.get(name).cloned().map_or_else(|| unknown("reducer", name, reducers.0.keys()), Ok);
+            let find = |name: &String| {
+                reducers.get(name).cloned().map_or_else(|| unknown("reducer", name, reducers.0.keys()), Ok)
+            };
             let reducer = channel.reducer.as_ref().map(find).transpose().within(&[&"channels", name, &"reducer"])?;
             graph.add_channel(name, reducer, channel.unset);
         }
@@ -89,15 +91,25 @@ impl Spec {
         }
         match self.recursion_limit {
             Some(limit @ 1..=MAX_RECURSION_LIMIT) => drop(graph.recursion_limit(limit)),
-            Some(_) => mistake(format!("the limit must be from 1 to {MAX_RECURSION_LIMIT}")).within(&[&"recursion-limit"])?,
+            Some(_) => {
+                mistake(format!("the limit must be from 1 to {MAX_RECURSION_LIMIT}")).within(&[&"recursion-limit"])?
+            }
             None => {}
         }
-        let has_entry = self.edges.iter().map(|edge| &edge.0).chain(self.routers.iter().map(|it| &it.after)).any(|from| from == START);
+        let has_entry = self
+            .edges
+            .iter()
+            .map(|edge| &edge.0)
+            .chain(self.routers.iter().map(|it| &it.after))
+            .any(|from| from == START);
         if has_entry { Ok(graph) } else { mistake("no edge or router starts from START".into()).within(&[&"edges"]) }
     }
 
     fn channel(&self, name: &str) -> Compiled<usize> {
-        self.channels.keys().position(|known| known == name).map_or_else(|| unknown("channel", name, self.channels.keys()), Ok)
+        self.channels
+            .keys()
+            .position(|known| known == name)
+            .map_or_else(|| unknown("channel", name, self.channels.keys()), Ok)
     }
 
     fn schema<'a>(&self, keys: &'a Option<Vec<String>>) -> Compiled<Option<Vec<&'a str>>> {
@@ -118,7 +130,9 @@ impl Spec {
 
     fn write(&self, graph: &Graph, key: &str, value: &Value, overwrites: bool) -> Compiled<Write> {
         let channel = self.channel(key)?;
-        let Some(reducer) = &graph.channels[channel].reducer else { return Ok(Write { channel, value: Datum::new(value.clone()), overwrites }) };
+        let Some(reducer) = &graph.channels[channel].reducer else {
+            return Ok(Write { channel, value: Datum::new(value.clone()), overwrites });
+        };
         match if overwrites { reducer.state_from(value) } else { reducer.update_from(value) } {
             Ok(value) => Ok(Write { channel, value, overwrites }),
             Err(why) => mistake(format!("`{}` cannot take {}: {why}", reducer.name(), value.brief())),
@@ -126,7 +140,10 @@ impl Spec {
     }
 
     fn choices(&self, graph: &Graph, write: &WriteSpec) -> Compiled<Vec<Write>> {
-        let choices = write.values().map(|value| self.write(graph, &write.key, value, write.overwrite)).collect::<Compiled<Vec<_>>>()?;
+        let choices = write
+            .values()
+            .map(|value| self.write(graph, &write.key, value, write.overwrite))
+            .collect::<Compiled<Vec<_>>>()?;
         if choices.is_empty() { mistake("a write needs a `value` or `choices`".into()) } else { Ok(choices) }
     }
 
@@ -140,8 +157,10 @@ impl Spec {
             }
             graph.subgraph(name, child.compile(name, reducers).within(&[&"subgraph"])?);
         } else {
-            let reads = node.reads.iter().map(|key| self.channel(key)).collect::<Compiled<Vec<_>>>().within(&[&"reads"])?;
-            let writes = node.writes.iter().enumerate().map(|(index, it)| self.choices(graph, it).within(&[&"writes", &index]));
+            let reads =
+                node.reads.iter().map(|key| self.channel(key)).collect::<Compiled<Vec<_>>>().within(&[&"reads"])?;
+            let writes =
+                node.writes.iter().enumerate().map(|(index, it)| self.choices(graph, it).within(&[&"writes", &index]));
             let writes = writes.collect::<Compiled<Vec<_>>>()?;
             node.goto.iter().try_for_each(|it| self.target(it.node())).within(&[&"goto"])?;
             let NodeSpec { goto, interrupt, fails, .. } = node.clone();
@@ -171,11 +190,15 @@ impl Spec {
         let reads = router.reads.as_ref().map(|key| self.channel(key)).transpose().within(&[&"reads"])?;
         let RouterSpec { equals, branches, .. } = router.clone();
         if branches.is_empty() || (equals.is_some() && (reads.is_none() || branches.len() != 2)) {
-            return mistake("a router needs `branches`, and with `equals` it needs `reads` and exactly two of them".into());
+            return mistake(
+                "a router needs `branches`, and with `equals` it needs `reads` and exactly two of them".into(),
+            );
         }
         graph.router(&router.after, move |task| {
             let choice = match (reads, &equals) {
-                (Some(channel), Some(wanted)) => usize::from(!task.read_channel(channel).is_some_and(|it| it.value().is_same_as(wanted))),
+                (Some(channel), Some(wanted)) => {
+                    usize::from(!task.read_channel(channel).is_some_and(|it| it.value().is_same_as(wanted)))
+                }
                 (Some(channel), None) => read_digest(task, channel),
                 (None, _) => 0,
             };

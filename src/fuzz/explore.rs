@@ -41,7 +41,13 @@ pub(super) struct FinishOrders {
 
 /// Gives every step its order number `n` in run number `n`. While all checkpoints agree, the steps are
 /// independent, so this tries each order of each step without trying their product.
-pub(super) fn finish_orders(graph: &Graph, baseline: &Trace, orders: Orders, semantics: Semantics, threaded: bool) -> FinishOrders {
+pub(super) fn finish_orders(
+    graph: &Graph,
+    baseline: &Trace,
+    orders: Orders,
+    semantics: Semantics,
+    threaded: bool,
+) -> FinishOrders {
     let widths: Vec<usize> = baseline.steps.iter().map(|step| step.tasks.len()).collect();
     let count = orders.count(baseline.width());
     let mut schedule = Schedule::default();
@@ -62,13 +68,24 @@ pub(crate) fn diverges(graph: &Graph, schedules: [Schedule; 2], commit_order: Co
     let traces = schedules.each_ref().map(|schedule| graph.run(schedule, commit_order.into()));
     let (step, channel) = traces[0].first_difference(&traces[1])?;
     let runs = [0, 1].map(|side| view(graph, &traces[side], &schedules[side]));
-    Some(Divergence { schedules, runs, step, channel: channel.map(|it| graph.channels[it].name.clone()), commit_order, graph: None, input: None })
+    Some(Divergence {
+        schedules,
+        runs,
+        step,
+        channel: channel.map(|it| graph.channels[it].name.clone()),
+        commit_order,
+        graph: None,
+        input: None,
+    })
 }
 
 /// A run in task order and one in the reverse, with their schedules.
 pub(crate) fn views(graph: &Graph, semantics: Semantics) -> [(Trace, RunView); 2] {
     let forward = graph.run(&Schedule::default(), semantics);
-    let backward = Schedule { steps: forward.steps.iter().map(|step| (0..step.tasks.len()).rev().collect()).collect(), ..Schedule::default() };
+    let backward = Schedule {
+        steps: forward.steps.iter().map(|step| (0..step.tasks.len()).rev().collect()).collect(),
+        ..Schedule::default()
+    };
     [(forward, Schedule::default()), (graph.run(&backward, semantics), backward)].map(|(trace, schedule)| {
         let view = view(graph, &trace, &schedule);
         (trace, view)
@@ -81,7 +98,10 @@ fn view(graph: &Graph, trace: &Trace, schedule: &Schedule) -> RunView {
         let finished = given.cloned().unwrap_or_else(|| (0..step.tasks.len()).collect());
         StepView { tasks: task_names(graph, step), finished, state: step.checkpoint.as_ref().map(|it| graph.state(it)) }
     };
-    RunView { steps: trace.steps.iter().enumerate().map(step).collect(), error: trace.end.as_ref().err().map(ToString::to_string) }
+    RunView {
+        steps: trace.steps.iter().enumerate().map(step).collect(),
+        error: trace.end.as_ref().err().map(ToString::to_string),
+    }
 }
 
 pub(super) fn task_names(graph: &Graph, step: &Step) -> Vec<String> {
@@ -96,7 +116,12 @@ pub(super) fn task_names(graph: &Graph, step: &Step) -> Vec<String> {
 impl Graph {
     /// The channels that are set.
     pub(crate) fn state(&self, values: &Values) -> Value {
-        Value::record(self.channels.iter().zip(values).filter_map(|(channel, value)| Some((channel.name.as_str(), value.as_ref()?.value()))))
+        Value::record(
+            self.channels
+                .iter()
+                .zip(values)
+                .filter_map(|(channel, value)| Some((channel.name.as_str(), value.as_ref()?.value()))),
+        )
     }
 }
 
@@ -115,7 +140,10 @@ pub(super) fn contests<'t>(graph: &Graph, trace: &'t Trace, orders: Orders) -> V
     for (index, pair) in trace.steps.windows(2).enumerate() {
         let (Some(before), step) = (&pair[0].checkpoint, &pair[1]) else { continue };
         for (channel, current) in before.iter().enumerate().filter(|_| step.tasks.len() > 1) {
-            let own = step.tasks.iter().map(|task| task.writes.iter().filter(|write| write.channel == channel).collect::<Vec<_>>());
+            let own = step
+                .tasks
+                .iter()
+                .map(|task| task.writes.iter().filter(|write| write.channel == channel).collect::<Vec<_>>());
             let writers: Vec<_> = own.enumerate().filter(|(_, writes)| !writes.is_empty()).collect();
             let fold = |order: &[usize]| {
                 let writes = order.iter().flat_map(|&writer| writers[writer].1.iter().copied());

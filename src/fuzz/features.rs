@@ -12,7 +12,10 @@ pub(super) fn used(spec: &Spec, graph: &Graph, trace: &Trace) -> BTreeSet<&'stat
     for (index, step) in trace.steps.iter().enumerate() {
         let before = index.checked_sub(1).and_then(|previous| trace.steps[previous].checkpoint.as_ref());
         note("interrupt and resume", !step.pauses.is_empty());
-        note("pending writes", !step.pauses.is_empty() && step.tasks.iter().any(|it| it.pauses() == 0 && !it.writes.is_empty()));
+        note(
+            "pending writes",
+            !step.pauses.is_empty() && step.tasks.iter().any(|it| it.pauses() == 0 && !it.writes.is_empty()),
+        );
         for task in &step.tasks {
             let name = &graph.topology.vertices[task.node].name;
             let node = spec.nodes.get(name);
@@ -22,7 +25,10 @@ pub(super) fn used(spec: &Spec, graph: &Graph, trace: &Trace) -> BTreeSet<&'stat
             note("subgraph", node.is_some_and(|it| it.subgraph.is_some()));
             note("deferred node", node.is_some_and(|it| it.defer));
             note("Command goto", node.is_some_and(|it| !it.goto.is_empty()));
-            note("read-dependent write", node.is_some_and(|it| !it.reads.is_empty() && it.writes.iter().any(|it| it.choices.len() > 1)));
+            note(
+                "read-dependent write",
+                node.is_some_and(|it| !it.reads.is_empty() && it.writes.iter().any(|it| it.choices.len() > 1)),
+            );
             note("loop", runs[task.node] > 2);
             for write in &task.writes {
                 let channel = &graph.channels[write.channel];
@@ -33,7 +39,10 @@ pub(super) fn used(spec: &Spec, graph: &Graph, trace: &Trace) -> BTreeSet<&'stat
             }
         }
     }
-    note("join", graph.topology.joins.iter().any(|join| join.sources.iter().chain([&join.target]).all(|&node| runs[node] > 0)));
+    note(
+        "join",
+        graph.topology.joins.iter().any(|join| join.sources.iter().chain([&join.target]).all(|&node| runs[node] > 0)),
+    );
     note("input schema", graph.input.iter().any(|write| !graph.channels[write.channel].is_input));
     note("output schema", trace.end.is_ok() && graph.channels.iter().any(|channel| !channel.is_output));
     note(

@@ -34,11 +34,15 @@ impl Stock {
         let (subject, folder) = (entry.subject().ok()?, entry.folder());
         let start = folder.start().filter(|_| !folder.is_aliased())?;
         let plan = Plan::new(&subject.profile().domain, seed, 1_000);
-        let mut stock = Self { name: folder.name().into(), folder, updates: Vec::new(), risky: Vec::new(), states: Vec::new() };
-        for value in (0..24).flat_map(|round| plan.round(round, &[]).0.updates).filter(|it| it.size() <= MAX_VALUE_PARTS) {
+        let mut stock =
+            Self { name: folder.name().into(), folder, updates: Vec::new(), risky: Vec::new(), states: Vec::new() };
+        for value in
+            (0..24).flat_map(|round| plan.round(round, &[]).0.updates).filter(|it| it.size() <= MAX_VALUE_PARTS)
+        {
             let Ok(update) = stock.folder.update_from(&value) else { continue };
             // Python cannot keep a list or a dict in a set.
-            let is_unhashable = value.any(&|part| matches!(part, Value::Seq(SeqKind::Set, items) if items.iter().any(|it| it.size() > 1)));
+            let is_unhashable = value
+                .any(&|part| matches!(part, Value::Seq(SeqKind::Set, items) if items.iter().any(|it| it.size() > 1)));
             match [(); 2].map(|()| stock.folder.fold(&start, &[&update])) {
                 _ if is_unhashable => {}
                 [Ok(first), Ok(second)] if first == second => {
@@ -113,7 +117,10 @@ impl<'a> Maker<'a> {
         let keys: Vec<String> = KEYS.sample(self.random, count).map(ToString::to_string).collect();
         let channel = |key: String| {
             let stock = self.stocks.choose(self.random).filter(|_| !self.random.random_ratio(1, 6));
-            let own = ChannelSpec { reducer: stock.map(|it| it.name.clone()), unset: stock.is_some_and(|it| !it.folder.is_batch()) && self.chance(6) };
+            let own = ChannelSpec {
+                reducer: stock.map(|it| it.name.clone()),
+                unset: stock.is_some_and(|it| !it.folder.is_batch()) && self.chance(6),
+            };
             let inherited = parent.and_then(|parent| parent.channels.get(&key)).cloned();
             (key, inherited.unwrap_or(own))
         };
@@ -132,19 +139,28 @@ impl<'a> Maker<'a> {
             let key = self.pick(keys);
             let channel = &spec.channels[&key];
             // Most graphs should get past their first conflict.
-            let is_taken = || spec.nodes.values().flat_map(|node| &node.writes).chain(&writes).any(|it: &WriteSpec| it.key == key);
+            let is_taken =
+                || spec.nodes.values().flat_map(|node| &node.writes).chain(&writes).any(|it: &WriteSpec| it.key == key);
             if channel.reducer.is_none() && is_taken() && !self.chance(8) {
                 continue;
             }
             let stores_wrapper = channel.reducer.is_none() || channel.unset;
-            let overwrite = self.chance(if stores_wrapper { 60 } else { 16 }) && !(stores_wrapper && self.has_subgraphs);
-            let choices = (0..self.random.random_range(1..=3)).map(|_| match self.stock(channel).filter(|_| overwrite) {
-                Some(stock) => stock.states.choose(self.random).cloned().unwrap_or_default(),
-                None => self.update(channel),
-            });
+            let overwrite =
+                self.chance(if stores_wrapper { 60 } else { 16 }) && !(stores_wrapper && self.has_subgraphs);
+            let choices =
+                (0..self.random.random_range(1..=3)).map(|_| match self.stock(channel).filter(|_| overwrite) {
+                    Some(stock) => stock.states.choose(self.random).cloned().unwrap_or_default(),
+                    None => self.update(channel),
+                });
             writes.push(WriteSpec { key, value: None, choices: choices.collect(), overwrite });
         }
-        NodeSpec { reads: self.some(keys, 0), writes, interrupt: self.chance(24), fails: self.chance(70), ..NodeSpec::default() }
+        NodeSpec {
+            reads: self.some(keys, 0),
+            writes,
+            interrupt: self.chance(24),
+            fails: self.chance(70),
+            ..NodeSpec::default()
+        }
     }
 
     /// Edges lead forward in `names`, apart from a router's loop, so the number of tasks stays small.
@@ -167,14 +183,20 @@ impl<'a> Maker<'a> {
             let reachable = if loops { names } else { &names[position.min(names.len())..] };
             let may_send = senders_left > 0 && !loops && self.chance(3);
             for _ in 0..if self.chance(3) { 1 + usize::from(self.chance(6)) } else { 0 } {
-                let branches = (0..self.random.random_range(1..=3)).map(|_| self.targets(spec, reachable, may_send)).collect();
-                spec.routers.push(RouterSpec { after: from.clone(), reads: Some(self.pick(keys)), equals: None, branches });
+                let branches =
+                    (0..self.random.random_range(1..=3)).map(|_| self.targets(spec, reachable, may_send)).collect();
+                spec.routers.push(RouterSpec {
+                    after: from.clone(),
+                    reads: Some(self.pick(keys)),
+                    equals: None,
+                    branches,
+                });
                 senders_left -= i32::from(may_send);
                 spec.recursion_limit = spec.recursion_limit.or(loops.then(|| self.random.random_range(2..=6)));
             }
             if spec.nodes.get(from).is_some_and(|node| node.subgraph.is_none()) && self.chance(10) {
                 let goto = self.targets(spec, &names[position..], may_send && senders_left > 0);
-senders_left -= i32::from(may_send);
+                senders_left -= i32::from(may_send);
                 spec.nodes.entry(from.clone()).or_default().goto = goto;
             }
         }
@@ -183,7 +205,9 @@ senders_left -= i32::from(may_send);
 
     fn targets(&mut self, spec: &Spec, names: &[String], may_send: bool) -> Vec<Target> {
         let mut targets: Vec<Target> = self.some(names, 0).into_iter().take(2).map(Target::Node).collect();
-        if let Some(receiver) = names.iter().filter(|name| may_send && spec.nodes[*name].subgraph.is_none()).choose(self.random) {
+        if let Some(receiver) =
+            names.iter().filter(|name| may_send && spec.nodes[*name].subgraph.is_none()).choose(self.random)
+        {
             // Past ten, the order of indexes differs from the order of their digits.
             let count = if self.chance(25) { 12 } else { self.random.random_range(1..=3) };
             targets.extend((0..count).map(|argument| Target::Send { send: receiver.clone(), argument }));

@@ -48,7 +48,9 @@ fn simpler_graphs(spec: &Spec) -> Vec<Spec> {
     edit(&|it| it.recursion_limit = None);
     spec.channels.keys().for_each(|key| edit(&|it| it.channels.entry(key.clone()).or_default().unset = false));
     for (name, node) in &spec.nodes {
-        simpler_nodes(node).into_iter().for_each(|simpler| edit(&|it| drop(it.nodes.insert(name.clone(), simpler.clone()))));
+        simpler_nodes(node)
+            .into_iter()
+            .for_each(|simpler| edit(&|it| drop(it.nodes.insert(name.clone(), simpler.clone()))));
     }
     found
 }
@@ -95,7 +97,8 @@ fn remove_node(spec: &mut Spec, name: &str) {
     spec.joins.retain(|(from, to)| to != name && from.iter().all(|source| source != name));
     let sources = spec.edges.iter_mut().map(|edge| &mut edge.0).chain(spec.routers.iter_mut().map(|it| &mut it.after));
     sources.filter(|source| *source == name).for_each(|source| *source = START.into());
-    let targets = spec.routers.iter_mut().flat_map(|it| &mut it.branches).chain(spec.nodes.values_mut().map(|it| &mut it.goto));
+    let targets =
+        spec.routers.iter_mut().flat_map(|it| &mut it.branches).chain(spec.nodes.values_mut().map(|it| &mut it.goto));
     targets.for_each(|targets: &mut Vec<Target>| targets.retain(|target| target.node() != name));
 }
 

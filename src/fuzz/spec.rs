@@ -100,7 +100,8 @@ impl WriteSpec {
 impl Spec {
     /// Whether the channel may come to hold an `Overwrite` that nothing unwrapped.
     pub fn stores_a_wrapper(&self, key: &str) -> bool {
-        self.channels[key].unset && self.nodes.values().flat_map(|node| &node.writes).any(|it| it.overwrite && it.key == key)
+        self.channels[key].unset
+            && self.nodes.values().flat_map(|node| &node.writes).any(|it| it.overwrite && it.key == key)
     }
 
     /// This graph and all its subgraphs.
@@ -116,7 +117,9 @@ pub(super) fn digest(value: &Value) -> usize {
     let sum: i128 = match value {
         Value::Int(number) => *number,
         Value::Str(text) => text.chars().map(|letter| i128::from(u32::from(letter))).sum(),
-        Value::Seq(crate::value::SeqKind::List, items) => items.iter().zip(1..).map(|(item, weight)| weight * (1 + digest(item) as i128)).sum(),
+        Value::Seq(crate::value::SeqKind::List, items) => {
+            items.iter().zip(1..).map(|(item, weight)| weight * (1 + digest(item) as i128)).sum()
+        }
         _ => value.children().map(|child| digest(child) as i128).sum(),
     };
     sum.rem_euclid(MODULUS) as usize

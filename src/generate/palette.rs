@@ -80,7 +80,9 @@ impl Palette {
         };
         if spread == Spread::Crowded {
             if round % 3 == 0 {
-                palette.strings.extend([ODD_STRINGS[round / 3 % ODD_STRINGS.len()], pick(random, &ODD_STRINGS)].map(SmolStr::from));
+                palette.strings.extend(
+                    [ODD_STRINGS[round / 3 % ODD_STRINGS.len()], pick(random, &ODD_STRINGS)].map(SmolStr::from),
+                );
             }
             let count = random.random_range(0..=2);
             let in_turn = literals.get(round / 2 % literals.len().max(1));
@@ -233,7 +235,9 @@ impl Palette {
     fn int(&self, random: &mut Random, place: Place<'_>) -> i64 {
         match self.spread {
             Spread::Wide => random.random_range(0..self.max_len as i64 * 8),
-            Spread::Distinct if is_identifier(place.field) => self.first_id + random.random_range(0..self.strings.len() as i64),
+            Spread::Distinct if is_identifier(place.field) => {
+                self.first_id + random.random_range(0..self.strings.len() as i64)
+            }
             _ => pick(random, &self.ints),
         }
     }

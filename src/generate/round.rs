@@ -122,7 +122,8 @@ impl<'a> Plan<'a> {
         let Domain { updates: inputs, literals, samples, .. } = self.domain;
         let distinct = index % 3 == 1;
         let len = if distinct { 2 + index % 2 } else { LENGTHS[index % LENGTHS.len()] };
-        let palette = Palette::new(random, if distinct { Spread::Distinct } else { Spread::Crowded }, len, literals, index);
+        let palette =
+            Palette::new(random, if distinct { Spread::Distinct } else { Spread::Crowded }, len, literals, index);
         let side = self.cases_per_round.isqrt() + 2;
 
         let mut pool = Pool::default();
@@ -171,13 +172,7 @@ impl<'a> Plan<'a> {
                 history.extend(bystanders.sample(random, 2));
             }
         }
-        Round { operands, updates,
-            states,
-            neighbours,
-            cases: self.cases_per_round,
-            distinct,
-            ..Round::default()
-        }
+        Round { operands, updates, states, neighbours, cases: self.cases_per_round, distinct, ..Round::default() }
     }
 
     /// States of about `len` items, built from a few large writes or from many small ones.

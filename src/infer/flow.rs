@@ -220,7 +220,9 @@ impl Flow {
         let (given, built): (Terms, Terms) = owner.iter().cloned().partition(|term| matches!(term, Term::Input(_)));
         let mut found = self.values(if is_computed { owner } else { &built });
         let is_wanted = |name: &Value| is_computed || literals(key).any(|wanted| wanted == name);
-        let members = |made: &Made| made.members.iter().filter(|(name, _)| is_wanted(name)).flat_map(|(_, it)| it.clone()).collect();
+        let members = |made: &Made| {
+            made.members.iter().filter(|(name, _)| is_wanted(name)).flat_map(|(_, it)| it.clone()).collect()
+        };
         join(&mut found, self.parts(&built, |_, node| node, members));
         for name in names {
             join(&mut found, self.member(&given, name, optional, false));
@@ -247,7 +249,9 @@ impl Flow {
                 let made = &mut self.made[*index];
                 join(&mut made.items, items.iter().cloned());
                 match items {
-                    [Term::Literal(name)] if made.members.len() < MAX_TERMS => made.members.push((name.clone(), values.into())),
+                    [Term::Literal(name)] if made.members.len() < MAX_TERMS => {
+                        made.members.push((name.clone(), values.into()))
+                    }
                     _ => join(&mut made.values, values.iter().cloned()),
                 }
             }

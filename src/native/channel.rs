@@ -74,7 +74,13 @@ struct Typed<S: Data, U: Data> {
 impl<S: Data, U: Data> Reducer<S, U> {
     pub(crate) fn folder(&self) -> Arc<dyn Folder> {
         let start = self.start_value().and_then(|start| start.to::<S>()).ok().map(Datum::new);
-        Arc::new(Typed { name: self.about.name.clone(), fold: self.fold.clone(), batch: self.about.batch, aliased: self.aliased, start })
+        Arc::new(Typed {
+            name: self.about.name.clone(),
+            fold: self.fold.clone(),
+            batch: self.about.batch,
+            aliased: self.aliased,
+            start,
+        })
     }
 }
 
@@ -105,10 +111,15 @@ impl<S: Data, U: Data> Folder for Typed<S, U> {
     }
 
     fn fold(&self, state: &Datum, writes: &[&Datum]) -> Result<Datum, Failure> {
-        let mistyped = |datum: &Datum| Failure::new(FailureKind::Crash, "TypeError", format!("cannot take {}", datum.value().brief()));
+        let mistyped = |datum: &Datum| {
+            Failure::new(FailureKind::Crash, "TypeError", format!("cannot take {}", datum.value().brief()))
+        };
         let mut state = state.get::<S>().ok_or_else(|| mistyped(state))?;
         if self.batch {
-            let writes = writes.iter().map(|write| write.get::<U>().ok_or_else(|| mistyped(write))).collect::<Result<Vec<_>, _>>()?;
+            let writes = writes
+                .iter()
+                .map(|write| write.get::<U>().ok_or_else(|| mistyped(write)))
+                .collect::<Result<Vec<_>, _>>()?;
             return call(&self.fold, state, &writes.iter().map(|write| &**write).collect::<Vec<_>>()).map(Datum::new);
         }
         for write in writes {

@@ -8,6 +8,6 @@ mod reducer;
 mod sources;
 
 pub(crate) use channel::{Datum, Folder};
-pub(crate) use panics::catch;
 pub use closure::{Data, IntoFold};
+pub(crate) use panics::catch;
 pub use reducer::Reducer;

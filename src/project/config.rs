@@ -7,10 +7,10 @@ use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
 use crate::error::{Error, Result, read_text};
-use crate::suggestion::suggestion;
 use crate::law::Law;
 use crate::report::{Allowed, Finding, ReducerReport, Report};
 use crate::rule::Rule;
+use crate::suggestion::suggestion;
 use crate::value::Value;
 
 const MAX_BYTES: usize = 1 << 20;
@@ -20,6 +20,8 @@ const MAX_BYTES: usize = 1 << 20;
 pub(crate) struct Config {
     exclude: Vec<String>,
     require: Vec<Law>,
+    /// About a graph's whole state.
+    invariants: Vec<Reference>,
     reducers: BTreeMap<String, Settings>,
     fields: BTreeMap<String, Settings>,
     allow: Vec<Allowance>,
@@ -129,7 +131,13 @@ impl Config {
         let globs: Result<Vec<Glob>, _> = globs.collect();
         self.excluded =
             globs.and_then(GlobSet::new).map_err(|error| complaint(format!("in `exclude`: {}", error.kind())))?;
-        for reference in self.reducers.values_mut().chain(self.fields.values_mut()).flat_map(|it| &mut it.invariants) {
+        for reference in self
+            .reducers
+            .values_mut()
+            .chain(self.fields.values_mut())
+            .flat_map(|it| &mut it.invariants)
+            .chain(&mut self.invariants)
+        {
             let missing =
                 |error| complaint(format!("cannot read the invariant's file {}: {error}", reference.file.display()));
             reference.file = folder.join(&reference.file).canonicalize().map_err(missing)?;
@@ -181,6 +189,14 @@ impl Config {
             all.samples.extend(one.samples.iter().cloned());
             Settings { batch: all.batch || one.batch, ..all }
         })
+    }
+
+    /// The invariants that a running graph must keep, each with its key unless it is about the whole state.
+    pub fn graph_invariants(&self) -> Vec<(Reference, Option<String>)> {
+        let of_fields = self.fields.iter().flat_map(|(name, settings)| {
+            settings.invariants.iter().map(|it| (it.clone(), name.rsplit('.').next().map(String::from)))
+        });
+        self.invariants.iter().map(|it| (it.clone(), None)).chain(of_fields).collect()
     }
 
     /// Moves the findings that the user has accepted out of the way.

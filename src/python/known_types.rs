@@ -79,7 +79,9 @@ pub(super) fn removal() -> Shape {
 pub(super) fn removal_scenario() -> Scenario {
     let with_id = |shape: Shape| {
         let message = shape.simplest().unwrap_or_default();
-        Value::list([message.rewritten(&mut |part| if part.as_str().is_some_and(str::is_empty) { "a".into() } else { part })])
+        Value::list([
+            message.rewritten(&mut |part| if part.as_str().is_some_and(str::is_empty) { "a".into() } else { part })
+        ])
     };
     Scenario { start: Value::list([]), history: vec![with_id(any_message())], updates: vec![with_id(removal())] }
 }

@@ -37,10 +37,11 @@ pub(super) struct Loaded<'p> {
 }
 
 #[derive(Serialize)]
-struct Setup {
-    modules: Program,
-    reducer: Snippet,
-    invariants: Vec<Snippet>,
+pub(super) struct Setup {
+    pub modules: Program,
+    /// What is under test: a reducer, or a graph.
+    pub reducer: Snippet,
+    pub invariants: Vec<Snippet>,
 }
 
 #[derive(Deserialize)]
@@ -169,8 +170,9 @@ impl Python<'_> {
     pub(super) fn function_in(&self, file: &std::path::Path, name: &str) -> Result<Source<'_>, Error> {
         let module = self.parsed(file)?;
         let root = name.split('.').next().unwrap_or_default();
-        let is_starred = !matches!(self.project.resolve_path(module, module.end(), &[root]), Symbol::External(_) | Symbol::Unknown);
-if is_starred || module.top_level_names().any(|known| known == root) {
+        let is_starred =
+            !matches!(self.project.resolve_path(module, module.end(), &[root]), Symbol::External(_) | Symbol::Unknown);
+        if is_starred || module.top_level_names().any(|known| known == root) {
             return Ok(Source::Name(module, name.into(), module.end()));
         }
         let hint = crate::suggestion::suggestion(name, module.top_level_names());

@@ -9,6 +9,7 @@ mod known_types;
 mod load;
 mod reducer;
 mod reproduction;
+mod running;
 mod runtime;
 mod source;
 

@@ -16,8 +16,13 @@ macro_rules! worker_modules {
 
 const MODULES: &[(&str, &str)] = &worker_modules![
     "coverage",
-    "describe", "finish_order", "generated", "live", "recorded",
+    "describe",
+    "finish_order",
+    "generated",
+    "live",
+    "recorded",
     "guard",
+    "history",
     "probe",
     "screen",
     "serve",

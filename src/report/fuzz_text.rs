@@ -11,7 +11,8 @@ const MAX_STEPS_SHOWN: usize = 30;
 pub(super) fn write(pen: &mut Pen<'_, '_>, fuzz: &FuzzSummary) -> fmt::Result {
     fuzz.shown.iter().try_for_each(|graph| write_graph(pen, graph))?;
     pen.table(0, &fuzz.rows())?;
-    for (title, counts) in [("Task order changed", &fuzz.changed_by_task_order), ("Graphs per feature", &fuzz.features)] {
+    for (title, counts) in [("Task order changed", &fuzz.changed_by_task_order), ("Graphs per feature", &fuzz.features)]
+    {
         let counts: Vec<String> = counts.iter().map(|(name, count)| format!("{name} {}", thousands(*count))).collect();
         if !counts.is_empty() {
             pen.paragraph(0, DIM, &format!("{title}: {}", counts.join(", ")))?;
@@ -19,7 +20,8 @@ pub(super) fn write(pen: &mut Pen<'_, '_>, fuzz: &FuzzSummary) -> fmt::Result {
     }
     if let Some(comparison) = &fuzz.langgraph {
         let style = if comparison.disagreements == 0 { GREEN } else { RED };
-        let (graphs, disagreements) = (counted(comparison.compared, "graph"), counted(comparison.disagreements, "disagreement"));
+        let (graphs, disagreements) =
+            (counted(comparison.compared, "graph"), counted(comparison.disagreements, "disagreement"));
         pen.line(0, &[(style, &format!("LangGraph {}: {graphs} compared, {disagreements}", comparison.version))])?;
         pen.table(2, &comparison.example)?;
     }

@@ -142,13 +142,20 @@ impl FuzzSummary {
         self.predicted_stable += other.predicted_stable;
         self.law_contradictions += other.law_contradictions;
         self.recorded_steps += other.recorded_steps;
-        for (all, more) in [(&mut self.changed_by_task_order, other.changed_by_task_order), (&mut self.features, other.features)] {
+        for (all, more) in
+            [(&mut self.changed_by_task_order, other.changed_by_task_order), (&mut self.features, other.features)]
+        {
             more.into_iter().for_each(|(name, count)| *all.entry(name).or_default() += count);
         }
         if let Some(more) = other.langgraph {
             let all = self.langgraph.get_or_insert_default();
             let example = if all.example.is_empty() { more.example } else { std::mem::take(&mut all.example) };
-            *all = Comparison { compared: all.compared + more.compared, disagreements: all.disagreements + more.disagreements, example, ..more };
+            *all = Comparison {
+                compared: all.compared + more.compared,
+                disagreements: all.disagreements + more.disagreements,
+                example,
+                ..more
+            };
         }
         self.shown.extend(other.shown);
     }

@@ -13,11 +13,14 @@ use serde::{Deserialize, Serialize};
 pub use crate::law::Claim;
 pub use crate::rule::{Page, Severity};
 pub use crate::scenario::{Failure, FailureKind, Location, Outcome, Scenario};
-pub use graphs::{Comparison, Divergence, FuzzSummary, GraphReport, OrderTrait, RunView, StepView};
 pub use finding::{Allowed, Evidence, Finding};
+pub use graphs::{Comparison, Divergence, FuzzSummary, GraphReport, OrderTrait, RunView, StepView};
 pub use reducer::{
     FieldUse, LawResult, Mildness, NoneEffect, NoneSides, Origin, ReducerReport, Side, Verdict, Witness,
 };
+
+pub(crate) use style::counted;
+pub(crate) use words::listed;
 
 use crate::law::Law;
 use crate::rule::Rule;
@@ -109,7 +112,8 @@ impl Report {
     /// How the run ended. With `strict`, a warning fails it too.
     pub fn status(&self, strict: bool) -> Status {
         if self.findings.iter().any(|finding| strict || finding.severity == Severity::Error)
-|| self.fuzz.as_ref().is_some_and(FuzzSummary::has_failed) {
+            || self.fuzz.as_ref().is_some_and(FuzzSummary::has_failed)
+        {
             Status::Failed
         } else if self.reducers.iter().any(ReducerReport::is_inconclusive)
             || self.fuzz.iter().flat_map(|fuzz| &fuzz.shown).any(|graph| !graph.undecided.is_empty())

@@ -120,7 +120,8 @@ impl Report {
         }
         let graphs = self.graphs.len() + self.fuzz.as_ref().map_or(0, |fuzz| fuzz.graphs);
         let subjects = [(self.reducers.len(), "reducer", self.fuzz.is_none()), (graphs, "graph", graphs > 0)];
-        let subjects: Vec<String> = subjects.iter().filter(|it| it.2).map(|(count, noun, _)| counted(*count, noun)).collect();
+        let subjects: Vec<String> =
+            subjects.iter().filter(|it| it.2).map(|(count, noun, _)| counted(*count, noun)).collect();
         format!("{}: {} (seed {})", subjects.join(", "), parts.join(", "), self.seed)
     }
 }
@@ -146,7 +147,10 @@ impl Divergence {
             let state = step.and_then(|step| step.state.as_ref());
             let value = self.channel.as_ref().map_or(state, |channel| state?.get(channel));
             let outcome = value.map(Value::brief).or(run.error.clone()).unwrap_or_else(|| "nothing".into());
-            rows.push((format!("finishing {}", listed(&step.map(|it| it.finish_order()).unwrap_or_default())), outcome));
+            rows.push((
+                format!("finishing {}", listed(&step.map(|it| it.finish_order()).unwrap_or_default())),
+                outcome,
+            ));
         }
         rows
     }
@@ -166,16 +170,24 @@ impl OrderTrait {
 impl FuzzSummary {
     pub(crate) fn rows(&self) -> Rows {
         let graphs = |count| counted(count, "graph");
-        let mut rows = vec![("Changed by finish order", graphs(self.finish_order_dependent)), ("Changed by task order", graphs(self.task_order_dependent))];
+        let mut rows = vec![
+            ("Changed by finish order", graphs(self.finish_order_dependent)),
+            ("Changed by task order", graphs(self.task_order_dependent)),
+        ];
         if self.recorded_steps > 0 {
             rows = vec![rows.remove(1), ("Refolded", counted(self.recorded_steps, "recorded step"))];
         } else {
-            let (contested, exhaustive, threaded) = (thousands(self.contested), thousands(self.exhaustive), thousands(self.threaded));
+            let (contested, exhaustive, threaded) =
+                (thousands(self.contested), thousands(self.exhaustive), thousands(self.threaded));
             rows.push(("Covered", format!("{} of {}", counted(self.schedules, "schedule"), graphs(self.graphs))));
-            rows.push(("", format!("{contested} with contested channels, {exhaustive} in every order, {threaded} also on threads")));
+            rows.push((
+                "",
+                format!("{contested} with contested channels, {exhaustive} in every order, {threaded} also on threads"),
+            ));
         }
         if self.predicted_stable > 0 {
-            let (steps, changed) = (counted(self.predicted_stable, "contested step"), thousands(self.law_contradictions));
+            let (steps, changed) =
+                (counted(self.predicted_stable, "contested step"), thousands(self.law_contradictions));
             rows.push(("Against the laws", format!("{steps} had reducers that commute; task order changed {changed}")));
         }
         rows.into_iter().map(|(label, text)| (label.into(), text)).collect()

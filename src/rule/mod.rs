@@ -37,6 +37,7 @@ pub enum Rule {
     JoinRunsTwice,
     MutatesSnapshot,
     FinishOrderDependent,
+    NotReproduced,
 }
 
 /// Whether a finding fails the run.

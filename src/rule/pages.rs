@@ -200,6 +200,15 @@ impl Rule {
                     lines.",
                 exempt: "Fresh ids, clocks and random choices, which also differ when the order is the same.",
             },
+            Rule::NotReproduced => Page {
+                severity: Warning,
+                when: "Folding a recorded step's writes with today's reducer does not give the value that was stored.",
+                consequence: "A thread that is replayed or forked from before that step ends in another state, and a \
+                    DeltaChannel loads with another value.",
+                fix: "If the reducer was changed on purpose, migrate or retire the old threads. If not, look for a \
+                    clock, randomness or mutation with `reducer-lab check`.",
+                exempt: "Fresh ids on LangChain messages, and steps that were edited or run twice.",
+            },
         }
     }
 }

@@ -57,7 +57,8 @@ impl Value {
         }
     }
 
-    fn has_outline_of(&self, other: &Value) -> bool {
+    /// Whether the two are the same kind of container with as many parts.
+    pub(crate) fn has_outline_of(&self, other: &Value) -> bool {
         match (self, other) {
             (Value::Seq(a, left), Value::Seq(b, right)) => a == b && left.len() == right.len(),
             (Value::Map(left), Value::Map(right)) => left.len() == right.len(),

@@ -7,6 +7,6 @@ mod remote;
 mod subject;
 
 pub(crate) use process::{Launch, stop_all};
-pub(crate) use protocol::{Raised, RaisedKind};
+pub(crate) use protocol::{Raised, RaisedKind, RawEffect, Reply};
 pub(crate) use remote::{Fault, Remote, Role, Workers};
 pub(crate) use subject::{Dialect, WorkerSubject};

@@ -15,7 +15,7 @@ pub(super) struct Request<'a, A> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Reply<T> {
+pub(crate) enum Reply<T> {
     Ok(T),
     Error(Box<Raised>),
 }
@@ -102,7 +102,7 @@ pub(super) struct ProbeReply {
 }
 
 #[derive(Deserialize)]
-pub(super) struct RawEffect {
+pub(crate) struct RawEffect {
     pub does: String,
     pub location: Option<Location>,
 }

@@ -8,6 +8,7 @@ use crate::generate::Round;
 use crate::law::Claim;
 use crate::scenario::{Failure, FailureKind, Location, Outcome};
 use crate::subject::{Effect, Mode, Probe, Probed, Profile, Screened, Status, Subject, Task};
+use crate::value::Value;
 
 /// Seconds that one call may take before it counts as a hang.
 const PATIENCE: f64 = 2.0;
@@ -26,6 +27,13 @@ pub(crate) trait Dialect: Sync {
 
     /// `location` as a report shows it.
     fn shown(&self, location: Location) -> Location;
+
+    fn outcome(&self, reply: Reply<Value>) -> Outcome {
+        match reply {
+            Reply::Ok(value) => Outcome::Returned(value),
+            Reply::Error(raised) => Outcome::Failed(self.failure(Fault::Raised(raised))),
+        }
+    }
 
     fn failure(&self, fault: Fault) -> Failure {
         let raised = match fault {
@@ -155,10 +163,7 @@ impl<D: Dialect> Subject for WorkerSubject<'_, D> {
             Err(fault) => return Some(Probed::failed(probe, &self.dialect.failure(fault))),
         };
         let effects = self.effects(&reply);
-        let outcomes = reply.outcomes.into_iter().map(|outcome| match outcome {
-            Reply::Ok(value) => Outcome::Returned(value),
-            Reply::Error(raised) => Outcome::Failed(self.dialect.failure(Fault::Raised(raised))),
-        });
+        let outcomes = reply.outcomes.into_iter().map(|outcome| self.dialect.outcome(outcome));
         Some(Probed {
             state: reply.state,
             outcomes: outcomes.collect(),

@@ -6,7 +6,9 @@ use crate::sandbox::{Sandbox, findings, reducer, verdicts};
 
 #[test]
 fn each_mistake_gets_one_clear_message() {
-    let sandbox = Sandbox::app("def merge(a, b): return a + b\ndef three(a, b, c=1): return a\nLIMIT = 3").with("broken.py", "x = 1\ndef f(:").with("notes.txt", "");
+    let sandbox = Sandbox::app("def merge(a, b): return a + b\ndef three(a, b, c=1): return a\nLIMIT = 3")
+        .with("broken.py", "x = 1\ndef f(:")
+        .with("notes.txt", "");
     for (arguments, reason) in [
         ("check merge_order", "Did you mean `merge_orders`?"),
         ("check builtin:apend", "Did you mean `append`?"),
@@ -65,10 +67,13 @@ fn a_misbehaving_reducer_is_one_result_and_the_others_are_still_checked() {
         ",
     );
     let crashing = ["closes", "dies", "exits", "hoards", "recurses", "segfaults", "sleeps", "spins", "stuck_in_c"];
-    let targets: Vec<String> = crashing.iter().chain(&["floods", "threads", "cyclic", "deep"]).map(|it| format!("app.py:{it}")).collect();
+    let targets: Vec<String> =
+        crashing.iter().chain(&["floods", "threads", "cyclic", "deep"]).map(|it| format!("app.py:{it}")).collect();
     let report = sandbox.json(&format!("check {} --jobs 6", targets.join(" ")));
     assert_eq!(findings(&report), crashing.map(|name| format!("crashes {name}")));
-    for (name, update, fate) in [("spins", 3, "hangs"), ("dies", 2, "exit code 9"), ("segfaults", 2, "signal 11"), ("hoards", 2, "memory")] {
+    for (name, update, fate) in
+        [("spins", 3, "hangs"), ("dies", 2, "exit code 9"), ("segfaults", 2, "signal 11"), ("hoards", 2, "memory")]
+    {
         let finding = report["findings"].as_array().unwrap().iter().find(|it| it["subject"] == name).unwrap();
         assert_eq!(finding["witness"]["updates"][0], update, "{finding}");
         assert!(finding["message"].as_str().unwrap().contains(fate), "{finding}");
@@ -81,7 +86,8 @@ fn a_misbehaving_reducer_is_one_result_and_the_others_are_still_checked() {
 /// The processes whose working folder is the project's.
 #[cfg(target_os = "linux")]
 fn workers(sandbox: &Sandbox) -> usize {
-    let is_inside = |process: &std::fs::DirEntry| process.path().join("cwd").read_link().is_ok_and(|it| it == sandbox.root());
+    let is_inside =
+        |process: &std::fs::DirEntry| process.path().join("cwd").read_link().is_ok_and(|it| it == sandbox.root());
     std::fs::read_dir("/proc").unwrap().flatten().filter(is_inside).count()
 }
 
@@ -100,7 +106,13 @@ fn no_worker_outlives_an_interrupted_or_killed_run() {
         let mut run = sandbox.command("check app.py:f").env("TMPDIR", sandbox.path("tmp")).spawn().unwrap();
         eventually("no worker started", &|| workers(&sandbox) >= 3);
         std::thread::sleep(Duration::from_millis(500));
-        assert!(std::process::Command::new("sh").args(["-c", &format!("kill {signal} {}", run.id())]).status().unwrap().success());
+        assert!(
+            std::process::Command::new("sh")
+                .args(["-c", &format!("kill {signal} {}", run.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
         let status = run.wait().unwrap();
         eventually("a worker is still running", &|| workers(&sandbox) == 0);
         if signal != "-KILL" {

@@ -22,7 +22,10 @@ fn merge_orders_loses_an_order_but_only_fails_when_that_is_forbidden() {
 fn dedup_ids_keeps_a_repeat_within_one_write() {
     let sandbox = Sandbox::new();
     let finding = &sandbox.json("check dedup_ids")["findings"][0];
-    assert_eq!((&finding["rule"], &finding["witness"]["updates"]), (&json!("duplicate-in-update"), &json!([["a", "a"]])));
+    assert_eq!(
+        (&finding["rule"], &finding["witness"]["updates"]),
+        (&json!("duplicate-in-update"), &json!([["a", "a"]]))
+    );
     sandbox.run("check dedup_ids").exits(0);
     sandbox.run("check dedup_ids --strict").exits(1);
     sandbox.run("check unique_ids --strict").exits(0);
@@ -32,8 +35,12 @@ fn dedup_ids_keeps_a_repeat_within_one_write() {
 fn the_python_versions_get_the_same_results() {
     let sandbox = Sandbox::copy_of("examples/python/articles.py");
     for name in ["merge_orders", "dedup_ids", "latest_orders", "unique_ids"] {
-        let [python, rust] = [name.into(), format!("builtin:{name}")].map(|it: String| sandbox.json(&format!("check {it}")));
-        assert_eq!((&reducer(&python, name)["origin"], &reducer(&rust, name)["origin"]), (&json!("project"), &json!("builtin")));
+        let [python, rust] =
+            [name.into(), format!("builtin:{name}")].map(|it: String| sandbox.json(&format!("check {it}")));
+        assert_eq!(
+            (&reducer(&python, name)["origin"], &reducer(&rust, name)["origin"]),
+            (&json!("project"), &json!("builtin"))
+        );
         assert_eq!(verdicts(reducer(&python, name)), verdicts(reducer(&rust, name)), "{name}");
         assert_eq!(crate::sandbox::findings(&python), crate::sandbox::findings(&rust));
     }
@@ -42,7 +49,9 @@ fn the_python_versions_get_the_same_results() {
 #[test]
 fn the_number_of_jobs_never_changes_a_report() {
     let sandbox = Sandbox::copy_of("examples/python/articles.py");
-    let report = |options| sandbox.run(&format!("check merge_orders dedup_ids unique_ids add_messages --format json {options}")).stdout;
+    let report = |options| {
+        sandbox.run(&format!("check merge_orders dedup_ids unique_ids add_messages --format json {options}")).stdout
+    };
     assert_eq!(report("--jobs 1"), report("--jobs 3"));
     assert_ne!(report("--jobs 1"), report("--jobs 1 --seed 5"));
 }

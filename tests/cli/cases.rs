@@ -10,7 +10,10 @@ pub const CASES: [(&str, &str, &[(&str, &str)]); 11] = [
     (
         "delta_reducer_depends_on_batching",
         "batching-dependent fill",
-        &[("return max(0, min(CAPACITY, level + sum(flows)))", "for flow in flows:\n        level = max(0, min(CAPACITY, level + flow))\n    return level")],
+        &[(
+            "return max(0, min(CAPACITY, level + sum(flows)))",
+            "for flow in flows:\n        level = max(0, min(CAPACITY, level + flow))\n    return level",
+        )],
     ),
     ("delta_reducer_none_base", "", &[]),
     (
@@ -19,12 +22,19 @@ pub const CASES: [(&str, &str, &[(&str, &str)]); 11] = [
         &[("for book in arrivals if", "for book in {it['isbn']: it for it in arrivals}.values() if")],
     ),
     ("counter_downcast_after_checkpoint", "breaks-after-checkpoint tally", &[("current.copy()", "Counter(current)")]),
-    ("optional_first_write_skips_reducer", "first-write-skips-reducer guests", &[("Annotated[list[str] | None,", "Annotated[list[str],")]),
+    (
+        "optional_first_write_skips_reducer",
+        "first-write-skips-reducer guests",
+        &[("Annotated[list[str] | None,", "Annotated[list[str],")],
+    ),
     ("declared_default_ignored", "default-ignored credits", &[("= 50", "= 0")]),
     (
         "reducer_not_last_in_annotated",
         "reducer-not-installed toppings",
-        &[("operator.add, Field(description=\"Toppings chosen so far\")", "Field(description=\"Toppings chosen so far\"), operator.add")],
+        &[(
+            "operator.add, Field(description=\"Toppings chosen so far\")",
+            "Field(description=\"Toppings chosen so far\"), operator.add",
+        )],
     ),
     ("reducer_named_as_string", "reducer-not-installed stops", &[("\"append_stops\"", "append_stops")]),
 ];
@@ -76,11 +86,13 @@ fn a_none_that_no_graph_passes_is_only_a_trait() {
 fn each_planted_fault_gives_exactly_its_rule() {
     let sandbox = Sandbox::copy_of("tests/fixtures/python/planted/faults.py");
     let source = sandbox.read("faults.py");
-    let planted = source.lines().filter_map(|line| Some((line.split_once(": Annotated")?.0.trim(), line.rsplit_once("# ")?.1)));
+    let planted =
+        source.lines().filter_map(|line| Some((line.split_once(": Annotated")?.0.trim(), line.rsplit_once("# ")?.1)));
     let mut expected: Vec<String> = planted.map(|(key, rule)| format!("State.{key} {rule}")).collect();
     let report = sandbox.json("check");
     let found = report["findings"].as_array().unwrap().iter();
-    let mut found: Vec<String> = found.map(|it| format!("{} {}", it["fields"][0].as_str().unwrap(), it["rule"].as_str().unwrap())).collect();
+    let mut found: Vec<String> =
+        found.map(|it| format!("{} {}", it["fields"][0].as_str().unwrap(), it["rule"].as_str().unwrap())).collect();
     expected.sort();
     found.sort();
     assert_eq!(found, expected);
@@ -94,7 +106,8 @@ fn sound_reducers_stay_silent_and_get_a_verdict() {
 
 #[test]
 fn aliasing_both_arguments_is_tried() {
-    let sandbox = Sandbox::app("def f(a: list[int], b: list[int]):\n    if a is b:\n        a.clear()\n    return a + b");
+    let sandbox =
+        Sandbox::app("def f(a: list[int], b: list[int]):\n    if a is b:\n        a.clear()\n    return a + b");
     assert_eq!(sandbox.findings("check app.py:f"), ["mutates-state f"]);
 }
 

@@ -17,8 +17,11 @@ fn project(config: &str) -> Sandbox {
             total: Annotated[int, operator.add]
             tokens: Annotated[list, signed]
         ";
-    let legacy = "import operator, typing\nclass OldState(typing.TypedDict):\n    log: typing.Annotated[list, operator.iadd]";
-    Sandbox::app(source).with("legacy/old.py", legacy).with("reducer-lab.toml", &format!("exclude = ['legacy/']\n{config}"))
+    let legacy =
+        "import operator, typing\nclass OldState(typing.TypedDict):\n    log: typing.Annotated[list, operator.iadd]";
+    Sandbox::app(source)
+        .with("legacy/old.py", legacy)
+        .with("reducer-lab.toml", &format!("exclude = ['legacy/']\n{config}"))
 }
 
 #[test]
@@ -47,7 +50,10 @@ fn laws_invariants_and_samples_apply_by_reducer_or_field() {
 #[test]
 fn an_allowed_finding_is_shown_with_its_reason_and_does_not_fail() {
     let allow = "[[allow]]\nrule = 'required-law'\nsubject = 'merge'\nreason = 'one writer per key'";
-    project(allow).run("check merge --require commutativity").exits(0).says("allowed[required-law] merge: one writer per key");
+    project(allow)
+        .run("check merge --require commutativity")
+        .exits(0)
+        .says("allowed[required-law] merge: one writer per key");
     project(allow).run("check total --require idempotence").exits(1);
 }
 

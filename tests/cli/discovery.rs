@@ -5,7 +5,8 @@ use crate::sandbox::{Sandbox, findings};
 fn listed(sandbox: &Sandbox) -> Vec<String> {
     let list = sandbox.json("list .");
     let uses = list["reducers"].as_array().unwrap().iter().map(|reducer| {
-        let keys: Vec<&str> = reducer["fields"].as_array().unwrap().iter().map(|it| it["key"].as_str().unwrap()).collect();
+        let keys: Vec<&str> =
+            reducer["fields"].as_array().unwrap().iter().map(|it| it["key"].as_str().unwrap()).collect();
         format!("{}: {}", reducer["name"].as_str().unwrap(), keys.join(" "))
     });
     uses.collect()
@@ -75,7 +76,11 @@ fn every_way_of_declaring_a_reducer_is_found_without_running_anything() {
 
 #[test]
 fn ignored_files_and_environments_are_left_out_unless_langgraph_json_names_them() {
-    let state = |key: &str| format!("import operator, typing\nclass State(typing.TypedDict):\n    {key}: typing.Annotated[int, operator.add]");
+    let state = |key: &str| {
+        format!(
+            "import operator, typing\nclass State(typing.TypedDict):\n    {key}: typing.Annotated[int, operator.add]"
+        )
+    };
     let sandbox = Sandbox::new()
         .with(".gitignore", "build/\ngenerated/")
         .with("langgraph.json", r#"{"graphs": {"agent": {"path": "./generated/graph.py:graph"}}}"#)
@@ -104,10 +109,13 @@ fn dropped_and_rejected_reducers_are_errors_as_in_langgraph() {
         ("Annotated[int, lambda a, b, *, c=1: max(a, b)]", false),
     ];
     let mut source = "from functools import partial\nfrom typing_extensions import TypedDict, NotRequired, ReadOnly\ndef three(a, b, c=1): return b + c\nasync def later(a, b): return b\n".to_string();
-    source.extend(cases.iter().enumerate().map(|(n, (hint, _))| format!("class State{n}(TypedDict):\n    key{n}: {hint}\n")));
+    source.extend(
+        cases.iter().enumerate().map(|(n, (hint, _))| format!("class State{n}(TypedDict):\n    key{n}: {hint}\n")),
+    );
     let sandbox = Sandbox::app(&source);
     let report = sandbox.json("check");
-    let expected = cases.iter().enumerate().filter(|(_, case)| case.1).map(|(n, _)| format!("reducer-not-installed key{n}"));
+    let expected =
+        cases.iter().enumerate().filter(|(_, case)| case.1).map(|(n, _)| format!("reducer-not-installed key{n}"));
     assert_eq!(findings(&report), expected.collect::<Vec<_>>());
     sandbox.reproduce(&report);
 }

@@ -147,13 +147,18 @@ fn a_redefined_name_means_what_it_meant_where_it_was_used() {
         ",
     );
     let report = sandbox.json("check merge");
-    assert_eq!(report["reducers"].as_array().unwrap().iter().map(|it| verdicts(it)[..1].to_string()).collect::<String>(), "hv");
+    assert_eq!(
+        report["reducers"].as_array().unwrap().iter().map(|it| verdicts(it)[..1].to_string()).collect::<String>(),
+        "hv"
+    );
     assert_eq!(report["findings"][0]["line"], 8);
 }
 
 #[test]
 fn a_project_module_may_share_a_standard_name() {
-    let sandbox = Sandbox::app("def f(a: list[int], b: list[int]): return a + b").with("json.py", "raise SystemExit").with("types.py", "def g(a: int, b: int): return a + b");
+    let sandbox = Sandbox::app("def f(a: list[int], b: list[int]): return a + b")
+        .with("json.py", "raise SystemExit")
+        .with("types.py", "def g(a: int, b: int): return a + b");
     sandbox.run("check app.py:f types.py:g").exits(0);
 }
 

@@ -18,7 +18,8 @@ fn add_messages_breaks_every_law_and_no_rule() {
 #[test]
 fn the_built_in_add_messages_agrees_with_langgraph() {
     let message = |role, id: &str| Message { role, content: String::new(), id: Some(id.into()) };
-    let leftover = vec![message(Role::Remove, REMOVE_ALL_MESSAGES), message(Role::Ai, "m2"), message(Role::Remove, "m2")];
+    let leftover =
+        vec![message(Role::Remove, REMOVE_ALL_MESSAGES), message(Role::Ai, "m2"), message(Role::Remove, "m2")];
     let mut histories = vec![vec![leftover]];
     let mut random = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(0);
     for _ in 0..3_000 {
@@ -76,7 +77,9 @@ fn a_deliberate_raise_in_a_library_is_no_finding() {
 #[test]
 fn deepagents_is_clean_and_its_batch_reducers_regroup() {
     let sandbox = Sandbox::new();
-    let folder = sandbox.python("import importlib.util as it; print(it.find_spec('deepagents').submodule_search_locations[0])").stdout;
+    let folder = sandbox
+        .python("import importlib.util as it; print(it.find_spec('deepagents').submodule_search_locations[0])")
+        .stdout;
     let report = sandbox.json(&format!("check {}", folder.trim()));
     assert_eq!(findings(&report), [""; 0]);
     for name in ["_messages_delta_reducer", "_file_data_delta_reducer"] {

@@ -19,7 +19,9 @@ fn replay_says_which_findings_are_fixed() {
 fn a_witness_that_cannot_run_is_not_called_fixed() {
     let sandbox = Sandbox::app("def f(a: list[int], b: list[int]): a += b; return a");
     sandbox.write("report.json", sandbox.run("check app.py:f --format json").stdout);
-    for source in ["def g(a, b): return a + b", "import gone\ndef f(a, b): return gone.f(a, b)", "def f(a, b): return a - b"] {
+    for source in
+        ["def g(a, b): return a + b", "import gone\ndef f(a, b): return gone.f(a, b)", "def f(a, b): return a - b"]
+    {
         sandbox.write("app.py", source);
         sandbox.run("replay report.json").exits(3).says("not runnable f mutates-state");
     }

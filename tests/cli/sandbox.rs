@@ -34,7 +34,8 @@ impl Sandbox {
     /// A project holding a copy of one of this repository's files or folders.
     pub fn copy_of(path: &str) -> Self {
         let (sandbox, source) = (Self::new(), Path::new(REPOSITORY).join(path));
-        let files = fs::read_dir(&source).map_or(vec![source], |entries| entries.map(|it| it.unwrap().path()).collect());
+        let files =
+            fs::read_dir(&source).map_or(vec![source], |entries| entries.map(|it| it.unwrap().path()).collect());
         for file in files.iter().filter(|file| file.is_file()) {
             fs::copy(file, sandbox.root().join(file.file_name().unwrap())).unwrap();
         }
@@ -153,7 +154,12 @@ pub fn verdicts(reducer: &Value) -> String {
 }
 
 pub fn reducer<'a>(report: &'a Value, name: &str) -> &'a Value {
-    report["reducers"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap_or_else(|| panic!("no {name} in {report}"))
+    report["reducers"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["name"] == name)
+        .unwrap_or_else(|| panic!("no {name} in {report}"))
 }
 
 /// Text that starts with a line break is indented with the test around it.

@@ -30,12 +30,15 @@ enum Edit {
 /// `witness` is the writes of seed 0's minimal case, or its state's length where that is long.
 #[track_caller]
 fn assert_found<S: Data, U: Data>(reducer: &Reducer<S, U>, rule: Rule, witness: &str) {
-    let found = (0..SEEDS).into_par_iter().filter(|&seed| reducer.clone().seed(seed).check().finding(rule).is_some()).count();
+    let found =
+        (0..SEEDS).into_par_iter().filter(|&seed| reducer.clone().seed(seed).check().finding(rule).is_some()).count();
     assert!(found >= 99, "found on {found} of {SEEDS} seeds");
     let report = reducer.check();
     let found = report.finding(rule).unwrap().calls().unwrap();
-    let writes: Vec<String> = found.scenario.history.iter().chain(&found.scenario.updates).map(ToString::to_string).collect();
-    let items: usize = found.scenario.history.iter().chain(&found.scenario.updates).map(|it| it.items().map_or(1, <[_]>::len)).sum();
+    let writes: Vec<String> =
+        found.scenario.history.iter().chain(&found.scenario.updates).map(ToString::to_string).collect();
+    let items: usize =
+        found.scenario.history.iter().chain(&found.scenario.updates).map(|it| it.items().map_or(1, <[_]>::len)).sum();
     assert_eq!(if items > 8 { format!("{items} items") } else { writes.join(", ") }, witness, "{report}");
 }
 

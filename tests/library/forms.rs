@@ -32,7 +32,8 @@ fn every_closure_form_gets_the_same_verdicts() {
 
 #[test]
 fn slices_and_strs_serve_as_borrowed_forms() {
-    let report = Reducer::<_, String>::new("push", |list: &[String], item: &str| [list, &[item.to_string()]].concat()).check();
+    let report =
+        Reducer::<_, String>::new("push", |list: &[String], item: &str| [list, &[item.to_string()]].concat()).check();
     assert_eq!(report.law(Law::Associativity).verdict, Verdict::NotApplicable);
     assert_eq!(report.law(Law::Idempotence).verdict, Verdict::Violated);
 }

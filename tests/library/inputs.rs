@@ -30,7 +30,8 @@ enum Size {
 #[test]
 fn nested_and_recursive_enums_are_drawn_from_the_type_alone() {
     let reducer = Reducer::new("count", |count: u32, filters: HashMap<u8, Filter>| {
-        let is_deep = |it: &Filter| matches!(it, Filter::Not(inner) if matches!(**inner, Filter::Sized(Size::Large, _)));
+        let is_deep =
+            |it: &Filter| matches!(it, Filter::Not(inner) if matches!(**inner, Filter::Sized(Size::Large, _)));
         assert!(!filters.values().any(is_deep));
         count + 1
     });
@@ -70,7 +71,10 @@ enum Tagged {
 
 #[test]
 fn a_type_that_hides_its_parts_asks_for_samples() {
-    let reducer = Reducer::new("tagged", |total: i64, op: Tagged| if let Tagged::Add { amount } = op { total + amount } else { 0 });
+    let reducer = Reducer::new(
+        "tagged",
+        |total: i64, op: Tagged| if let Tagged::Add { amount } = op { total + amount } else { 0 },
+    );
     let report = reducer.check();
     assert_eq!(report.status(false), Status::Inconclusive);
     assert!(report.to_string().contains("samples"));

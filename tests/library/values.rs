@@ -21,7 +21,8 @@ fn any_value() -> impl Strategy<Value = Value> {
         prop_oneof![
             prop::collection::vec(part.clone(), 0..4).prop_map(Value::list),
             prop::collection::vec(part.clone(), 0..4).prop_map(|items| Value::Seq(SeqKind::Tuple, items)),
-            prop::collection::btree_set(part.clone(), 0..4).prop_map(|set| Value::Seq(SeqKind::Set, set.into_iter().collect())),
+            prop::collection::btree_set(part.clone(), 0..4)
+                .prop_map(|set| Value::Seq(SeqKind::Set, set.into_iter().collect())),
             prop::collection::vec((part.clone(), part.clone()), 0..4).prop_map(Value::Map),
             part.prop_map(|body| Value::Object("m:C".into(), Box::new(body))),
         ]

@@ -36,6 +36,7 @@ fn installed(name: &str, recipe: &str, install: impl FnOnce(&Path)) -> PathBuf {
 }
 
 fn run(command: &mut Command) {
-    let output = command.current_dir(REPOSITORY).output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let output =
+        command.current_dir(REPOSITORY).output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
 }

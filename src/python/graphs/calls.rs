@@ -15,14 +15,38 @@ const LIKELY_MUTATORS: [&str; 6] = ["update", "add", "pop", "remove", "clear", "
 
 impl<'p> Interpreter<'p> {
     pub fn define(&mut self, function: &'p StmtFunctionDef) -> Known<'p> {
-        self.function(&function.name, Some(&function.parameters), function.returns.as_deref(), Body::Block(&function.body))
+        self.function(
+            &function.name,
+            Some(&function.parameters),
+            function.returns.as_deref(),
+            Body::Block(&function.body),
+        )
     }
 
-    pub fn function(&mut self, name: &'p str, parameters: Option<&'p Parameters>, returns: Option<&'p Expr>, body: Body<'p>) -> Known<'p> {
+    pub fn function(
+        &mut self,
+        name: &'p str,
+        parameters: Option<&'p Parameters>,
+        returns: Option<&'p Expr>,
+        body: Body<'p>,
+    ) -> Known<'p> {
         let defaults = parameters.into_iter().flat_map(Parameters::iter_non_variadic_params);
-        let defaults = defaults.filter_map(|it| Some((it.name().as_str(), self.value(it.default.as_deref().filter(|it| !it.is_call_expr())?)))).collect();
+        let defaults = defaults
+            .filter_map(|it| {
+                Some((it.name().as_str(), self.value(it.default.as_deref().filter(|it| !it.is_call_expr())?)))
+            })
+            .collect();
         let (module, closure) = (self.module, Some(self.scope.clone()));
-        Known::Function(Rc::new(Function { name, module, parameters, returns, body, closure, defaults, given: Arguments::default() }))
+        Known::Function(Rc::new(Function {
+            name,
+            module,
+            parameters,
+            returns,
+            body,
+            closure,
+            defaults,
+            given: Arguments::default(),
+        }))
     }
 
     pub fn invoke(&mut self, function: &Function<'p>, arguments: Arguments<'p>) -> Known<'p> {
@@ -35,16 +59,24 @@ impl<'p> Interpreter<'p> {
             return Some(Known::Opaque);
         }
         let mut positional = function.given.positional.iter().cloned().chain(arguments.positional);
-        let named = Arguments { named: [function.given.named.clone(), arguments.named].concat(), ..Arguments::default() };
+        let named =
+            Arguments { named: [function.given.named.clone(), arguments.named].concat(), ..Arguments::default() };
         let mut scope = Scope { parent: function.closure.clone(), ..Scope::default() };
         if let Some(parameters) = function.parameters {
             let by_position = parameters.posonlyargs.len() + parameters.args.len();
             for (index, name) in parameters.iter_non_variadic_params().map(|it| it.name().as_str()).enumerate() {
-                let given = named.named(name).cloned().or_else(|| if index < by_position { positional.next() } else { None });
-                let default = || function.defaults.iter().find(|(known, _)| *known == name).map(|(_, value)| value.clone());
+                let given =
+                    named.named(name).cloned().or_else(|| if index < by_position { positional.next() } else { None });
+                let default =
+                    || function.defaults.iter().find(|(known, _)| *known == name).map(|(_, value)| value.clone());
                 scope.names.insert(name, given.or_else(default).unwrap_or_default());
             }
-            scope.names.extend(parameters.vararg.iter().map(|it| (it.name.as_str(), Known::list(positional.by_ref().collect(), false))));
+            scope.names.extend(
+                parameters
+                    .vararg
+                    .iter()
+                    .map(|it| (it.name.as_str(), Known::list(positional.by_ref().collect(), false))),
+            );
             scope.names.extend(parameters.kwarg.iter().map(|it| (it.name.as_str(), Known::Opaque)));
         }
         self.inside(function.module, shared(scope), |it| match function.body {
@@ -65,7 +97,9 @@ impl<'p> Interpreter<'p> {
     pub fn call(&mut self, call: &'p ExprCall, at: &'p Expr) -> Known<'p> {
         let (owner, callee) = match &*call.func {
             Expr::Attribute(it) => match self.value(&it.value) {
-                owner @ (Known::Library(_) | Known::Module(_) | Known::Class(_) | Known::Instance(..)) => (None, self.attribute(&owner, &it.attr, None)),
+                owner @ (Known::Library(_) | Known::Module(_) | Known::Class(_) | Known::Instance(..)) => {
+                    (None, self.attribute(&owner, &it.attr, None))
+                }
                 owner => (Some((owner, it.attr.as_str())), Known::Opaque),
             },
             other => (None, self.value(other)),
@@ -86,7 +120,11 @@ impl<'p> Interpreter<'p> {
             (Some((owner, name)), _) => self.method(&owner, name, &arguments, at),
             (_, Known::Function(function)) => self.invoke(&function, arguments),
             (_, Known::Library(path)) => self.library(path.rsplit('.').next().unwrap_or_default(), arguments, call, at),
-            (_, Known::Class(_)) if self.project.schema(self.module.at(&call.func)).is_some_and(|it| it.is_typed_dict) => self.dictionary(&arguments, at),
+            (_, Known::Class(_))
+                if self.project.schema(self.module.at(&call.func)).is_some_and(|it| it.is_typed_dict) =>
+            {
+                self.dictionary(&arguments, at)
+            }
             (_, Known::Class(class)) => self.instantiate(class, arguments),
             (_, instance @ Known::Instance(..)) => match self.attribute(&instance, "__call__", None) {
                 Known::Function(function) => self.invoke(&function, arguments),
@@ -111,7 +149,8 @@ impl<'p> Interpreter<'p> {
 
     fn library(&mut self, name: &str, arguments: Arguments<'p>, call: &'p ExprCall, at: &'p Expr) -> Known<'p> {
         let first = arguments.positional.first().cloned().unwrap_or_default();
-        let number = |known: &Known<'_>| if let Some(Value::Int(number)) = known.constant() { Some(*number) } else { None };
+        let number =
+            |known: &Known<'_>| if let Some(Value::Int(number)) = known.constant() { Some(*number) } else { None };
         let int = |number: i128| Known::Constant(Value::Int(number));
         match (name, &first) {
             ("StateGraph", _) => self.new_builder(call, at),
@@ -129,21 +168,31 @@ impl<'p> Interpreter<'p> {
             ("len", Known::List(list)) if !list.borrow().is_open => int(list.borrow().items.len() as i128),
             ("range", _) => match arguments.positional.iter().map(number).collect::<Option<Vec<_>>>().as_deref() {
                 Some(&[to]) if to < 1_000 => Known::list((0..to).map(int).collect(), false),
-                Some(&[from, to]) if to.saturating_sub(from) < 1_000 => Known::list((from..to).map(int).collect(), false),
+                Some(&[from, to]) if to.saturating_sub(from) < 1_000 => {
+                    Known::list((from..to).map(int).collect(), false)
+                }
                 _ => Known::Opaque,
             },
             ("enumerate", _) => {
                 let List { items, is_open, .. } = first.elements();
                 let start = arguments.get(1, "start").map_or(Some(0), number).filter(|_| !is_open);
-                let row = |(item, offset)| Known::list(vec![start.map_or(Known::Opaque, |start| int(start + offset)), item], false);
+                let row = |(item, offset)| {
+                    Known::list(vec![start.map_or(Known::Opaque, |start| int(start + offset)), item], false)
+                };
                 Known::list(items.into_iter().zip(0..).map(row).collect(), is_open)
             }
             ("zip", _) => {
                 let columns: Vec<List<'p>> = arguments.positional.iter().map(Known::elements).collect();
                 let is_open = columns.iter().any(|column| column.is_open);
-                let cell = |column: &List<'p>, row: usize| if is_open && !column.is_open { Known::Opaque } else { column.items[row].clone() };
+                let cell = |column: &List<'p>, row: usize| {
+                    if is_open && !column.is_open { Known::Opaque } else { column.items[row].clone() }
+                };
                 let rows = 0..columns.iter().map(|column| column.items.len()).min().unwrap_or(0);
-                Known::list(rows.map(|row| Known::list(columns.iter().map(|column| cell(column, row)).collect(), false)).collect(), is_open)
+                Known::list(
+                    rows.map(|row| Known::list(columns.iter().map(|column| cell(column, row)).collect(), false))
+                        .collect(),
+                    is_open,
+                )
             }
             _ if name.starts_with(char::is_uppercase) => Known::Built(Rc::new((name.into(), arguments))),
             _ => Known::Opaque,
@@ -158,9 +207,13 @@ impl<'p> Interpreter<'p> {
         match (owner, name) {
             (Known::Dict(_) | Known::Part(_), "get" | "setdefault") => return self.item(owner, &first, at),
             (Known::Part(_), "values") => return Known::List(shared(List { carries: None, ..owner.elements() })),
-            (Known::Part(_), "copy") => return Known::List(shared(List { items: vec![Known::Opaque], ..owner.elements() })),
+            (Known::Part(_), "copy") => {
+                return Known::List(shared(List { items: vec![Known::Opaque], ..owner.elements() }));
+            }
             (Known::List(list), "copy") => return Known::List(shared(list.borrow().clone())),
-            (Known::List(list), "append") => list.borrow_mut().extend(List { items: vec![first], is_open: self.open_loops > 0, carries: None }),
+            (Known::List(list), "append") => {
+                list.borrow_mut().extend(List { items: vec![first], is_open: self.open_loops > 0, carries: None })
+            }
             (Known::List(list), "extend") => {
                 let more = first.elements();
                 list.borrow_mut().extend(List { is_open: more.is_open || self.open_loops > 0, ..more });
@@ -173,7 +226,9 @@ impl<'p> Interpreter<'p> {
                 dict.borrow_mut().merge(&more);
             }
             (Known::Dict(dict), "pop" | "clear") => dict.borrow_mut().remove(&first),
-            (Known::Dict(_), "copy" | "model_copy" | "model_dump" | "dict") if arguments.named.iter().all(|(name, _)| name == "update") => {
+            (Known::Dict(_), "copy" | "model_copy" | "model_dump" | "dict")
+                if arguments.named.iter().all(|(name, _)| name == "update") =>
+            {
                 let positional = [owner].into_iter().chain(arguments.named("update")).cloned().collect();
                 return self.dictionary(&Arguments { positional, ..Arguments::default() }, at);
             }
@@ -185,8 +240,12 @@ impl<'p> Interpreter<'p> {
                 };
                 return Known::list(dict.borrow().entries.iter().map(part).collect(), false);
             }
-            (Known::Constant(Value::Str(text)), "lower") => return Known::Constant(text.to_lowercase().as_str().into()),
-            (Known::Constant(Value::Str(text)), "upper") => return Known::Constant(text.to_uppercase().as_str().into()),
+            (Known::Constant(Value::Str(text)), "lower") => {
+                return Known::Constant(text.to_lowercase().as_str().into());
+            }
+            (Known::Constant(Value::Str(text)), "upper") => {
+                return Known::Constant(text.to_uppercase().as_str().into());
+            }
             (Known::Function(_), "with_config" | "with_retry") => return owner.clone(),
             _ => {}
         }

@@ -2,7 +2,10 @@
 
 use std::rc::Rc;
 
-use ruff_python_ast::{CmpOp, Comprehension, Expr, ExprCompare, ExprFString, InterpolatedStringElement, Operator, StmtAugAssign, StmtFunctionDef, UnaryOp};
+use ruff_python_ast::{
+    CmpOp, Comprehension, Expr, ExprCompare, ExprFString, InterpolatedStringElement, Operator, StmtAugAssign,
+    StmtFunctionDef, UnaryOp,
+};
 use ruff_text_size::Ranged;
 
 use super::interpreter::{Interpreter, Mutation};
@@ -23,8 +26,18 @@ impl<'p> Interpreter<'p> {
             Expr::Subscript(it) => {
                 let (owner, key) = (self.value(&it.value), self.value(&it.slice));
                 match (&*it.slice, self.reads.last_mut()) {
-                    (Expr::Slice(slice), _) => return Self::sliced(&owner, slice.lower.as_deref().map(constant), slice.upper.as_deref().map(constant)),
-                    (_, Some(read)) if key.constant() == Some(&Value::Int(-1)) && owner.carries().as_ref() == Some(&read.0) => read.2 = true,
+                    (Expr::Slice(slice), _) => {
+                        return Self::sliced(
+                            &owner,
+                            slice.lower.as_deref().map(constant),
+                            slice.upper.as_deref().map(constant),
+                        );
+                    }
+                    (_, Some(read))
+                        if key.constant() == Some(&Value::Int(-1)) && owner.carries().as_ref() == Some(&read.0) =>
+                    {
+                        read.2 = true
+                    }
                     _ => {}
                 }
                 self.item(&owner, &key, expr)
@@ -50,7 +63,11 @@ impl<'p> Interpreter<'p> {
                         return Known::Opaque;
                     }
                     if !is_last && self.truth(&value, operand) == it.op.is_or() {
-                        return if matches!(value, Known::Opaque) && !it.op.is_or() { Known::Constant(false.into()) } else { value };
+                        return if matches!(value, Known::Opaque) && !it.op.is_or() {
+                            Known::Constant(false.into())
+                        } else {
+                            value
+                        };
                     }
                 }
                 value
@@ -79,9 +96,14 @@ impl<'p> Interpreter<'p> {
             Expr::ListComp(it) => self.comprehension(&it.generators, &[&it.elt]),
             Expr::Generator(it) => self.comprehension(&it.generators, &[&it.elt]),
             Expr::DictComp(it) => {
-                let parts = self.comprehension(&it.generators, &[it.key.as_deref().unwrap_or(&it.value), &it.value]).elements();
+                let parts =
+                    self.comprehension(&it.generators, &[it.key.as_deref().unwrap_or(&it.value), &it.value]).elements();
                 let mut dict = Dict { is_open: parts.is_open, ..Dict::default() };
-                parts.items.chunks_exact(2).filter(|_| !parts.is_open).for_each(|pair| dict.set(&pair[0], pair[1].clone(), self.module.at(expr)));
+                parts
+                    .items
+                    .chunks_exact(2)
+                    .filter(|_| !parts.is_open)
+                    .for_each(|pair| dict.set(&pair[0], pair[1].clone(), self.module.at(expr)));
                 Known::Dict(shared(dict))
             }
             Expr::Lambda(it) => self.function("<lambda>", it.parameters.as_deref(), None, Body::Lambda(&it.body)),
@@ -93,10 +115,12 @@ impl<'p> Interpreter<'p> {
     fn formatted(&mut self, text: &'p ExprFString) -> Option<String> {
         let part = |element: &'p InterpolatedStringElement| match element {
             InterpolatedStringElement::Literal(it) => Some(it.value.to_string()),
-            InterpolatedStringElement::Interpolation(it) => match self.value(&it.expression).constant().filter(|_| it.format_spec.is_none())? {
-                Value::Str(text) => Some(text.to_string()),
-                other => Some(other.to_string()),
-            },
+            InterpolatedStringElement::Interpolation(it) => {
+                match self.value(&it.expression).constant().filter(|_| it.format_spec.is_none())? {
+                    Value::Str(text) => Some(text.to_string()),
+                    other => Some(other.to_string()),
+                }
+            }
         };
         // Every part is evaluated, since any of them may read the state.
         let parts: Vec<Option<String>> = text.value.elements().map(part).collect();
@@ -145,13 +169,18 @@ impl<'p> Interpreter<'p> {
         let List { items, is_open, carries } = owner.elements();
         let position = |bound: &Option<Option<Value>>, default| match bound {
             None => Some(default),
-            Some(Some(Value::Int(index))) => Some(if *index < 0 { index + items.len() as i128 } else { *index }.clamp(0, items.len() as i128) as usize),
+            Some(Some(Value::Int(index))) => {
+                Some(if *index < 0 { index + items.len() as i128 } else { *index }.clamp(0, items.len() as i128)
+                    as usize)
+            }
             _ => None,
         };
         match position(&lower, 0).zip(position(&upper, items.len())) {
             Some((from, to)) if !is_open => Known::list(items.get(from..to).unwrap_or_default().into(), false),
             // `items[:1]` must not pass for a fan-out.
-            Some(_) if upper == Some(Some(Value::Int(1))) || lower == Some(Some(Value::Int(-1))) => Known::list(items, false),
+            Some(_) if upper == Some(Some(Value::Int(1))) || lower == Some(Some(Value::Int(-1))) => {
+                Known::list(items, false)
+            }
             bounds => Known::List(shared(List { items, is_open: true, carries: carries.filter(|_| bounds.is_some()) })),
         }
     }
@@ -162,7 +191,9 @@ impl<'p> Interpreter<'p> {
             (Known::Part(Part { key, is_whole: true }), Known::Constant(value)) => {
                 Known::Test(Condition { key: key.clone(), value: Some(value.clone()), holds: true })
             }
-            (Known::List(_) | Known::Dict(_) | Known::Function(_) | Known::Builder(_), Known::Constant(_)) => Known::Constant(false.into()),
+            (Known::List(_) | Known::Dict(_) | Known::Function(_) | Known::Builder(_), Known::Constant(_)) => {
+                Known::Constant(false.into())
+            }
             _ => Known::Opaque,
         }
     }
@@ -183,19 +214,28 @@ impl<'p> Interpreter<'p> {
             (CmpOp::Eq | CmpOp::NotEq | CmpOp::Is | CmpOp::IsNot, ..) => Self::equality(&left, right),
             (CmpOp::In | CmpOp::NotIn, Some(Value::Str(key)), Known::Dict(dict)) if dict.borrow().is_state => {
                 self.reads.push((key.to_string(), self.module.at(&comparison.left), false));
-                Known::Test(Condition { key: key.to_string(), value: Some(Value::Constant("is set".into())), holds: true })
+                Known::Test(Condition {
+                    key: key.to_string(),
+                    value: Some(Value::Constant("is set".into())),
+                    holds: true,
+                })
             }
             (CmpOp::In | CmpOp::NotIn, Some(wanted), _) => {
                 let List { items, is_open, .. } = right.elements();
                 let members: Option<Vec<&Value>> = items.iter().map(Known::constant).collect();
-                members.filter(|_| !is_open).map_or(Known::Opaque, |members| Known::Constant(members.contains(&wanted).into()))
+                members
+                    .filter(|_| !is_open)
+                    .map_or(Known::Opaque, |members| Known::Constant(members.contains(&wanted).into()))
             }
-            (_, Some(Value::Int(a)), Known::Constant(Value::Int(b))) => Known::Constant(match op {
-                CmpOp::Lt => a < b,
-                CmpOp::LtE => a <= b,
-                CmpOp::Gt => a > b,
-                _ => a >= b,
-            }.into()),
+            (_, Some(Value::Int(a)), Known::Constant(Value::Int(b))) => Known::Constant(
+                match op {
+                    CmpOp::Lt => a < b,
+                    CmpOp::LtE => a <= b,
+                    CmpOp::Gt => a > b,
+                    _ => a >= b,
+                }
+                .into(),
+            ),
             _ => Known::Opaque,
         };
         if matches!(op, CmpOp::NotEq | CmpOp::IsNot | CmpOp::NotIn) { self.negation(result) } else { result }
@@ -203,15 +243,23 @@ impl<'p> Interpreter<'p> {
 
     fn operation(left: &Known<'p>, op: Operator, right: &Known<'p>) -> Known<'p> {
         match (left, op, right) {
-            (Known::Constant(Value::Str(a)), Operator::Add, Known::Constant(Value::Str(b))) => Known::Constant(format!("{a}{b}").as_str().into()),
-            (Known::Constant(Value::Int(a)), Operator::Add, Known::Constant(Value::Int(b))) => Known::Constant(Value::Int(a.saturating_add(*b))),
-            (Known::Constant(Value::Int(a)), Operator::Sub, Known::Constant(Value::Int(b))) => Known::Constant(Value::Int(a.saturating_sub(*b))),
+            (Known::Constant(Value::Str(a)), Operator::Add, Known::Constant(Value::Str(b))) => {
+                Known::Constant(format!("{a}{b}").as_str().into())
+            }
+            (Known::Constant(Value::Int(a)), Operator::Add, Known::Constant(Value::Int(b))) => {
+                Known::Constant(Value::Int(a.saturating_add(*b)))
+            }
+            (Known::Constant(Value::Int(a)), Operator::Sub, Known::Constant(Value::Int(b))) => {
+                Known::Constant(Value::Int(a.saturating_sub(*b)))
+            }
             (Known::Dict(_), Operator::BitOr, _) | (_, Operator::BitOr, Known::Dict(_)) => {
                 let mut merged = Dict::default();
                 [left, right].into_iter().for_each(|part| merged.merge(part));
                 Known::Dict(shared(merged))
             }
-            (_, Operator::Add, _) if [left, right].iter().any(|it| matches!(it, Known::List(_)) || it.carries().is_some()) => {
+            (_, Operator::Add, _)
+                if [left, right].iter().any(|it| matches!(it, Known::List(_)) || it.carries().is_some()) =>
+            {
                 let mut joined = left.elements();
                 joined.extend(right.elements());
                 Known::List(shared(joined))
@@ -223,14 +271,19 @@ impl<'p> Interpreter<'p> {
     pub fn item(&mut self, owner: &Known<'p>, key: &Known<'p>, at: &'p Expr) -> Known<'p> {
         match (owner, key.constant()) {
             (Known::Dict(dict), Some(wanted)) => {
-                let own = dict.borrow().entries.iter().find(|entry| entry.key == *wanted).map(|entry| entry.value.clone());
+                let own =
+                    dict.borrow().entries.iter().find(|entry| entry.key == *wanted).map(|entry| entry.value.clone());
                 let channel = wanted.as_str().filter(|_| dict.borrow().is_state && own.is_none());
                 self.reads.extend(channel.map(|key| (key.to_string(), self.module.at(at), false)));
                 own.or(channel.map(|key| Known::Part(Part { key: key.into(), is_whole: true }))).unwrap_or_default()
             }
             (Known::List(list), Some(Value::Int(index))) if !list.borrow().is_open => {
                 let items = &list.borrow().items;
-                usize::try_from(if *index < 0 { index + items.len() as i128 } else { *index }).ok().and_then(|it| items.get(it)).cloned().unwrap_or_default()
+                usize::try_from(if *index < 0 { index + items.len() as i128 } else { *index })
+                    .ok()
+                    .and_then(|it| items.get(it))
+                    .cloned()
+                    .unwrap_or_default()
             }
             (Known::Part(part), _) => Known::Part(Part { is_whole: false, ..part.clone() }),
             (Known::Library(_) | Known::Class(_), _) => owner.clone(),
@@ -249,7 +302,13 @@ impl<'p> Interpreter<'p> {
                 own.unwrap_or_else(|| match self.project.attribute(*class, name) {
                     Symbol::Function(method) => self.bound(method, owner),
                     // A field's default says nothing about this instance.
-                    _ if class.body.iter().any(|it| it.as_ann_assign_stmt().is_some_and(|it| class.with(&*it.target).text() == name)) => Known::Opaque,
+                    _ if class
+                        .body
+                        .iter()
+                        .any(|it| it.as_ann_assign_stmt().is_some_and(|it| class.with(&*it.target).text() == name)) =>
+                    {
+                        Known::Opaque
+                    }
                     other => self.symbol(other),
                 })
             }
@@ -279,7 +338,9 @@ impl<'p> Interpreter<'p> {
             Expr::Name(name) => return drop(self.scope.borrow_mut().names.insert(&name.id, value)),
             Expr::Subscript(it) => (self.value(&it.value), self.value(&it.slice)),
             Expr::Attribute(it) => match self.value(&it.value) {
-                Known::Instance(_, attributes) if self.is_building() => return drop(attributes.borrow_mut().names.insert(&it.attr, value)),
+                Known::Instance(_, attributes) if self.is_building() => {
+                    return drop(attributes.borrow_mut().names.insert(&it.attr, value));
+                }
                 owner => (owner, Known::Constant(it.attr.as_str().into())),
             },
             Expr::Starred(it) => return self.assign(&it.value, Known::Opaque),
@@ -288,7 +349,10 @@ impl<'p> Interpreter<'p> {
                 let List { items, is_open, .. } = value.elements();
                 let fits = !is_open && parts.is_some_and(|parts| parts.len() == items.len());
                 let mut items = items.into_iter().filter(|_| fits);
-                return parts.into_iter().flatten().for_each(|part| self.assign(part, items.next().unwrap_or_default()));
+                return parts
+                    .into_iter()
+                    .flatten()
+                    .for_each(|part| self.assign(part, items.next().unwrap_or_default()));
             }
         };
         self.mutate(&owner, target, false);

@@ -11,7 +11,8 @@ use crate::python::source::{At, Module, Project, Symbol, suites};
 const MAX_STEPS: usize = 40_000;
 const MAX_UNROLLED: usize = 256;
 /// Code without these cannot change a graph, so its conditions are not worth trying both ways.
-const BUILDING_WORDS: [&str; 7] = ["StateGraph", "add_node", "add_edge", "add_conditional_edges", "add_sequence", "_entry_point", ".compile("];
+const BUILDING_WORDS: [&str; 7] =
+    ["StateGraph", "add_node", "add_edge", "add_conditional_edges", "add_sequence", "_entry_point", ".compile("];
 
 /// How a statement ended, if not by running on.
 pub(super) enum Exit<'p> {
@@ -55,20 +56,41 @@ pub(super) struct Interpreter<'p> {
 }
 
 /// Runs `code` once for each way of answering its unknown conditions, those with the fewest changes first.
-pub(super) fn each_path<'p>(project: &'p Project, module: &'p Module, is_building: bool, mut code: impl FnMut(&mut Interpreter<'p>)) {
+pub(super) fn each_path<'p>(
+    project: &'p Project,
+    module: &'p Module,
+    is_building: bool,
+    mut code: impl FnMut(&mut Interpreter<'p>),
+) {
     let mut scripts = VecDeque::from([Vec::new()]);
     let (mut paths_left, mut steps_left) = (if is_building { 24 } else { 160 }, 10 * MAX_STEPS);
     while let Some(script) = scripts.pop_front().filter(|_| paths_left > 0 && steps_left > 0) {
         let (decided, modules, conditions, reads, mutations, builders) = Default::default();
         let (scope, answers) = (shared(Scope::default()), Vec::new());
         let mut interpreter = Interpreter {
-            project, module, scope, is_building, script, answers, decided, modules, depth: 0, open_loops: 0, steps: 0,
-            conditions, reads, mutations, builders, last_return: None,
+            project,
+            module,
+            scope,
+            is_building,
+            script,
+            answers,
+            decided,
+            modules,
+            depth: 0,
+            open_loops: 0,
+            steps: 0,
+            conditions,
+            reads,
+            mutations,
+            builders,
+            last_return: None,
         };
         code(&mut interpreter);
         let Interpreter { script, answers, steps, .. } = interpreter;
         (paths_left, steps_left) = (paths_left - 1, steps_left.saturating_sub(steps));
-        scripts.extend((script.len()..answers.len().min(script.len() + 40)).map(|flip| [&answers[..flip], &[false]].concat()));
+        scripts.extend(
+            (script.len()..answers.len().min(script.len() + 40)).map(|flip| [&answers[..flip], &[false]].concat()),
+        );
     }
 }
 
@@ -97,7 +119,8 @@ impl<'p> Interpreter<'p> {
         match value {
             Known::Constant(value) => Some(!value.is_blank()),
             Known::List(list) => (!list.borrow().is_open).then(|| !list.borrow().items.is_empty()),
-            Known::Dict(dict) => Some(!dict.borrow().entries.is_empty()).filter(|&is_full| is_full || !(dict.borrow().is_open || dict.borrow().is_state)),
+            Known::Dict(dict) => Some(!dict.borrow().entries.is_empty())
+                .filter(|&is_full| is_full || !(dict.borrow().is_open || dict.borrow().is_state)),
             Known::Opaque | Known::Part(_) | Known::Test(_) | Known::Library(_) | Known::Built(_) => None,
             _ => Some(true),
         }
@@ -170,7 +193,9 @@ impl<'p> Interpreter<'p> {
     fn variable(&mut self, value: At<'p, Expr>) -> Known<'p> {
         let globals = self.globals(value.module);
         let statement = value.module.statements_around(value.start()).pop();
-        let target = statement.and_then(|it| it.as_assign_stmt()?.targets[0].as_name_expr()).or_else(|| statement?.as_ann_assign_stmt()?.target.as_name_expr());
+        let target = statement
+            .and_then(|it| it.as_assign_stmt()?.targets[0].as_name_expr())
+            .or_else(|| statement?.as_ann_assign_stmt()?.target.as_name_expr());
         let name = target.map(|it| it.id.as_str());
         let known = name.and_then(|name| globals.borrow().names.get(name).cloned());
         match known {
@@ -185,14 +210,17 @@ impl<'p> Interpreter<'p> {
     }
 
     fn statement(&mut self, statement: &'p Stmt) -> Flow<'p> {
-        let is_beside_the_point = self.is_building && !suites(statement).is_empty() && !builds(self.module.at(statement).text());
+        let is_beside_the_point =
+            self.is_building && !suites(statement).is_empty() && !builds(self.module.at(statement).text());
         match statement {
             _ if self.is_exhausted() => return Err(Exit::Return(Known::Opaque)),
             Stmt::FunctionDef(function) => {
                 let defined = self.define(function);
                 self.scope.borrow_mut().names.insert(&function.name, defined);
             }
-            Stmt::ClassDef(class) => drop(self.scope.borrow_mut().names.insert(&class.name, Known::Class(self.module.at(class)))),
+            Stmt::ClassDef(class) => {
+                drop(self.scope.borrow_mut().names.insert(&class.name, Known::Class(self.module.at(class))))
+            }
             Stmt::Assign(it) => {
                 let value = self.value(&it.value);
                 it.targets.iter().for_each(|target| self.assign(target, value.clone()));
@@ -216,7 +244,10 @@ impl<'p> Interpreter<'p> {
             Stmt::For(it) => return self.repeat(Some((&it.target, &it.iter)), &it.body),
             Stmt::While(it) => return self.repeat(None, &it.body),
             Stmt::With(it) => {
-                it.items.iter().filter_map(|item| item.optional_vars.as_ref()).for_each(|target| self.assign(target, Known::Opaque));
+                it.items
+                    .iter()
+                    .filter_map(|item| item.optional_vars.as_ref())
+                    .for_each(|target| self.assign(target, Known::Opaque));
                 return self.block(&it.body);
             }
             Stmt::Try(it) => {
@@ -290,8 +321,12 @@ impl<'p> Interpreter<'p> {
         self.open_loops -= usize::from(is_open);
         if is_open {
             // After any number of turns, a counter or a name that the loop sets could be anything.
-            let constants = assigned_names(self.module, body).filter(|name| self.scope.borrow().names.get(name).is_some_and(|it| it.constant().is_some()));
-            constants.collect::<Vec<_>>().into_iter().for_each(|name| drop(self.scope.borrow_mut().names.insert(name, Known::Opaque)));
+            let constants = assigned_names(self.module, body)
+                .filter(|name| self.scope.borrow().names.get(name).is_some_and(|it| it.constant().is_some()));
+            constants
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|name| drop(self.scope.borrow_mut().names.insert(name, Known::Opaque)));
         }
         flow
     }
@@ -313,7 +348,9 @@ impl<'p> Interpreter<'p> {
     /// An instance after its `__init__`, with nothing known about the arguments that `given` lacks.
     pub fn instantiate(&mut self, class: At<'p, StmtClassDef>, given: Arguments<'p>) -> Known<'p> {
         let instance = Known::Instance(class, shared(Scope::default()));
-        if let Known::Function(init) = self.attribute(&instance, "__init__", None) && matches!(init.body, Body::Block(_)) {
+        if let Known::Function(init) = self.attribute(&instance, "__init__", None)
+            && matches!(init.body, Body::Block(_))
+        {
             self.invoke(&init, given);
         }
         instance

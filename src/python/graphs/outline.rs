@@ -87,7 +87,8 @@ impl<'p> Python<'p> {
     pub(super) fn outline(&'p self, builder: &Builder<'p>, nesting: usize) -> Outline<'p> {
         let (channels, supplied, topology, nodes, gaps) = Default::default();
         let knows_every_key = builder.state.is_some() && builder.skipped.is_empty();
-        let outline = Outline { location: self.place(builder.at), channels, knows_every_key, supplied, topology, nodes, gaps };
+        let outline =
+            Outline { location: self.place(builder.at), channels, knows_every_key, supplied, topology, nodes, gaps };
         let mut outliner = Outliner { python: self, builder, outline, nesting };
         outliner.wire();
         builder.nodes.iter().for_each(|node| outliner.read_node(node));
@@ -120,7 +121,10 @@ impl<'p> Outliner<'p, '_> {
         let declared = builder.input.iter().flatten().flat_map(|it| &it.fields).map(|it| it.key);
         let kept = self.outline.channels.keys().copied().filter(|key| builder.has_checkpointer || *key == "messages");
         self.outline.supplied = declared.chain(kept).collect();
-        builder.skipped.iter().for_each(|&at| self.gap(at, "this call names a node that is only known at run time".into()));
+        builder
+            .skipped
+            .iter()
+            .for_each(|&at| self.gap(at, "this call names a node that is only known at run time".into()));
 
         self.outline.nodes.push(Behaviour::default());
         for node in &builder.nodes {
@@ -133,8 +137,12 @@ impl<'p> Outliner<'p, '_> {
         for (sources, target, _) in &builder.edges {
             let sources: Option<Vec<usize>> = sources.iter().map(|name| self.index(name)).collect();
             match sources.zip(self.index(target)) {
-                Some((sources, target)) if sources.len() == 1 => self.outline.topology.vertices[sources[0]].edges.push(target),
-                Some((sources, target)) if !sources.is_empty() => self.outline.topology.joins.push(Join { sources, target }),
+                Some((sources, target)) if sources.len() == 1 => {
+                    self.outline.topology.vertices[sources[0]].edges.push(target)
+                }
+                Some((sources, target)) if !sources.is_empty() => {
+                    self.outline.topology.joins.push(Join { sources, target })
+                }
                 _ => {}
             }
         }
@@ -186,7 +194,9 @@ impl<'p> Outliner<'p, '_> {
         }
         if node.action.built("ToolNode").is_some() {
             let written = plain_write(Access::certain("messages", &at), &Known::Opaque, &[]);
-            return self.outline.nodes[index].writes.extend(self.outline.channels.contains_key("messages").then_some(written));
+            return self.outline.nodes[index]
+                .writes
+                .extend(self.outline.channels.contains_key("messages").then_some(written));
         }
         let Some(function) = self.callable(&node.action) else {
             return self.gap(node.at, format!("the code of node `{}` could not be followed", node.name));
@@ -203,14 +213,23 @@ impl<'p> Outliner<'p, '_> {
                 if command.is_none_or(|command| command.named("graph").is_none()) {
                     goto.extend(command.and_then(|it| it.named("goto")).cloned());
                     let update = command.map_or(Some(&part), |it| it.named("update"));
-                    is_whole &= update.is_none_or(|update| self.update(update, input.as_ref(), &at, &it.conditions, &mut writes));
+                    is_whole &= update
+                        .is_none_or(|update| self.update(update, input.as_ref(), &at, &it.conditions, &mut writes));
                 }
             }
             let targets = goto.iter().fold(Known::list(Vec::new(), false).elements(), |mut all, one| {
                 all.extend(as_targets(one));
                 all
             });
-            moves.extend(self.moves(&Known::List(shared(targets)), &Known::NONE, function.returns.map(|it| function.module.at(it)), &it.conditions).unwrap_or_default());
+            moves.extend(
+                self.moves(
+                    &Known::List(shared(targets)),
+                    &Known::NONE,
+                    function.returns.map(|it| function.module.at(it)),
+                    &it.conditions,
+                )
+                .unwrap_or_default(),
+            );
             mutations.append(&mut it.mutations);
             paths.push(writes);
         });
@@ -218,25 +237,50 @@ impl<'p> Outliner<'p, '_> {
             self.gap(node.at, format!("not all that node `{}` returns could be followed", node.name));
         }
 
-        let is_on_every_path = |key: &str| paths.iter().all(|writes| writes.iter().any(|it: &Written| it.access.key == key && it.access.is_certain));
+        let is_on_every_path = |key: &str| {
+            paths.iter().all(|writes| writes.iter().any(|it: &Written| it.access.key == key && it.access.is_certain))
+        };
         let mut writes: Vec<Written> = Vec::new();
         for written in paths.iter().flatten() {
-            let is_known = |it: &Written| (&it.access.location, &it.access.key, &it.sketch, &it.conditions) == (&written.access.location, &written.access.key, &written.sketch, &written.conditions);
+            let is_known = |it: &Written| {
+                (&it.access.location, &it.access.key, &it.sketch, &it.conditions)
+                    == (&written.access.location, &written.access.key, &written.sketch, &written.conditions)
+            };
             if !writes.iter().any(is_known) {
-                writes.push(Written { access: Access { is_certain: is_on_every_path(&written.access.key), ..written.access.clone() }, ..written.clone() });
+                writes.push(Written {
+                    access: Access { is_certain: is_on_every_path(&written.access.key), ..written.access.clone() },
+                    ..written.clone()
+                });
             }
         }
         // Pydantic validates a node's input, which copies its lists and dicts.
         let sees_the_channels = input.as_ref().is_some_and(|schema| !schema.is_model);
-        mutations.retain(|it| sees_the_channels && self.outline.channels.get(it.part.key.as_str()).is_some_and(|field| !it.needs_a_container || (it.part.is_whole && is_container(field))));
-        let mutations = mutations.iter().map(|it| (Access::certain(&it.part.key, &self.python.place(it.at)), it.at.text().into())).collect();
+        mutations.retain(|it| {
+            sees_the_channels
+                && self
+                    .outline
+                    .channels
+                    .get(it.part.key.as_str())
+                    .is_some_and(|field| !it.needs_a_container || (it.part.is_whole && is_container(field)))
+        });
+        let mutations = mutations
+            .iter()
+            .map(|it| (Access::certain(&it.part.key, &self.python.place(it.at)), it.at.text().into()))
+            .collect();
         let behaviour = &mut self.outline.nodes[index];
         (behaviour.writes, behaviour.mutations) = (writes, mutations);
         behaviour.choices.push(distinct_moves(moves));
     }
 
     /// Adds what `update` writes, and says whether that is all.
-    fn update(&self, update: &Known<'p>, input: Option<&Schema<'p>>, at: &Location, conditions: &[Condition], writes: &mut Vec<Written>) -> bool {
+    fn update(
+        &self,
+        update: &Known<'p>,
+        input: Option<&Schema<'p>>,
+        at: &Location,
+        conditions: &[Condition],
+        writes: &mut Vec<Written>,
+    ) -> bool {
         let dict = match update {
             Known::Dict(dict) => dict.borrow(),
             Known::OutputOf(child) => {
@@ -260,12 +304,24 @@ impl<'p> Outliner<'p, '_> {
 
     fn subgraph_writes(&self, child: &Builder<'p>, at: &Location) -> Vec<Written> {
         let schema = |given: &Option<Option<Schema<'p>>>| given.clone().unwrap_or(child.state.clone());
-        let (Some(input), Some(output), true) = (schema(&child.input), schema(&child.output), self.nesting < MAX_NESTING) else { return Vec::new() };
+        let (Some(input), Some(output), true) =
+            (schema(&child.input), schema(&child.output), self.nesting < MAX_NESTING)
+        else {
+            return Vec::new();
+        };
         let inner = self.python.outline(child, self.nesting + 1);
         let write = |field: &Field<'p>| {
-            let own: Vec<&Written> = inner.nodes.iter().flat_map(|it| &it.writes).filter(|it| it.access.key == field.key && !it.is_incidental).collect();
+            let own: Vec<&Written> = inner
+                .nodes
+                .iter()
+                .flat_map(|it| &it.writes)
+                .filter(|it| it.access.key == field.key && !it.is_incidental)
+                .collect();
             let is_passed_in = input.fields.iter().any(|it| it.key == field.key);
-            let is_reduced = inner.channels.get(field.key).is_some_and(|it| matches!(it.declaration.channel, Channel::Reduced { .. }));
+            let is_reduced = inner
+                .channels
+                .get(field.key)
+                .is_some_and(|it| matches!(it.declaration.channel, Channel::Reduced { .. }));
             let echo = match own.as_slice() {
                 _ if !is_passed_in => None,
                 // A node that could not be followed may have replaced it.
@@ -273,7 +329,8 @@ impl<'p> Outliner<'p, '_> {
                 _ if own.iter().any(|it| it.removes_messages) => Some(Echo::Reduced),
                 _ => (is_reduced || own.iter().all(|it| it.echo.is_some())).then_some(Echo::Extended),
             };
-            let access = Access { is_certain: own.iter().any(|it| it.access.is_certain), ..Access::certain(field.key, at) };
+            let access =
+                Access { is_certain: own.iter().any(|it| it.access.is_certain), ..Access::certain(field.key, at) };
             match own.as_slice() {
                 [] => echo.map(|echo| echoed(field.key, at, echo, &[])),
                 _ => Some(Written { echo, ..plain_write(access, &Known::Opaque, &[]) }),
@@ -292,15 +349,25 @@ impl<'p> Outliner<'p, '_> {
                     if let (Known::Test(_), Some(at)) = (&returned, it.last_return) {
                         returned = Known::Constant(it.truth(&returned, at.node).into());
                     }
-                    let more = self.moves(&returned, &router.path_map, function.returns.map(|it| function.module.at(it)), &it.conditions);
+                    let more = self.moves(
+                        &returned,
+                        &router.path_map,
+                        function.returns.map(|it| function.module.at(it)),
+                        &it.conditions,
+                    );
                     moves = moves.take().zip(more).map(|(known, more)| [known, more].concat());
-                    reads.extend(it.reads.iter().map(|(key, at, is_of_last_item)| Access { is_of_last_item: *is_of_last_item, ..Access::certain(key, &self.python.place(*at)) }));
+                    reads.extend(it.reads.iter().map(|(key, at, is_of_last_item)| Access {
+                        is_of_last_item: *is_of_last_item,
+                        ..Access::certain(key, &self.python.place(*at))
+                    }));
                 });
             }
             None => {
-                let is_tools_condition = matches!(&router.route, Known::Library(path) if path.ends_with("tools_condition"));
+                let is_tools_condition =
+                    matches!(&router.route, Known::Library(path) if path.ends_with("tools_condition"));
                 let usual = Known::list(["tools", "__end__"].map(|name| Known::Constant(name.into())).into(), false);
-                let path_map = if is_tools_condition && router.path_map.constant().is_some() { &usual } else { &router.path_map };
+                let path_map =
+                    if is_tools_condition && router.path_map.constant().is_some() { &usual } else { &router.path_map };
                 moves = self.moves(&Known::Opaque, path_map, None, &[]);
             }
         }
@@ -314,7 +381,13 @@ impl<'p> Outliner<'p, '_> {
     }
 
     /// Where `returned` leads. An unknown name may be any one of those in `path_map` or in the return annotation.
-    fn moves(&self, returned: &Known<'p>, path_map: &Known<'p>, annotation: Option<At<'p, Expr>>, conditions: &[Condition]) -> Option<Vec<Move>> {
+    fn moves(
+        &self,
+        returned: &Known<'p>,
+        path_map: &Known<'p>,
+        annotation: Option<At<'p, Expr>>,
+        conditions: &[Condition],
+    ) -> Option<Vec<Move>> {
         let mapped: Vec<(Value, Known<'p>)> = match path_map {
             Known::Dict(dict) => dict.borrow().entries.iter().map(|it| (it.key.clone(), it.value.clone())).collect(),
             other => other.elements().items.into_iter().filter_map(|it| Some((it.constant()?.clone(), it))).collect(),
@@ -328,7 +401,9 @@ impl<'p> Outliner<'p, '_> {
                     is_complete &= node.is_some();
                     known.sends.extend(node.into_iter().cycle().take(1 + usize::from(targets.is_open)));
                 }
-                (_, Some(name)) if mapped.is_empty() && path_map.constant().is_some() => known.nodes.extend(name.as_str().and_then(|it| self.index(it))),
+                (_, Some(name)) if mapped.is_empty() && path_map.constant().is_some() => {
+                    known.nodes.extend(name.as_str().and_then(|it| self.index(it)))
+                }
                 (_, Some(name)) => match mapped.iter().find(|(key, _)| key == name).and_then(|(_, node)| node.text()) {
                     Some(node) => known.nodes.extend(self.index(node)),
                     None => is_complete = false,
@@ -339,15 +414,26 @@ impl<'p> Outliner<'p, '_> {
         if is_complete {
             return Some(vec![known]);
         }
-        let annotated = annotation.into_iter().flat_map(|it| it.text().split(['"', '\'']).skip(1).step_by(2)).filter(|_| mapped.is_empty());
+        let annotated = annotation
+            .into_iter()
+            .flat_map(|it| it.text().split(['"', '\'']).skip(1).step_by(2))
+            .filter(|_| mapped.is_empty());
         let names: Vec<&str> = mapped.iter().filter_map(|(_, node)| node.text()).chain(annotated).collect();
-        let one_of = |name: &&str| Move { nodes: self.index(name).into_iter().collect(), conditions: conditions.into(), ..Move::default() };
+        let one_of = |name: &&str| Move {
+            nodes: self.index(name).into_iter().collect(),
+            conditions: conditions.into(),
+            ..Move::default()
+        };
         (!names.is_empty()).then(|| names.iter().map(one_of).collect())
     }
 }
 
 fn as_targets<'p>(returned: &Known<'p>) -> super::values::List<'p> {
-    if matches!(returned, Known::List(_)) { returned.elements() } else { Known::list(vec![returned.clone()], false).elements() }
+    if matches!(returned, Known::List(_)) {
+        returned.elements()
+    } else {
+        Known::list(vec![returned.clone()], false).elements()
+    }
 }
 
 /// Paths that lead to the same place are one move, under the conditions that they share.
@@ -364,19 +450,43 @@ fn distinct_moves(moves: Vec<Move>) -> Vec<Move> {
 
 fn plain_write(access: Access, value: &Known<'_>, conditions: &[Condition]) -> Written {
     let is_unchanged = matches!(value, Known::Part(_));
-    let echo = value.carries().filter(|key| *key == access.key).map(|_| if is_unchanged { Echo::Unchanged } else { Echo::Extended });
+    let echo = value
+        .carries()
+        .filter(|key| *key == access.key)
+        .map(|_| if is_unchanged { Echo::Unchanged } else { Echo::Extended });
     // An Overwrite wins wherever it sorts, so it clashes with nothing.
-    let sketch = if value.built("Overwrite").is_some() { Value::Constant("=".into()) } else { value.sketch(SKETCH_DEPTH) };
-    Written { access, conditions: conditions.into(), sketch, echo, removes_messages: value.removes_messages(), is_incidental: false }
+    let sketch =
+        if value.built("Overwrite").is_some() { Value::Constant("=".into()) } else { value.sketch(SKETCH_DEPTH) };
+    Written {
+        access,
+        conditions: conditions.into(),
+        sketch,
+        echo,
+        removes_messages: value.removes_messages(),
+        is_incidental: false,
+    }
 }
 
 /// A key that is written back only if it is set.
 fn echoed(key: &str, at: &Location, echo: Echo, conditions: &[Condition]) -> Written {
     let access = Access { is_certain: false, ..Access::certain(key, at) };
-    Written { sketch: Value::Constant(format!("={key}").into()), echo: Some(echo), is_incidental: true, ..plain_write(access, &Known::Opaque, conditions) }
+    Written {
+        sketch: Value::Constant(format!("={key}").into()),
+        echo: Some(echo),
+        is_incidental: true,
+        ..plain_write(access, &Known::Opaque, conditions)
+    }
 }
 
 fn is_container(field: &Field<'_>) -> bool {
-    let declared = field.declaration.value_type.text().trim_start_matches("Optional[").trim_start_matches("typing.").to_lowercase();
-    ["list", "dict", "set", "deque", "sequence", "mutable", "counter", "defaultdict"].iter().any(|name| declared.starts_with(name))
+    let declared = field
+        .declaration
+        .value_type
+        .text()
+        .trim_start_matches("Optional[")
+        .trim_start_matches("typing.")
+        .to_lowercase();
+    ["list", "dict", "set", "deque", "sequence", "mutable", "counter", "defaultdict"]
+        .iter()
+        .any(|name| declared.starts_with(name))
 }

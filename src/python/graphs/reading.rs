@@ -20,7 +20,8 @@ type Factory<'p> = (&'p StmtFunctionDef, Option<&'p StmtClassDef>);
 impl<'p> Python<'p> {
     pub fn check_graphs(&'p self, files: &[PathBuf], seed: u64) -> Report {
         let modules = self.modules_mentioning(files, "StateGraph");
-        let mut report = Report::merged(seed, modules.par_iter().map(|module| self.check_module(module, seed)).collect::<Vec<_>>());
+        let mut report =
+            Report::merged(seed, modules.par_iter().map(|module| self.check_module(module, seed)).collect::<Vec<_>>());
         report.not_analysed.sort();
         report.not_analysed.dedup();
         report
@@ -28,10 +29,20 @@ impl<'p> Python<'p> {
 
     /// The names that the graphs give their nodes and keys.
     pub fn graph_names(&'p self, files: &[PathBuf]) -> Vec<String> {
-        let outlines = self.modules_mentioning(files, "StateGraph").into_iter().flat_map(|it| self.builders(it)).map(|it| self.outline(&it, 0));
+        let outlines = self
+            .modules_mentioning(files, "StateGraph")
+            .into_iter()
+            .flat_map(|it| self.builders(it))
+            .map(|it| self.outline(&it, 0));
         let names = outlines.flat_map(|outline| {
             let written = outline.nodes.into_iter().flat_map(|node| node.writes).map(|it| it.access.key);
-            outline.topology.vertices.into_iter().map(|it| it.name).chain(written).chain(outline.channels.into_keys().map(String::from))
+            outline
+                .topology
+                .vertices
+                .into_iter()
+                .map(|it| it.name)
+                .chain(written)
+                .chain(outline.channels.into_keys().map(String::from))
         });
         names.collect()
     }
@@ -43,7 +54,9 @@ impl<'p> Python<'p> {
             let mut findings = Vec::new();
             for builder in variants {
                 let (found, gaps) = judge(self, &self.outline(builder, 0), seed);
-                findings.extend(found.into_iter().map(|it| Finding { target: self.workspace.relative(&module.path), ..it }));
+                findings.extend(
+                    found.into_iter().map(|it| Finding { target: self.workspace.relative(&module.path), ..it }),
+                );
                 report.not_analysed.extend(gaps);
             }
             report.findings.extend(distinct(findings));
@@ -58,7 +71,8 @@ impl<'p> Python<'p> {
         let collect = |found: &mut Vec<Builder<'p>>, start: &dyn Fn(&mut Interpreter<'p>)| {
             each_path(&self.project, module, true, |it| {
                 start(it);
-                for builder in it.builders.iter().map(|it| it.borrow()).filter(|it| std::ptr::eq(it.at.module, module)) {
+                for builder in it.builders.iter().map(|it| it.borrow()).filter(|it| std::ptr::eq(it.at.module, module))
+                {
                     if found.iter().all(|known| wiring(known) != wiring(&builder)) {
                         found.push(builder.clone());
                     }
@@ -74,7 +88,8 @@ impl<'p> Python<'p> {
                     let factory = match class {
                         Some(class) => {
                             let instance = it.instantiate(module.at(class), Arguments::default());
-                            let is_done = it.builders.iter().any(|builder| function.range.contains(builder.borrow().at.start()));
+                            let is_done =
+                                it.builders.iter().any(|builder| function.range.contains(builder.borrow().at.start()));
                             if is_done { Known::Opaque } else { it.attribute(&instance, &function.name, None) }
                         }
                         None => it.symbol(Symbol::Function(module.at(function))),
@@ -98,9 +113,16 @@ fn wiring<'a>(builder: &'a Builder<'_>) -> impl PartialEq + 'a {
     (builder.at.start(), nodes, edges, routers)
 }
 
-fn find_factories<'p>(module: &Module, body: &'p [Stmt], class: Option<&'p StmtClassDef>, found: &mut Vec<Factory<'p>>) {
+fn find_factories<'p>(
+    module: &Module,
+    body: &'p [Stmt],
+    class: Option<&'p StmtClassDef>,
+    found: &mut Vec<Factory<'p>>,
+) {
     for statement in body.iter().filter(|it| module.text[it.range()].contains("StateGraph")) {
         found.extend(statement.as_function_def_stmt().map(|function| (function, class)));
-        suites(statement).into_iter().for_each(|inner| find_factories(module, inner, statement.as_class_def_stmt(), found));
+        suites(statement)
+            .into_iter()
+            .for_each(|inner| find_factories(module, inner, statement.as_class_def_stmt(), found));
     }
 }

@@ -28,16 +28,31 @@ pub(super) struct Judge<'p, 'o> {
 
 pub(super) fn judge<'p>(python: &'p Python<'p>, outline: &Outline<'p>, seed: u64) -> (Vec<Finding>, Vec<Gap>) {
     let (steps, is_complete) = outline.steps();
-    let mut judge = Judge { python, outline, seed, steps, reducers: HashMap::new(), findings: Vec::new(), gaps: outline.gaps.clone() };
+    let mut judge = Judge {
+        python,
+        outline,
+        seed,
+        steps,
+        reducers: HashMap::new(),
+        findings: Vec::new(),
+        gaps: outline.gaps.clone(),
+    };
     if !is_complete {
-        judge.gaps.push(Gap { location: outline.location.clone(), reason: "this graph has too many routes to follow them all".into(), hides_reducers: false });
+        judge.gaps.push(Gap {
+            location: outline.location.clone(),
+            reason: "this graph has too many routes to follow them all".into(),
+            hides_reducers: false,
+        });
     }
     (1..outline.nodes.len()).for_each(|node| judge.node(node));
     let mut pairs = HashSet::new();
     for step in judge.steps.clone() {
         let tasks: Vec<usize> = step.tasks().collect();
         for (position, &first) in tasks.iter().enumerate() {
-            tasks[position + 1..].iter().filter(|&&second| pairs.insert((first, second))).for_each(|&second| judge.siblings(first, second));
+            tasks[position + 1..]
+                .iter()
+                .filter(|&&second| pairs.insert((first, second)))
+                .for_each(|&second| judge.siblings(first, second));
         }
         judge.uneven_joins(&step);
     }
@@ -51,7 +66,8 @@ impl<'p> Judge<'p, '_> {
 
     /// A task that only `Send`s start is given their argument, which is not the state.
     fn sees_the_state(&self, node: usize) -> bool {
-        self.steps.iter().any(|step| step.nodes.contains(&node)) || self.steps.iter().all(|step| !step.sends.contains(&node))
+        self.steps.iter().any(|step| step.nodes.contains(&node))
+            || self.steps.iter().all(|step| !step.sends.contains(&node))
     }
 
     fn with_reducer<T>(&mut self, key: &str, ask: impl FnOnce(Examiner<'_>) -> Option<T>) -> Option<T> {
@@ -60,9 +76,14 @@ impl<'p> Judge<'p, '_> {
         // One at a time, since each holds two workers.
         self.reducers.retain(|other, loaded| *other == key || loaded.is_none());
         let loaded = self.reducers.entry(field.key).or_insert_with(|| {
-            let loaded = self.python.load(&Source::Expression(reducer), Some(field), Some(batch), &[], &Default::default()).ok();
+            let loaded =
+                self.python.load(&Source::Expression(reducer), Some(field), Some(batch), &[], &Default::default()).ok();
             let reason = format!("the reducer of `{key}` could not be loaded, so the rules that need it were left out");
-            self.gaps.extend(loaded.is_none().then(|| Gap { location: self.outline.location.clone(), reason, hides_reducers: false }));
+            self.gaps.extend(loaded.is_none().then(|| Gap {
+                location: self.outline.location.clone(),
+                reason,
+                hides_reducers: false,
+            }));
             loaded
         });
         let subject = &loaded.as_ref()?.subject;
@@ -71,8 +92,12 @@ impl<'p> Judge<'p, '_> {
 
     /// Whether `key` can hold something by the time `node` runs, and whether a node is sure to have put it there.
     fn is_filled_before(&self, node: usize, key: &str) -> (bool, bool) {
-        let earlier = (0..self.outline.nodes.len()).filter(|&other| self.outline.reachable(other, false, &[]).contains(&node));
-        let writes: Vec<&Written> = earlier.flat_map(|other| &self.outline.nodes[other].writes).filter(|it| it.access.key == key && !it.is_incidental).collect();
+        let earlier =
+            (0..self.outline.nodes.len()).filter(|&other| self.outline.reachable(other, false, &[]).contains(&node));
+        let writes: Vec<&Written> = earlier
+            .flat_map(|other| &self.outline.nodes[other].writes)
+            .filter(|it| it.access.key == key && !it.is_incidental)
+            .collect();
         (!writes.is_empty() || self.outline.supplied.contains(&key), writes.iter().any(|it| it.access.is_certain))
     }
 
@@ -80,29 +105,45 @@ impl<'p> Judge<'p, '_> {
         let (outline, name, sees_the_state) = (self.outline, self.name(node).to_string(), self.sees_the_state(node));
         for (Access { key, location, .. }, code) in outline.nodes[node].mutations.iter().filter(|_| sees_the_state) {
             let message = format!("node `{name}` changes `{key}` in place");
-            self.findings.push(finding(Rule::MutatesSnapshot, key, location, message, vec![(name.clone(), code.split_whitespace().collect::<Vec<_>>().join(" "))]));
+            self.findings.push(finding(
+                Rule::MutatesSnapshot,
+                key,
+                location,
+                message,
+                vec![(name.clone(), code.split_whitespace().collect::<Vec<_>>().join(" "))],
+            ));
         }
         let mut echoes = HashSet::new();
         for Written { access: Access { key, location, .. }, echo, .. } in &outline.nodes[node].writes {
             if outline.knows_every_key && !outline.channels.contains_key(key.as_str()) && !key.starts_with("__") {
-                let message = format!("node `{name}` writes `{key}`, which no channel has.{}", suggestion(key, outline.channels.keys()));
+                let message = format!(
+                    "node `{name}` writes `{key}`, which no channel has.{}",
+                    suggestion(key, outline.channels.keys())
+                );
                 let facts = vec![("channels".into(), outline.channels.keys().copied().collect::<Vec<_>>().join(", "))];
                 self.findings.push(finding(Rule::UnknownKey, key, location, message, facts));
             }
-            let Some(echo) = echo.filter(|_| sees_the_state && echoes.insert(key) && self.is_filled_before(node, key).0) else { continue };
+            let Some(echo) =
+                echo.filter(|_| sees_the_state && echoes.insert(key) && self.is_filled_before(node, key).0)
+            else {
+                continue;
+            };
             let seed = self.seed;
             let witness = self.with_reducer(key, |examiner| {
                 let general = needs::echo(examiner, seed, echo != Echo::Unchanged);
                 general.or_else(|| needs::echo_of(examiner, &removal_scenario()).filter(|_| echo == Echo::Reduced))
             });
-            let message = format!("`{name}` writes back what `{key}` already holds, and its reducer does not absorb that");
+            let message =
+                format!("`{name}` writes back what `{key}` already holds, and its reducer does not absorb that");
             self.findings.extend(witness.map(|witness| finding(Rule::Echo, key, location, message, witness.rows())));
         }
     }
 
     fn facts(&self, node: usize, label: &str) -> TaskFacts {
         let behaviour = &self.outline.nodes[node];
-        let is_news = |it: &&Written| it.echo != Some(Echo::Unchanged) && self.outline.channels.contains_key(it.access.key.as_str());
+        let is_news = |it: &&Written| {
+            it.echo != Some(Echo::Unchanged) && self.outline.channels.contains_key(it.access.key.as_str())
+        };
         let writes = behaviour.writes.iter().filter(is_news).map(|it| it.access.clone()).collect();
         TaskFacts { name: format!("{}{label}", self.name(node)), writes, router_reads: behaviour.router_reads.clone() }
     }
@@ -116,25 +157,52 @@ impl<'p> Judge<'p, '_> {
         let has = |step: &Step, node| step.tasks().any(|it| it == node);
         let always_together = self.steps.iter().all(|step| has(step, first) == has(step, second));
         let mut tried = HashSet::new();
-        for (ours, theirs) in outline.nodes[first].writes.iter().flat_map(|ours| outline.nodes[second].writes.iter().map(move |theirs| (ours, theirs))) {
+        for (ours, theirs) in outline.nodes[first]
+            .writes
+            .iter()
+            .flat_map(|ours| outline.nodes[second].writes.iter().map(move |theirs| (ours, theirs)))
+        {
             let key = ours.access.key.as_str();
             // Tasks that `Send`s start each test their own argument.
             let share_the_state = self.sees_the_state(first) && self.sees_the_state(second);
-            let exclude_each_other = || share_the_state && ours.conditions.iter().any(|a| theirs.conditions.iter().any(|b| a.excludes(b)));
-            if key != theirs.access.key || (!share_the_state && (ours.is_incidental || theirs.is_incidental)) || exclude_each_other() {
+            let exclude_each_other =
+                || share_the_state && ours.conditions.iter().any(|a| theirs.conditions.iter().any(|b| a.excludes(b)));
+            if key != theirs.access.key
+                || (!share_the_state && (ours.is_incidental || theirs.is_incidental))
+                || exclude_each_other()
+            {
                 continue;
             }
-            let access = |node, it: &Written| Access { is_certain: it.access.is_certain || (it.is_incidental && self.is_filled_before(node, key).1), ..it.access.clone() };
+            let access = |node, it: &Written| Access {
+                is_certain: it.access.is_certain || (it.is_incidental && self.is_filled_before(node, key).1),
+                ..it.access.clone()
+            };
             match outline.channels.get(key).map(|field| &field.declaration.channel) {
                 Some(Channel::Plain) if tried.insert((key, None)) => {
-                    let conflict = superstep::write_conflict((&tasks[0], &access(first, ours)), (&tasks[1], &access(second, theirs)), always_together);
+                    let conflict = superstep::write_conflict(
+                        (&tasks[0], &access(first, ours)),
+                        (&tasks[1], &access(second, theirs)),
+                        always_together,
+                    );
                     self.findings.push(conflict);
                 }
-                Some(Channel::Reduced { .. }) if ours.echo.is_none() && theirs.echo.is_none() && tried.insert((key, Some([&ours.sketch, &theirs.sketch]))) => {
+                Some(Channel::Reduced { .. })
+                    if ours.echo.is_none()
+                        && theirs.echo.is_none()
+                        && tried.insert((key, Some([&ours.sketch, &theirs.sketch]))) =>
+                {
                     let is_known = self.findings.iter().any(|it| it.rule == Rule::OrderDependent && it.subject == key);
                     let (seed, writers) = (self.seed, [(&tasks[0], &ours.access), (&tasks[1], &theirs.access)]);
-                    let clash = if is_known { None } else { self.with_reducer(key, |examiner| needs::clash(examiner, seed, [&ours.sketch, &theirs.sketch])) };
-                    self.findings.extend(clash.and_then(|(values, reordering)| superstep::order_dependent(&writers, &values, &reordering)));
+                    let clash = if is_known {
+                        None
+                    } else {
+                        self.with_reducer(key, |examiner| needs::clash(examiner, seed, [&ours.sketch, &theirs.sketch]))
+                    };
+                    self.findings.extend(
+                        clash.and_then(|(values, reordering)| {
+                            superstep::order_dependent(&writers, &values, &reordering)
+                        }),
+                    );
                 }
                 _ => {}
             }
@@ -145,19 +213,33 @@ impl<'p> Judge<'p, '_> {
     fn uneven_joins(&mut self, step: &Step) {
         let outline = self.outline;
         for &node in &step.nodes {
-            let sources: Vec<usize> = (0..outline.nodes.len()).filter(|&other| other != node && outline.successors(other, false).contains(&node)).collect();
+            let sources: Vec<usize> = (0..outline.nodes.len())
+                .filter(|&other| other != node && outline.successors(other, false).contains(&node))
+                .collect();
             for sibling in step.tasks().filter(|&other| other != node && sources.len() > 1) {
                 let mut branch = outline.reachable(sibling, true, &[node]);
                 branch.insert(sibling);
-                let late = sources.iter().find(|it| branch.contains(it) && outline.successors(**it, true).contains(&node));
+                let late =
+                    sources.iter().find(|it| branch.contains(it) && outline.successors(**it, true).contains(&node));
                 let early = sources.iter().find(|it| !branch.contains(it));
                 // If the node leads back to its sibling, the two are parts of one loop.
                 let is_loop = || outline.reachable(node, true, &[]).contains(&sibling);
                 if let Some((&early, &late)) = early.zip(late).filter(|_| !is_loop()) {
                     let (name, early, late) = (self.name(node), self.name(early), self.name(late));
-                    let message = format!("`{name}` runs twice: once after `{early}`, and again after `{late}`, whose branch is longer");
-                    let facts = vec![("first run".into(), format!("in the same step as `{}`", self.name(sibling))), ("second run".into(), format!("after `{late}`"))];
-                    self.findings.push(finding(Rule::JoinRunsTwice, name, &outline.nodes[node].location, message, facts));
+                    let message = format!(
+                        "`{name}` runs twice: once after `{early}`, and again after `{late}`, whose branch is longer"
+                    );
+                    let facts = vec![
+                        ("first run".into(), format!("in the same step as `{}`", self.name(sibling))),
+                        ("second run".into(), format!("after `{late}`")),
+                    ];
+                    self.findings.push(finding(
+                        Rule::JoinRunsTwice,
+                        name,
+                        &outline.nodes[node].location,
+                        message,
+                        facts,
+                    ));
                 }
             }
         }

@@ -32,14 +32,21 @@ impl Outline<'_> {
         while let Some((step, mut frontier)) = pending.pop_front() {
             step.tasks().for_each(|node| frontier.leave(&self.topology, node));
             let mut combinations = vec![Move::default()];
-            for options in step.tasks().flat_map(|node| &self.nodes[node].choices).filter(|options| !options.is_empty()) {
-                combinations = combinations.iter().flat_map(|chosen| options.iter().filter_map(|option| chosen.and(option))).collect();
+            for options in step.tasks().flat_map(|node| &self.nodes[node].choices).filter(|options| !options.is_empty())
+            {
+                combinations = combinations
+                    .iter()
+                    .flat_map(|chosen| options.iter().filter_map(|option| chosen.and(option)))
+                    .collect();
                 is_complete &= combinations.len() <= MAX_CHOICES_PER_STEP;
                 combinations.truncate(MAX_CHOICES_PER_STEP);
             }
             for Move { nodes: triggered, mut sends, .. } in combinations {
                 sends.sort_unstable();
-                let sends: Vec<usize> = sends.chunk_by(|a, b| a == b).flat_map(|same| same.iter().take(MAX_SENDS_PER_NODE).copied()).collect();
+                let sends: Vec<usize> = sends
+                    .chunk_by(|a, b| a == b)
+                    .flat_map(|same| same.iter().take(MAX_SENDS_PER_NODE).copied())
+                    .collect();
                 let (mut next, mut nodes) = (frontier.clone(), Vec::new());
                 triggered.into_iter().for_each(|node| next.trigger(node));
                 next.advance(&self.topology, !sends.is_empty(), |node| nodes.push(node));
@@ -55,7 +62,8 @@ impl Outline<'_> {
 
     /// The nodes that `node` may trigger. With `for_sure`, only those that it always does.
     pub fn successors(&self, node: usize, for_sure: bool) -> Vec<usize> {
-        let joined = self.topology.joins.iter().filter(|join| !for_sure && join.sources.contains(&node)).map(|join| join.target);
+        let joined =
+            self.topology.joins.iter().filter(|join| !for_sure && join.sources.contains(&node)).map(|join| join.target);
         let moves = self.nodes[node].choices.iter().filter(|options| !for_sure || options.len() == 1).flatten();
         let routed = moves.flat_map(|it| it.nodes.iter().chain(&it.sends));
         self.topology.vertices[node].edges.iter().chain(routed).copied().chain(joined).collect()
@@ -65,7 +73,11 @@ impl Outline<'_> {
     pub fn reachable(&self, from: usize, for_sure: bool, avoided: &[usize]) -> BTreeSet<usize> {
         let (mut found, mut pending) = (BTreeSet::new(), vec![from]);
         while let Some(node) = pending.pop() {
-            pending.extend(self.successors(node, for_sure).into_iter().filter(|next| found.insert(*next) && !avoided.contains(next)));
+            pending.extend(
+                self.successors(node, for_sure)
+                    .into_iter()
+                    .filter(|next| found.insert(*next) && !avoided.contains(next)),
+            );
         }
         found
     }
@@ -74,7 +86,8 @@ impl Outline<'_> {
 impl Move {
     /// Both moves at once, unless their conditions exclude each other.
     fn and(&self, other: &Move) -> Option<Move> {
-        let is_possible = self.conditions.iter().all(|ours| other.conditions.iter().all(|theirs| !ours.excludes(theirs)));
+        let is_possible =
+            self.conditions.iter().all(|ours| other.conditions.iter().all(|theirs| !ours.excludes(theirs)));
         is_possible.then(|| Move {
             nodes: [&self.nodes[..], &other.nodes].concat(),
             sends: [&self.sends[..], &other.sends].concat(),

@@ -182,9 +182,10 @@ impl<'p> Known<'p> {
         let open = |item| List { items: vec![item], is_open: true, carries: self.carries() };
         match self {
             Known::List(list) => list.borrow().clone(),
-            Known::Dict(dict) if !dict.borrow().is_open && !dict.borrow().is_state => {
-                List { items: dict.borrow().entries.iter().map(|it| Known::Constant(it.key.clone())).collect(), ..List::default() }
-            }
+            Known::Dict(dict) if !dict.borrow().is_open && !dict.borrow().is_state => List {
+                items: dict.borrow().entries.iter().map(|it| Known::Constant(it.key.clone())).collect(),
+                ..List::default()
+            },
             Known::Part(part) => open(Known::Part(Part { is_whole: false, ..part.clone() })),
             _ => open(Known::Opaque),
         }
@@ -199,7 +200,9 @@ impl<'p> Known<'p> {
                 Value::Seq(SeqKind::List, list.borrow().items.iter().map(|item| item.sketch(depth - 1)).collect())
             }
             Known::Dict(dict) if depth > 0 && !dict.borrow().entries.is_empty() && !dict.borrow().is_state => {
-                Value::Map(dict.borrow().entries.iter().map(|it| (it.key.clone(), it.value.sketch(depth - 1))).collect())
+                Value::Map(
+                    dict.borrow().entries.iter().map(|it| (it.key.clone(), it.value.sketch(depth - 1))).collect(),
+                )
             }
             Known::Dict(dict) if !dict.borrow().is_open && dict.borrow().entries.is_empty() => Value::Map(Vec::new()),
             _ => Value::Constant("?".into()),
@@ -257,7 +260,8 @@ impl Condition {
     /// Whether the two cannot both be true of one state.
     pub fn excludes(&self, other: &Condition) -> bool {
         let are_different_values = self.value.is_some() && other.value.is_some() && self.holds && other.holds;
-        self.key == other.key && if self.value == other.value { self.holds != other.holds } else { are_different_values }
+        self.key == other.key
+            && if self.value == other.value { self.holds != other.holds } else { are_different_values }
     }
 }
 

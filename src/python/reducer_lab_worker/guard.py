@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -25,8 +26,8 @@ UNIX_SOCKET = 1
 # What these do on a reducer's behalf is importing, logging or a library's own set-up.
 EXCUSED = {"importlib", "_frozen_importlib", "logging", "loguru", "structlog", "warnings", "linecache", "zoneinfo"}
 
-# Each effect, with the files and lines of the stack that caused it, innermost first.
-effects: list[tuple[str, list[tuple[str, int]]]] = []
+# Each effect, with the files and lines of the stack that caused it, and whether it was refused.
+effects: list[tuple[str, list[tuple[str, int]], bool]] = []
 
 
 class Blocked(PermissionError):
@@ -73,6 +74,10 @@ def note(effect: str, refuse: bool) -> None:
         excused = excused or str(frame.f_globals.get("__name__")).partition(".")[0] in EXCUSED
         frame = frame.f_back
     if not excused:
-        effects.append((effect, stack))
+        effects.append((effect, stack, refuse))
     if refuse:
         raise Blocked(f"reducer-lab does not run code that {effect}")
+
+
+def innermost(stack: list[tuple[str, int]], is_users: Callable[[str], bool]) -> dict[str, Any] | None:
+    return next(({"file": file, "line": line} for file, line in stack if is_users(file)), None)

@@ -37,7 +37,7 @@ def probe(session: Session, scenario: dict[str, Any], expressions: list[str], mo
         before, variables = values.encode(operands), session.outside.snapshot()
         guard.effects.clear()
         evaluate(expressions[0], operands, on_copies=False)
-        reply["effects"] = [{"does": does, "location": innermost(session, stack)} for does, stack in guard.effects[:4]]
+        reply["effects"] = [{"does": does, "location": guard.innermost(stack, session.owns)} for does, stack, _ in guard.effects[:4]]
         reply["operands"] = list(zip(before, values.encode(operands), strict=True))
         after_one = session.outside.snapshot()
     while len(reply["outcomes"]) < len(expressions):
@@ -51,7 +51,3 @@ def probe(session: Session, scenario: dict[str, Any], expressions: list[str], mo
     if len(results) > 1 and not reply["equal"] and reply["outcomes"][0] == reply["outcomes"][1]:
         session.compares_fields = True
     return reply
-
-
-def innermost(session: Session, stack: list[tuple[str, int]]) -> dict[str, Any] | None:
-    return next(({"file": file, "line": line} for file, line in stack if session.owns(file)), None)

@@ -54,7 +54,7 @@ class Session:
                 raise BrokenInvariant
             return state
 
-        self.names = {"f": self.reducer, "reload": reload, "invariant": invariant, "copy": values.fresh}
+        self.names: dict[str, Any] = {"f": self.reducer, "reload": reload, "invariant": invariant, "copy": values.fresh}
         self.expressions: dict[tuple[str, bool], Callable[..., Any]] = {}
         self.outside = Outside(self.reducer, self.slices.modules.values())
         self.at_load = self.outside.snapshot()

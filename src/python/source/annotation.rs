@@ -84,10 +84,18 @@ impl Project {
 
     /// Whether `annotation` is surely no alias of an `Annotated` that source does not show.
     fn is_transparent<'p>(&'p self, annotation: At<'p, Expr>, depth: usize) -> bool {
-        let symbol = self.resolve(annotation.node.as_subscript_expr().map_or(annotation, |it| annotation.with(&it.value)));
+        let symbol =
+            self.resolve(annotation.node.as_subscript_expr().map_or(annotation, |it| annotation.with(&it.value)));
         match (&symbol, symbol.external()) {
-            (_, Some((package, _))) => package == "builtins" || package == "langchain_core" || package == "pydantic" || is_known_standard_library(12, package),
-            (Symbol::Value(value), _) if value.is_subscript_expr() => depth > 0 && self.is_transparent(*value, depth - 1),
+            (_, Some((package, _))) => {
+                package == "builtins"
+                    || package == "langchain_core"
+                    || package == "pydantic"
+                    || is_known_standard_library(12, package)
+            }
+            (Symbol::Value(value), _) if value.is_subscript_expr() => {
+                depth > 0 && self.is_transparent(*value, depth - 1)
+            }
             (Symbol::Value(value), _) => !value.is_call_expr() && !value.is_if_expr(),
             (Symbol::Unknown, _) => false,
             _ => true,

@@ -23,6 +23,8 @@ pub(super) enum Role {
     Change,
     /// Calls it for the effect, or decorates something with it.
     Invoke,
+    /// Passes it to a function that is called for the effect.
+    Pass,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +46,7 @@ pub(super) struct Bindings(BTreeMap<Name, Vec<Binding>>, Vec<(TextSize, Name, Ro
 
 impl Binding {
     pub fn gives_value(&self) -> bool {
-        !matches!(self.role, Role::Change | Role::Invoke)
+        !matches!(self.role, Role::Change | Role::Invoke | Role::Pass)
     }
 }
 
@@ -60,7 +62,10 @@ impl Bindings {
         };
         let mut collector = Collector { found: BTreeMap::new(), context, outer: None, declared_outside: Vec::new() };
         collector.visit_body(body);
-        let all = collector.found.iter().flat_map(|(name, all)| all.iter().map(move |it| (it.statement.start(), name.clone(), it.role)));
+        let all = collector
+            .found
+            .iter()
+            .flat_map(|(name, all)| all.iter().map(move |it| (it.statement.start(), name.clone(), it.role)));
         let mut in_order: Vec<_> = all.filter(|(.., role)| *role != Role::Parameter).collect();
         in_order.sort_by_key(|(start, ..)| *start);
         Self(collector.found, in_order)
@@ -68,7 +73,10 @@ impl Bindings {
 
     pub fn within(&self, range: TextRange) -> impl Iterator<Item = (&str, Role)> {
         let from = self.1.partition_point(|(start, ..)| *start < range.start());
-        self.1[from..].iter().take_while(move |(start, ..)| *start < range.end()).map(|(_, name, role)| (name.as_str(), *role))
+        self.1[from..]
+            .iter()
+            .take_while(move |(start, ..)| *start < range.end())
+            .map(|(_, name, role)| (name.as_str(), *role))
     }
 
     pub fn top_level(&self) -> impl Iterator<Item = &str> {
@@ -211,6 +219,8 @@ impl<'a> Visitor<'a> for Collector {
             Stmt::AugAssign(it) => root_name(&it.target).into_iter().for_each(|name| self.bind(name, Role::Change)),
             Stmt::Expr(it) if it.value.is_call_expr() => {
                 self.effect_of_calling(&it.value);
+                let arguments = it.value.as_call_expr().into_iter().flat_map(|call| &call.arguments.args);
+                arguments.filter_map(Expr::as_name_expr).for_each(|name| self.bind(&name.id, Role::Pass));
                 self.visit_expr(&it.value);
             }
             _ => visitor::walk_stmt(self, statement),

@@ -67,12 +67,17 @@ impl Module {
     /// Whether code other than its definition sets or changes the top-level variable `name`.
     pub fn may_change(&self, name: &str) -> bool {
         let all = self.bindings.all(name);
-        all.iter().any(|it| it.role == Role::Change) || all.iter().filter(|it| it.scope == MODULE && it.gives_value()).count() > 1
+        all.iter().any(|it| it.role == Role::Change)
+            || all.iter().filter(|it| it.scope == MODULE && it.gives_value()).count() > 1
     }
 
     /// The names that code in `range` sets, each with whether it is bound anew rather than changed.
     pub fn names_set_in(&self, range: TextRange) -> Vec<(&str, bool)> {
-        self.bindings.within(range).filter(|(_, role)| *role != Role::Invoke).map(|(name, role)| (name, role == Role::Define)).collect()
+        self.bindings
+            .within(range)
+            .filter(|(_, role)| !matches!(role, Role::Invoke | Role::Pass))
+            .map(|(name, role)| (name, role == Role::Define))
+            .collect()
     }
 
     pub fn end(&self) -> TextSize {

@@ -111,7 +111,8 @@ impl Project {
             let Some(known) = known else {
                 let head = base.text().split('[').next().unwrap_or_default();
                 schema.is_model |= head.ends_with("BaseModel");
-                schema.is_complete &= ["TypedDict", "BaseModel", "Generic", "object"].iter().any(|it| head.ends_with(it));
+                schema.is_complete &=
+                    ["TypedDict", "BaseModel", "Generic", "object"].iter().any(|it| head.ends_with(it));
                 continue;
             };
             schema.extends_library_state |= known.extends_library_state;
@@ -224,7 +225,7 @@ impl<'p> Schema<'p> {
             lineage: vec![definition.place()],
             extends_library_state: false,
             is_typed_dict: false,
-is_model: false,
+            is_model: false,
             is_complete: true,
         }
     }

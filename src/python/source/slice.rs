@@ -14,6 +14,8 @@ use super::names::package_of;
 use super::project::{Project, is_never_ours};
 use super::uses::{Purpose, Use, Uses};
 
+const USES_OF_A_GRAPH: [&str; 6] = ["invoke(", "stream(", "batch(", "get_graph(", "get_state", "update_state("];
+
 /// The modules that a worker builds.
 #[derive(Clone, Default, Serialize)]
 #[serde(transparent)]
@@ -69,12 +71,18 @@ pub(crate) struct Slicer<'p> {
     done: HashSet<(usize, Vec<&'p str>, TextSize, Purpose)>,
     attributes: HashSet<&'p str>,
     methods: Vec<(At<'p, StmtFunctionDef>, TextRange)>,
+    /// Libraries call a model's or a tool's methods without the project ever naming them.
+    takes_every_method: bool,
 }
 
 impl<'p> Slicer<'p> {
     pub fn new(project: &'p Project) -> Self {
         let (modules, indexes, pending, done, attributes, methods) = Default::default();
-        Self { project, modules, indexes, pending, done, attributes, methods }
+        Self { project, modules, indexes, pending, done, attributes, methods, takes_every_method: false }
+    }
+
+    pub fn for_running_a_graph(project: &'p Project) -> Self {
+        Self { takes_every_method: true, ..Self::new(project) }
     }
 
     pub fn value(&mut self, expr: At<'p, Expr>) -> Snippet {
@@ -104,8 +112,9 @@ impl<'p> Slicer<'p> {
             while let Some((module, wanted, within)) = self.pending.pop() {
                 self.provide(module, &wanted, within);
             }
-            let called =
-                |(method, _): &mut (At<'p, StmtFunctionDef>, _)| self.attributes.contains(method.name.as_str());
+            let called = |(method, _): &mut (At<'p, StmtFunctionDef>, _)| {
+                self.takes_every_method || self.attributes.contains(method.name.as_str())
+            };
             let called: Vec<_> = self.methods.extract_if(.., called).collect();
             if called.is_empty() {
                 break;
@@ -189,7 +198,18 @@ impl<'p> Slicer<'p> {
         let is_set_up = |it: &Binding| {
             it.scope == definition.scope && it.script.is_none() && it.statement.start() > definition.statement.start()
         };
-        for change in module.bindings.all(wanted.path[0]).iter().filter(|it| it.role == Role::Change) {
+        // A builder may be handed to a function that adds to it. Running or drawing a graph changes nothing.
+        let is_builder = module.text[definition.statement].contains("StateGraph(");
+        let is_change = |it: &&Binding| it.role == Role::Change || (it.role == Role::Pass && is_builder);
+        let uses_a_graph = |it: &&Binding| USES_OF_A_GRAPH.iter().any(|call| module.text[it.statement].contains(call));
+        let is_function = |it: &&Binding| module.statement(it.statement).is_some_and(Stmt::is_function_def_stmt);
+        for change in module
+            .bindings
+            .all(wanted.path[0])
+            .iter()
+            .filter(is_change)
+            .filter(|it| is_function(it) || !uses_a_graph(it))
+        {
             if is_set_up(change) {
                 self.include(module, change, wanted, Link::Nothing);
             } else if let Some(Stmt::FunctionDef(changer)) = module.statements_around(change.statement.start()).first()
