@@ -1,5 +1,7 @@
 //! A graph's fixed wiring, and which nodes it triggers next. The engine and the source reader share it.
 
+use crate::scenario::Location;
+
 /// The index of the hidden node that writes a graph's input.
 pub(crate) const ENTRY: usize = 0;
 
@@ -14,6 +16,8 @@ pub(crate) struct Topology {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Vertex {
     pub name: String,
+    /// Where it was added.
+    pub location: Location,
     pub edges: Vec<usize>,
     /// It waits until nothing else is triggered.
     pub deferred: bool,
@@ -45,11 +49,11 @@ impl Default for Topology {
 }
 
 impl Topology {
-    pub fn add(&mut self, name: &str) -> usize {
+    pub fn add(&mut self, name: &str, location: Location) -> usize {
         let index = self.vertices.len();
         let rank = self.by_name.partition_point(|&other| self.vertices[other].name.as_str() < name);
         self.by_name.insert(rank, index);
-        self.vertices.push(Vertex { name: name.into(), ..Vertex::default() });
+        self.vertices.push(Vertex { name: name.into(), location, ..Vertex::default() });
         index
     }
 

@@ -55,8 +55,8 @@ impl Referee<'_> {
         if runs[0].0.has_rival_failures() {
             return Err(Error("two tasks of one step fail, and which of them LangGraph reports is not fixed".into()));
         }
-        if matches!(runs[0].0.end, Err(Stop::EndlessPauses)) {
-            return Err(Error("the graph keeps pausing, so its run has no end to compare".into()));
+        if runs[0].0.was_cut_short() {
+            return Err(Error("the graph keeps pausing or growing, so its run has no end to compare".into()));
         }
         let mut remote = self.workers.remote(Role::Main);
         let orders: Vec<Vec<Vec<&str>>> =

@@ -125,9 +125,6 @@ fn graph_file(
     let reducers = Reducers::of(&[&context.builtin, &context.own]);
     let file = GraphFile::read(path, &context.workspace.relative(path), input, &reducers)?;
     let mut report = file.graph.fuzz_with(options);
-    for finding in &mut report.findings {
-        finding.location.line = file.channel_line(&finding.subject);
-    }
     if arguments.against_langgraph {
         let python = python_at(context, path)?;
         let referee = Referee { workers: &python.workers, reducers: &reducers, semantics: options.commit_order.into() };

@@ -6,13 +6,13 @@ use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Result, in_toml, line_at, read_text};
 use crate::fuzz::{Graph, Reducers, Spec};
+use crate::report::Location;
 
 const MAX_BYTES: usize = 1 << 20;
 
 pub(super) struct GraphFile {
     pub spec: Spec,
     pub graph: Graph,
-    text: String,
 }
 
 impl GraphFile {
@@ -27,27 +27,26 @@ impl GraphFile {
             spec.input = serde_json::from_value(input.clone())
                 .map_err(|error| Error(format!("--input does not fit: {error}")))?;
         }
+        let document = DeTable::parse(&text).ok().map(|root| DeValue::Table(root.into_inner()));
         let mut graph = spec.compile(shown, reducers).map_err(|mistake| match mistake.path.first() {
             Some(part) if part == "input" && input.is_some() => {
                 Error(format!("--input does not fit: {}", mistake.message))
             }
-            _ => Error(format!("{shown}:{}: {}", line_of(&text, &mistake.path), mistake.message)),
+            _ => Error(format!("{shown}:{}: {}", line_of(document.as_ref(), &text, &mistake.path), mistake.message)),
         })?;
-        graph.location = crate::report::Location { file: shown.into(), line: 1 };
-        Ok(Self { spec, graph, text })
-    }
-
-    /// The line that declares a channel.
-    pub fn channel_line(&self, key: &str) -> u32 {
-        line_of(&self.text, &["channels".into(), key.into()]) as u32
+        let at = |line| Location { file: shown.into(), line: line as u32 };
+        graph.location = at(1);
+        for vertex in &mut graph.topology.vertices {
+            vertex.location = at(line_of(document.as_ref(), &text, &["nodes".into(), vertex.name.clone()]));
+        }
+        Ok(Self { spec, graph })
     }
 }
 
 /// The line of the deepest part of `path` that is in the file.
-fn line_of(text: &str, path: &[String]) -> usize {
-    let Ok(root) = DeTable::parse(text) else { return 1 };
-    let root = DeValue::Table(root.into_inner());
-    let (mut value, mut offset) = (&root, 0);
+fn line_of(document: Option<&DeValue<'_>>, text: &str, path: &[String]) -> usize {
+    let Some(mut value) = document else { return 1 };
+    let mut offset = 0;
     for step in path {
         let Some(part) = value.get(step.as_str()).or_else(|| value.get(step.parse::<usize>().ok()?)) else { break };
         (value, offset) = (part.get_ref(), part.span().start);

@@ -177,7 +177,7 @@ impl Graph {
     #[track_caller]
     fn add_node(&mut self, name: &str, action: Action) -> &mut Self {
         assert!(name != END && self.topology.find(name).is_none(), "the graph already has a node named `{name}`");
-        self.topology.add(name);
+        self.topology.add(name, std::panic::Location::caller().into());
         self.nodes.push(Node { action, routers: Vec::new() });
         self
     }

@@ -16,6 +16,7 @@ const JITTER: Duration = Duration::from_micros(40);
 /// Beyond this a step runs on one thread, and a run is cut short.
 const MAX_THREADS: usize = 16;
 const MAX_TASKS: usize = 100_000;
+const MAX_SUBGRAPH_INPUT_PARTS: usize = 20_000;
 const MAX_PAUSES: usize = 24;
 
 /// LangGraph's rules, or one of the wrong ones that the fuzzer must be able to catch.
@@ -267,6 +268,9 @@ impl Run<'_> {
             set.map(|(channel, value)| Write { channel, value, overwrites: false }).collect()
         };
         let input = carry(self.graph, view, child);
+        if input.iter().any(|write| write.value.value().size() > MAX_SUBGRAPH_INPUT_PARTS) {
+            return record.extras().failure = Some(Stop::Overgrown);
+        }
         let trace = Run { graph: child, input: &input, is_nested: true, ..*self }.trace();
         record.extras().nested_width = trace.width();
         record.extras().has_rival_failures = trace.has_rival_failures();

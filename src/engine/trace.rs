@@ -57,6 +57,8 @@ pub(crate) enum Stop {
     RecursionLimit(usize),
     /// Each resume renews the recursion limit, so a loop with an interrupt in it never reaches that.
     EndlessPauses,
+    /// A subgraph's echo doubles a list on every turn of a loop.
+    Overgrown,
 }
 
 impl TaskRecord {
@@ -87,6 +89,11 @@ impl Trace {
             .then(|| (shared.saturating_sub(1), None))
     }
 
+    /// Whether the engine stopped a run that LangGraph would have gone on with.
+    pub fn was_cut_short(&self) -> bool {
+        matches!(self.end, Err(Stop::EndlessPauses | Stop::Overgrown))
+    }
+
     /// Whether two tasks of one step failed, here or in a subgraph.
     pub fn has_rival_failures(&self) -> bool {
         let tasks = || self.steps.last().into_iter().flat_map(|step| &step.tasks);
@@ -111,6 +118,7 @@ impl Display for Stop {
         match self {
             Stop::Barrier(error) => error.fmt(out),
             Stop::Node { name, message } => write!(out, "node `{name}` failed: {message}"),
+            Stop::Overgrown => out.write_str("the state that a subgraph is given keeps growing"),
             Stop::EndlessPauses => out.write_str("it keeps pausing"),
             Stop::RecursionLimit(limit) => {
                 write!(out, "GraphRecursionError: Recursion limit of {limit} reached without hitting a stop condition.")

@@ -11,7 +11,7 @@ use super::generate::{self, Stock};
 use super::shrink::shrink;
 use super::single::finish_order_finding;
 use super::spec::Spec;
-use crate::engine::{Graph, Semantics, Stop, Trace};
+use crate::engine::{Graph, Semantics, Trace};
 use crate::generate::stream;
 use crate::law::Law;
 use crate::registry::Registry;
@@ -157,7 +157,7 @@ impl<'a> Campaign<'a> {
 /// Echoes and `Send`s in a loop multiply, and a huge run shows nothing that a small one does not.
 fn is_modest(graph: &Graph, trace: &Trace) -> bool {
     let last = trace.steps.iter().rev().find_map(|step| step.checkpoint.as_ref());
-    !matches!(trace.end, Err(Stop::EndlessPauses))
+    !trace.was_cut_short()
         && trace.steps.iter().map(|step| step.tasks.len()).sum::<usize>() <= MAX_TASKS
         && last.is_none_or(|values| graph.state(values).size() <= MAX_STATE_PARTS)
 }

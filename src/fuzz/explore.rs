@@ -114,6 +114,11 @@ pub(super) fn task_names(graph: &Graph, step: &Step) -> Vec<String> {
 }
 
 impl Graph {
+    /// Runs the graph once, with its tasks finishing as `schedule` says.
+    pub fn run_under(&self, schedule: &Schedule) -> RunView {
+        view(self, &self.run(schedule, Semantics::LangGraph), schedule)
+    }
+
     /// The channels that are set.
     pub(crate) fn state(&self, values: &Values) -> Value {
         Value::record(

@@ -51,7 +51,7 @@ pub(super) fn used(spec: &Spec, graph: &Graph, trace: &Trace) -> BTreeSet<&'stat
             Err(Stop::Barrier(BarrierError::SecondOverwrite)) => "second Overwrite",
             Err(Stop::Barrier(BarrierError::Reducer(..))) => "failing reducer",
             Err(Stop::Node { .. }) => "failing node",
-            Err(Stop::RecursionLimit(_) | Stop::EndlessPauses) => "recursion limit",
+            Err(Stop::RecursionLimit(_) | Stop::EndlessPauses | Stop::Overgrown) => "recursion limit",
             Ok(_) => "clean end",
         },
         true,

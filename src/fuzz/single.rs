@@ -46,8 +46,10 @@ impl Graph {
             if shown.task_order.iter().all(|known| known.channel != *name) {
                 shown.task_order.push(OrderTrait { step: contest.step, channel: name.clone(), only: reordering.only });
             }
-            let (tasks, access) = (self.facts(&baseline.steps[contest.step]), Access::certain(name, &self.location));
-            let writers: Vec<_> = contest.writers.iter().map(|(task, _)| (&tasks[*task], &access)).collect();
+            let tasks = self.facts(&baseline.steps[contest.step]);
+            let writer =
+                |task: usize| Some((&tasks[task], tasks[task].writes.iter().find(|write| write.key == *name)?));
+            let writers: Vec<_> = contest.writers.iter().filter_map(|(task, _)| writer(*task)).collect();
             let values: Vec<_> = contest.writers.iter().map(|(_, writes)| writes[0].value.value()).collect();
             findings.extend(superstep::order_dependent(&writers, &values, reordering));
         }
@@ -77,11 +79,18 @@ impl Graph {
     }
 
     fn facts(&self, step: &Step) -> Vec<TaskFacts> {
-        let access = |channel: usize| Access::certain(&self.channels[channel].name, &self.location);
+        let access = |node: usize, channel: usize| {
+            Access::certain(&self.channels[channel].name, &self.topology.vertices[node].location)
+        };
         let facts = step.tasks.iter().zip(task_names(self, step)).map(|(task, name)| TaskFacts {
             name,
-            writes: task.writes.iter().map(|write| access(write.channel)).collect(),
-            router_reads: task.extras.iter().flat_map(|it| &it.router_reads).map(|&channel| access(channel)).collect(),
+            writes: task.writes.iter().map(|write| access(task.node, write.channel)).collect(),
+            router_reads: task
+                .extras
+                .iter()
+                .flat_map(|it| &it.router_reads)
+                .map(|&channel| access(task.node, channel))
+                .collect(),
         });
         facts.collect()
     }

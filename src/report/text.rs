@@ -11,6 +11,7 @@ use crate::rule::Severity;
 
 /// With more reducers than this, their witnesses would bury the findings.
 const MAX_DETAILED: usize = 3;
+const MAX_GAPS_SHOWN: usize = 10;
 
 /// The text report. `{:#}` adds colour.
 impl Display for Report {
@@ -37,8 +38,12 @@ impl Display for Report {
             let Finding { rule, subject, .. } = &allowed.finding;
             pen.paragraph(0, DIM, &format!("allowed[{rule}] {subject}: {}", allowed.reason))?;
         }
-        for gap in &self.not_analysed {
+        let (unread, unfollowed): (Vec<_>, Vec<_>) = self.not_analysed.iter().partition(|gap| gap.hides_reducers);
+        for gap in unread.iter().chain(unfollowed.iter().take(MAX_GAPS_SHOWN)) {
             pen.paragraph(0, DIM, &format!("not analysed, {}: {}", gap.location, gap.reason))?;
+        }
+        if unfollowed.len() > MAX_GAPS_SHOWN {
+            pen.paragraph(0, DIM, "The rest of what was not analysed is in the JSON report.")?;
         }
         pen.line(0, &[(BOLD, &self.summary())])
     }

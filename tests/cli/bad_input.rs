@@ -24,7 +24,7 @@ fn each_mistake_gets_one_clear_message() {
         ("check langgraph.graph.message:add_message", "Did you mean `add_messages`?"),
         ("check app.py:merge --python /no/such/python", "cannot start `/no/such/python`"),
         ("check app.py:merge --python true", "cannot start `true`"),
-        ("check app.py", "found no state field with a reducer"),
+        ("check app.py", "found no state field with a reducer, and no graph"),
         ("replay app.py", "is not a reducer-lab report"),
     ] {
         sandbox.run(arguments).refuses(reason);

@@ -2,8 +2,11 @@
 
 use crate::sandbox::{Sandbox, findings, verdicts};
 
+/// The first cases are about a reducer or a declaration, and the rest about a graph.
+const REDUCER_CASES: usize = 11;
+
 /// Each case, what `check` must find in it, and the edit that makes its silent twin.
-pub const CASES: [(&str, &str, &[(&str, &str)]); 11] = [
+pub const CASES: [(&str, &str, &[(&str, &str)]); 24] = [
     ("reducer_mutates_current", "mutates-state record_bids", &[("bids += incoming", "bids = bids + incoming")]),
     ("in_place_reducer_with_routers", "mutates-state operator.iadd", &[("operator.iadd", "operator.add")]),
     ("delta_reducer_mints_ids", "nondeterministic upsert_tickets", &[("uuid.uuid4().hex", "f'T{len(by_ref)}'")]),
@@ -37,6 +40,49 @@ pub const CASES: [(&str, &str, &[(&str, &str)]); 11] = [
         )],
     ),
     ("reducer_named_as_string", "reducer-not-installed stops", &[("\"append_stops\"", "append_stops")]),
+    (
+        "parallel_write_without_reducer",
+        "write-conflict oven",
+        &[("NotRequired[str]", "Annotated[str, lambda old, new: new]")],
+    ),
+    (
+        "send_fanout_without_reducer",
+        "write-conflict thumbnails",
+        &[("thumbnails: list[str]", "thumbnails: Annotated[list[str], operator.add]")],
+    ),
+    (
+        "last_write_wins_hides_conflict",
+        "order-dependent verdict",
+        &[("return update", "return 'fail' if 'fail' in (current, update) else update")],
+    ),
+    (
+        "subgraph_echo_duplicates_list",
+        "echo scans",
+        &[(
+            "customs = StateGraph(State)",
+            "class Nothing(TypedDict):\n    note: str\ncustoms = StateGraph(State, input_schema=Nothing)",
+        )],
+    ),
+    ("subgraph_echo_keeps_removed_message", "echo thread", &[("RemoveMessage(id=", "AIMessage('(withdrawn)', id=")]),
+    ("node_returns_whole_state", "echo charges, echo charges", &[("**state, ", "")]),
+    ("undeclared_key_dropped", "unknown-key allergen", &[("\"allergen\"", "\"allergens\"")]),
+    (
+        "router_reads_sibling_write",
+        "router-misses-write frost",
+        &[("add_edge(START, \"water\")", "add_edge(\"forecast\", \"water\")")],
+    ),
+    (
+        "uneven_join_runs_twice",
+        "join-runs-twice invoice",
+        &[
+            ("builder.add_edge(\"labour\", \"invoice\")\n", ""),
+            ("add_edge(\"freight\", ", "add_edge([\"labour\", \"freight\"], "),
+        ],
+    ),
+    ("parallel_nodes_mutate_state", "mutates-snapshot free_bays, mutates-snapshot free_bays", &[("].pop(0)", "][0]")]),
+    ("bare_item_to_list_reducer", "", &[("(\"e2\", \"e4\")", "[(\"e2\", \"e4\")]")]),
+    ("parallel_branches_interleave_messages", "", &[]),
+    ("parallel_writes_to_delta_channel", "", &[]),
 ];
 
 pub fn case(name: &str) -> Sandbox {
@@ -58,7 +104,9 @@ fn each_case_gives_its_finding_and_its_reproduction_fails() {
         let sandbox = case(name);
         let report = sandbox.json("check");
         assert_eq!(findings(&report).join(", "), expected, "{name}");
-        sandbox.reproduce(&report);
+        if CASES[..REDUCER_CASES].iter().any(|case| case.0 == name) {
+            sandbox.reproduce(&report);
+        }
     }
 }
 

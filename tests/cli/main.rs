@@ -7,8 +7,12 @@ mod configuration;
 mod discovery;
 #[path = "../support/environment.rs"]
 mod environment;
+mod fuzzing;
+mod graph_source;
 mod guard;
+mod live;
 mod loading;
 mod published;
+mod recorded;
 mod replay;
 mod sandbox;

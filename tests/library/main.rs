@@ -2,5 +2,6 @@
 
 mod detection;
 mod forms;
+mod graphs;
 mod inputs;
 mod values;

@@ -34,7 +34,6 @@ pub(super) struct Outline<'p> {
 
 #[derive(Default)]
 pub(super) struct Behaviour {
-    pub location: Location,
     pub writes: Vec<Written>,
     pub router_reads: Vec<Access>,
     /// The node's own `goto` and each of its routers make one choice each, among these.
@@ -129,9 +128,9 @@ impl<'p> Outliner<'p, '_> {
         self.outline.nodes.push(Behaviour::default());
         for node in &builder.nodes {
             if self.outline.topology.find(&node.name).is_none() {
-                let index = self.outline.topology.add(&node.name);
+                let index = self.outline.topology.add(&node.name, self.python.place(node.at));
                 self.outline.topology.vertices[index].deferred = node.deferred;
-                self.outline.nodes.push(Behaviour { location: self.python.place(node.at), ..Behaviour::default() });
+                self.outline.nodes.push(Behaviour::default());
             }
         }
         for (sources, target, _) in &builder.edges {
@@ -263,6 +262,7 @@ impl<'p> Outliner<'p, '_> {
                     .get(it.part.key.as_str())
                     .is_some_and(|field| !it.needs_a_container || (it.part.is_whole && is_container(field)))
         });
+        mutations.sort_by_key(|it| it.at.line());
         let mutations = mutations
             .iter()
             .map(|it| (Access::certain(&it.part.key, &self.python.place(it.at)), it.at.text().into()))

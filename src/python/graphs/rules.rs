@@ -103,7 +103,10 @@ impl<'p> Judge<'p, '_> {
 
     fn node(&mut self, node: usize) {
         let (outline, name, sees_the_state) = (self.outline, self.name(node).to_string(), self.sees_the_state(node));
-        for (Access { key, location, .. }, code) in outline.nodes[node].mutations.iter().filter(|_| sees_the_state) {
+        let mut changed = HashSet::new();
+        for (Access { key, location, .. }, code) in
+            outline.nodes[node].mutations.iter().filter(|it| sees_the_state && changed.insert(&it.0.key))
+        {
             let message = format!("node `{name}` changes `{key}` in place");
             self.findings.push(finding(
                 Rule::MutatesSnapshot,
@@ -236,7 +239,7 @@ impl<'p> Judge<'p, '_> {
                     self.findings.push(finding(
                         Rule::JoinRunsTwice,
                         name,
-                        &outline.nodes[node].location,
+                        &outline.topology.vertices[node].location,
                         message,
                         facts,
                     ));

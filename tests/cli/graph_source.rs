@@ -1,0 +1,183 @@
+//! The graph rules on graphs as people write them, read from source.
+
+use crate::sandbox::Sandbox;
+
+const STATE: &str = "
+from functools import partial
+from langgraph.graph import END, START, StateGraph
+from langgraph.types import Command, Send
+class State(TypedDict):
+    mode: str
+    plain: str
+    log: Annotated[list[str], operator.add]
+    merged: Annotated[dict[str, int], operator.or_]
+    latest: Annotated[str, lambda old, new: new]
+";
+
+/// `severity rule subject` for each finding.
+fn found(source: &str) -> Vec<String> {
+    let report = Sandbox::app(&format!("{}{}", STATE.trim_start(), textwrap::dedent(source))).json("check --cases 20");
+    let describe =
+        |it: &serde_json::Value| ["severity", "rule", "subject"].map(|key| it[key].as_str().unwrap()).join(" ");
+    report["findings"].as_array().unwrap().iter().map(describe).collect()
+}
+
+/// Two nodes in one step, each given as a lambda's body.
+fn siblings(first: &str, second: &str) -> Vec<String> {
+    found(&format!(
+        "
+        builder = StateGraph(State)
+        for name, node in {{'a': lambda state: {first}, 'b': lambda state: {second}}}.items():
+            builder.add_node(name, node).add_edge(START, name)
+        "
+    ))
+}
+
+const NOTHING: [&str; 0] = [];
+
+#[test]
+fn siblings_clash_only_where_their_writes_can() {
+    for (first, second, expected) in [
+        ("{'plain': ask()}", "dict(plain='x')", "error write-conflict plain"),
+        ("{'plain': 'x'} if ask() else {}", "{'plain': 'y'}", "warning write-conflict plain"),
+        ("{'plain': 'x'} if state['mode'] == 'a' else {}", "{'plain': 'y'} if state['mode'] == 'b' else None", ""),
+        ("{'latest': ask()}", "{'latest': ask()}", "warning order-dependent latest"),
+        ("{'latest': 'same'}", "{'latest': 'same'}", ""),
+        ("{'latest': state['mode']}", "{'latest': state['mode']}", ""),
+        ("{'merged': {'k': ask()}}", "{'merged': {'k': 2}}", "warning order-dependent merged"),
+        ("{'merged': {'k': 1}}", "{'merged': {'j': 2}}", ""),
+        ("{'merged': {ask(): 1}}", "{'merged': ask()}", ""),
+        ("{'log': [ask()]}", "{'log': ['b']}", ""),
+    ] {
+        assert_eq!(siblings(first, second).join(", "), expected, "{first} and {second}");
+    }
+}
+
+#[test]
+fn builders_in_factories_classes_and_helpers_are_followed() {
+    let source = "
+        class Team:
+            def __init__(self, model, names=('x', 'y')):
+                self.model, self.names = model, names
+                self.graph = self.build()
+            async def work(self, state, *, name):
+                update = {'log': [name]}
+                update['plain'] = await self.model.ask(name)
+                return update
+            def wire(self, builder, name):
+                builder.add_node(f'work_{name}', partial(self.work, name=name))
+                builder.add_edge(START, 'work_' + name)
+            def build(self):
+                builder = StateGraph(State)
+                for name in self.names:
+                    self.wire(builder, name)
+                return builder.compile()
+        ";
+    assert_eq!(found(source), ["error write-conflict plain"]);
+    assert_eq!(found(&source.replace("('x', 'y')", "('x',)")), NOTHING);
+}
+
+#[test]
+fn branches_that_exclude_each_other_are_no_finding() {
+    let source = "
+        def write(state): return {'plain': 'x'}
+        def build(fast):
+            builder = StateGraph(State)
+            builder.add_node('a', write).add_node('b', write).add_node('c', write)
+            if fast:
+                builder.add_edge(START, 'c')
+            else:
+                builder.add_conditional_edges(START, route, {True: 'a', False: 'b'})
+            return builder.compile()
+        def route(state): return state['mode'] == 'a'
+        ";
+    assert_eq!(found(source), NOTHING);
+    let both =
+        source.replace(", {True: 'a', False: 'b'}", "").replace("state['mode'] == 'a'", "['a', 'b'] if ask() else 'a'");
+    assert_eq!(found(&both), ["warning write-conflict plain"]);
+}
+
+#[test]
+fn commands_and_sends_are_followed() {
+    let source = "
+        def plan(state):
+            jobs = []
+            for topic in state['log']:
+                jobs.append(Send('work', {'log': [topic]}))
+            return Command(update={'mood': 'busy'}, goto=jobs)
+        def work(job):
+            job['log'].append('mine to change')
+            return Command(update={'plain': 'done'})
+        builder = StateGraph(State)
+        builder.add_node(plan).add_node(work).set_entry_point('plan')
+        ";
+    assert_eq!(found(source), ["error write-conflict plain", "warning unknown-key mood"]);
+    assert_eq!(found(&source.replace("in state['log']:", "in ['only']:").replace("'mood'", "'mode'")), NOTHING);
+}
+
+#[test]
+fn a_deferred_node_or_a_loop_does_not_run_twice_by_mistake() {
+    let source = "
+        builder = StateGraph(State)
+        for name in ['short', 'long', 'longer']:
+            builder.add_node(name, lambda state: {})
+        builder.add_node('join', lambda state: {}, defer=False)
+        for source, target in [(START, 'short'), (START, 'long'), ('long', 'longer'), ('short', 'join'), ('longer', 'join')]:
+            builder.add_edge(source, target)
+        ";
+    assert_eq!(found(source), ["warning join-runs-twice join"]);
+    assert_eq!(found(&source.replace("defer=False", "defer=True")), NOTHING);
+    assert_eq!(found(&source.replace("(START, 'long')", "('join', 'long')")), NOTHING);
+}
+
+#[test]
+fn subgraphs_write_back_their_output_schema() {
+    let source = "
+        class Inner(State):
+            private: int
+        class Output(TypedDict):
+            merged: dict[str, int]
+        def child():
+            inner = StateGraph(Inner)
+            inner.add_node('step', lambda state: {'private': 1}).add_edge(START, 'step')
+            return inner.compile()
+        builder = StateGraph(State)
+        builder.add_node('first', lambda state: {'plain': 'x', 'log': ['first']}).add_edge(START, 'first')
+        for name in ('left', 'right'):
+            builder.add_node(name, child()).add_edge('first', name)
+        ";
+    assert_eq!(found(source), ["error write-conflict plain", "error echo log", "warning write-conflict mode"]);
+    assert_eq!(found(&source.replace("StateGraph(Inner)", "StateGraph(Inner, output_schema=Output)")), NOTHING);
+}
+
+#[test]
+fn a_node_may_change_its_own_dict_but_not_a_channels_value() {
+    let node = |body: &str| {
+        let wiring =
+            "StateGraph(State).add_sequence([('first', lambda state: {'log': ['a']}), node]).add_edge(START, 'first')";
+        found(&format!("def node(state):\n    {}\n{wiring}", body.replace("; ", "\n    "))).join(", ")
+    };
+    for (body, expected) in [
+        ("state['plain'] = 'x'; return {'plain': state['plain']}", ""),
+        ("log = list(state['log']); log.append('x')", ""),
+        ("state['log'] = []; state['log'].append('x')", ""),
+        ("text = state['plain']; text += 'x'", ""),
+        ("log = state.get('log') or []; log += ['x']", "error mutates-snapshot log"),
+        ("state['merged']['k'] = 1", "error mutates-snapshot merged"),
+        ("return {'log': state['log'] + ['x']}", "error echo log"),
+        ("return {'merged': {**state['merged'], 'k': 1}}", ""),
+        ("state['log'] = ['x']; return state", ""),
+    ] {
+        assert_eq!(node(body), expected, "{body}");
+    }
+}
+
+#[test]
+fn what_cannot_be_followed_is_listed_and_does_not_fail() {
+    let source = "from langgraph.graph import *\nclass State(TypedDict):\n    n: int\nStateGraph(State).add_node('a', make()).add_node('b', lambda s: ask()).add_edge(START, 'a').add_edge(START, 'b')";
+    Sandbox::app(source)
+        .run("check --strict")
+        .exits(0)
+        .says("the code of node `a` could not be followed")
+        .says("2 not analysed");
+}

@@ -1,0 +1,121 @@
+//! `fuzz file.py:graph`, on real LangGraph.
+
+use crate::cases::{case, twin};
+use crate::sandbox::{Sandbox, findings};
+
+/// `nodes` defines `a` and `b`, which share a step.
+fn pair(nodes: &str) -> Sandbox {
+    let graph = "
+from langgraph.graph import START, StateGraph
+class State(TypedDict):
+    log: Annotated[list, operator.add]
+    total: Annotated[int, operator.add]
+builder = StateGraph(State)
+builder.add_node(a).add_node(b).add_edge(START, 'a').add_edge(START, 'b')
+graph = builder.compile()
+graph.invoke(input())";
+    Sandbox::app(&format!("{}{graph}", textwrap::dedent(nodes).trim()))
+}
+
+#[test]
+fn each_case_gives_its_finding_and_its_twin_none() {
+    for (name, input, expected) in [
+        ("in_place_reducer_with_routers", "{}", "finish-order-dependent tasted"),
+        ("parallel_nodes_mutate_state", "{}", "finish-order-dependent parked"),
+        ("bare_item_to_list_reducer", "{}", "crashes play"),
+        ("send_fanout_without_reducer", r#"{"photos":["a","b"]}"#, "write-conflict thumbnails"),
+        ("last_write_wins_hides_conflict", "{}", "order-dependent verdict"),
+    ] {
+        let command = format!("fuzz {name}.py:graph --input {input}");
+        assert_eq!(case(name).findings(&command), [expected]);
+        twin(name).run(&format!("{command} --strict")).exits(0);
+    }
+    let delta = case("parallel_writes_to_delta_channel");
+    delta.run("fuzz parallel_writes_to_delta_channel.py:graph --strict").exits(0).says("24 schedules");
+}
+
+#[test]
+fn a_divergence_replays_until_it_is_fixed() {
+    let name = "in_place_reducer_with_routers";
+    let report = case(name).run(&format!("fuzz {name}.py:graph --format json")).stdout;
+    case(name).with("report.json", &report).run("replay report.json").exits(1).says("step 1 differs");
+    twin(name).with("report.json", &report).run("replay report.json").exits(0);
+}
+
+#[test]
+fn the_users_invariant_is_checked_after_each_step() {
+    let name = "parallel_branches_interleave_messages";
+    let command = format!("fuzz {name}.py:graph --strict");
+    case(name).run(&command).exits(0);
+    let invariant = "def paired(state):\n    m = state['messages']\n    return all(a.tool_calls[0]['id'] == b.tool_call_id for a, b in zip(m, m[1:]) if b.type == 'tool' and a.type == 'ai')";
+    let sandbox = case(name).with("rules.py", invariant).with("reducer-lab.toml", "invariants = ['rules.py:paired']");
+    assert_eq!(sandbox.findings(&command), ["required-law paired"]);
+    sandbox.write("rules.py", "def paired(state): return len(state['messages']) % 2 == 0");
+    sandbox.run(&command).exits(0);
+}
+
+#[test]
+fn ids_clocks_and_chance_are_not_blamed_on_order() {
+    let noisy = "
+        import random, time, uuid
+        async def a(state): return {'log': [{'id': uuid.uuid4().hex, uuid.uuid4().hex: time.time()}]}
+        def b(state): return {'total': random.choice([0, 1])}
+        ";
+    assert_eq!(findings(&pair(noisy).json("fuzz app.py:graph")), [""; 0]);
+    let racing = "
+        import itertools, uuid
+        TICKETS = itertools.count()
+        async def a(state): return {'log': [uuid.uuid4().hex, next(TICKETS)]}
+        def b(state): return {'log': [next(TICKETS)]}
+        ";
+    assert_eq!(pair(racing).findings("fuzz app.py:graph"), ["finish-order-dependent log"]);
+}
+
+#[test]
+fn a_node_that_calls_a_service_stops_the_run() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let nodes = format!(
+        "
+        import urllib.request
+        def a(state):
+            try: urllib.request.urlopen('http://{}')
+            except Exception: return {{}}
+        def b(state): return {{}}
+        ",
+        listener.local_addr().unwrap()
+    );
+    pair(&nodes)
+        .run("fuzz app.py:graph")
+        .refuses("app.py:7 uses the network. Give the graph a fake model, or refold threads");
+    assert!(listener.accept().is_err());
+}
+
+#[test]
+fn bad_targets_and_inputs_get_a_clear_message() {
+    let sandbox = pair("def a(state): return {'total': 1}\ndef b(state): return {'log': [state['log'][0]]}");
+    for (arguments, reason) in [
+        ("app.py", "name the graph in app.py"),
+        ("app.py:State", "is not a graph"),
+        ("app.py:grph", "Did you mean `graph`?"),
+        ("app.py:graph --input {log}", "--input is not JSON"),
+        ("app.py:graph --input @missing.json", "cannot read"),
+        ("app.py:graph --input [1]", "it must be a JSON object"),
+        (r#"app.py:graph --input {"logs":[]}"#, "the graph takes no `logs`. Did you mean `log`?"),
+        (r#"app.py:graph --input {"log":1}"#, "--input does not fit: TypeError"),
+        ("app.py:graph", "fails on this --input: app.py:6 raises IndexError"),
+    ] {
+        sandbox.run(&format!("fuzz {arguments}")).refuses(reason);
+    }
+    sandbox.write("app.py", sandbox.read("app.py").replace("graph = ", "builder.add_edge('a', 'a')\ngraph = "));
+    sandbox.run(r#"fuzz app.py:graph --input {"log":[1]}"#).refuses("does not end within 200 steps");
+}
+
+#[test]
+fn the_hotel_agent_shows_all_three_modes() {
+    let sandbox = Sandbox::copy_of("examples/hotel");
+    assert_eq!(sandbox.findings("check"), ["duplicate-in-update dedup_ids"]);
+    assert_eq!(sandbox.findings("fuzz agent.py:graph --input @input.json"), ["order-dependent orders"]);
+    sandbox.python("import runpy; runpy.run_path('agent.py', run_name='__main__')").exits(0);
+    assert_eq!(sandbox.findings("fuzz agent.py:graph --checkpoints threads.sqlite"), ["order-dependent orders"]);
+}
