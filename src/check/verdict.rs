@@ -14,6 +14,8 @@ use crate::scenario::FailureKind;
 use crate::shape::Shape;
 use crate::subject::Profile;
 
+const FIX_FIRST: &str = "Fix that first.";
+
 pub(super) fn judge(mut found: Findings, profile: &Profile, mut about: ReducerReport, options: &Options) -> Report {
     let unrepeatable = drop_consequences(&mut found);
     about.laws = Law::VARIANTS.iter().map(|&law| (law, law_result(law, &found, profile, &unrepeatable))).collect();
@@ -37,7 +39,7 @@ pub(super) fn judge(mut found: Findings, profile: &Profile, mut about: ReducerRe
 
     let mut report = Report::new(options.seed);
     for witness in found.witnesses.values() {
-        let law = Law::VARIANTS.iter().find(|law| law.claims().contains(&witness.claim));
+        let law = witness.claim.law();
         let required =
             law.filter(|law| options.required.contains(law) && about.laws[law].witness.as_ref() == Some(witness));
         let (rule, what) = match (rule(witness, profile), required) {
@@ -130,7 +132,7 @@ fn law_result(law: Law, found: &Findings, profile: &Profile, unrepeatable: &[Cla
         }
         (_, Some((reason, remedy))) => LawResult::inconclusive(tally.useful, reason, remedy),
         _ if law.claims().iter().any(|claim| unrepeatable.contains(claim)) => {
-            LawResult::inconclusive(0, "its results vary for equal inputs".into(), "Fix that first.".into())
+            LawResult::inconclusive(0, "its results vary for equal inputs".into(), FIX_FIRST.into())
         }
         _ if law == Law::Associativity && !profile.batch && tally.is_hollow() && !found.out_of_time => {
             not_applicable("an update cannot serve as a state")
@@ -141,6 +143,9 @@ fn law_result(law: Law, found: &Findings, profile: &Profile, unrepeatable: &[Cla
         }
         _ => LawResult::new(Verdict::Holds, tally.useful),
     };
+    let has_fault = [Claim::NoCrash, Claim::NoSideEffect].iter().any(|claim| found.witnesses.contains_key(claim))
+        || !unrepeatable.is_empty();
+    result.awaits_a_fix = has_fault && result.remedy.as_deref() == Some(FIX_FIRST);
     if law == Law::NoneSafety && result.verdict != Verdict::Inconclusive {
         let effect = |claim: Claim, fits: bool| match found.none_effects.get(&claim) {
             _ if found.witnesses.contains_key(&claim) => NoneEffect::Raises,
@@ -174,11 +179,9 @@ fn few_cases(found: &Findings, profile: &Profile) -> (String, String) {
     let update = scenario.updates[0].brief();
     match failure.kind {
         FailureKind::Unloaded => (failure.class.clone(), failure.message.clone()),
-        FailureKind::Fatal => (format!("it {failure} on the update {update}"), "Fix that first.".into()),
-        FailureKind::Blocked => ("its side effect was refused".into(), "Fix that first.".into()),
-        _ if found.witnesses.contains_key(&Claim::NoCrash) => {
-            ("nearly every call crashes".into(), "Fix that first.".into())
-        }
+        FailureKind::Fatal => (format!("it {failure} on the update {update}"), FIX_FIRST.into()),
+        FailureKind::Blocked => ("its side effect was refused".into(), FIX_FIRST.into()),
+        _ if found.witnesses.contains_key(&Claim::NoCrash) => ("nearly every call crashes".into(), FIX_FIRST.into()),
         _ => (
             format!("nearly every input was turned down: on the update {update} it {failure}"),
             better_inputs(profile).into(),

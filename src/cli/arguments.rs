@@ -3,12 +3,13 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 use strum::VariantArray;
 
 use crate::law::Law;
 use crate::project::Workspace;
 use crate::registry::Registry;
+use crate::report::Format;
 use crate::schedule::CommitOrder;
 use crate::suggestion::suggestion;
 
@@ -47,6 +48,8 @@ pub(super) enum Command {
         #[arg(value_name = "REPORT.json")]
         report: PathBuf,
     },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args, Default)]
@@ -60,6 +63,12 @@ pub(super) struct Check {
     /// Cases per law [default: 1000]
     #[arg(long, value_name = "N")]
     pub cases: Option<NonZeroUsize>,
+    /// Fail only on findings that this file does not list
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Record today's findings in the baseline, and drop its stale entries
+    #[arg(long, requires = "baseline")]
+    pub update_baseline: bool,
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,
@@ -111,12 +120,9 @@ pub(super) struct Shared {
     /// What to print
     #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
     pub format: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum Format {
-    Text,
-    Json,
+    /// Also write the report there as JSON, JUnit XML, SARIF, Markdown and HTML
+    #[arg(long, global = true, value_name = "DIR")]
+    pub report_dir: Option<PathBuf>,
 }
 
 /// What every command works with.

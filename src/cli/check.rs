@@ -1,5 +1,6 @@
 //! `reducer-lab check`.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 use rayon::prelude::*;
@@ -9,10 +10,12 @@ use super::output;
 use super::targets::Scope;
 use crate::check::Options;
 use crate::error::{Error, Result};
-use crate::project::{Candidate, Inventory, Job};
+use crate::project::{Baseline, Candidate, Inventory, Job};
 use crate::report::{Report, Status};
 
 pub(super) fn run(context: &Context, arguments: &Check) -> Result<Status> {
+    let baseline =
+        arguments.baseline.as_deref().map(|path| Baseline::read(path, arguments.update_baseline)).transpose()?;
     let scope = Scope::new(context, &arguments.targets, &context.workspace.current)?;
     let inventory = scope.inventory()?;
     scope.verify_config(&inventory)?;
@@ -24,8 +27,22 @@ pub(super) fn run(context: &Context, arguments: &Check) -> Result<Status> {
         return Err(Error(hidden.unwrap_or(hint.into())));
     }
     scope.config.excuse(&mut report);
-    output::report(context, &report)?;
-    Ok(report.status(arguments.strict))
+    if let Some(baseline) = baseline {
+        let files: HashSet<String> = scope.files().iter().map(|file| context.workspace.relative(file)).collect();
+        let decided = |is_decided: bool| -> HashSet<(String, String)> {
+            let reducers = report.reducers.iter().filter(|it| it.is_inconclusive() != is_decided);
+            reducers.map(|it| (it.location.file.clone(), it.name.clone())).collect()
+        };
+        let (decided, undecided) = (decided(true), decided(false));
+        let was_checked = |file: &str, subject: &str| {
+            let (reducer, is_gone) =
+                ((file.into(), subject.into()), !files.is_empty() && !context.workspace.root.join(file).exists());
+            !undecided.contains(&reducer)
+                && (decided.contains(&reducer) || files.contains(file) || (is_gone && !file.starts_with("builtin:")))
+        };
+        baseline.apply(&mut report, arguments.update_baseline, was_checked)?;
+    }
+    output::report(context, "check", &Report { strict: arguments.strict, ..report })
 }
 
 pub(super) fn examine(

@@ -20,8 +20,7 @@ pub(super) const TARGET_PREFIX: &str = "fuzz:";
 
 pub(super) fn run(context: &Context, arguments: &Fuzz) -> Result<Status> {
     let report = report(context, arguments, &context.workspace.current)?;
-    output::report(context, &report)?;
-    Ok(report.status(arguments.strict))
+    output::report(context, "fuzz", &Report { strict: arguments.strict, ..report })
 }
 
 /// Relative paths start from `base`.

@@ -4,12 +4,12 @@ use std::fmt;
 
 use serde_json::json;
 
-use super::arguments::{Context, Format};
+use super::arguments::Context;
 use super::output;
 use super::targets::Scope;
 use crate::error::Result;
 use crate::report::style::{BOLD, DIM, PLAIN, Pen, RED};
-use crate::report::{Origin, ReducerReport, Status};
+use crate::report::{Format, Origin, ReducerReport, Status};
 use crate::rule::Rule;
 
 pub(super) fn run(context: &Context, paths: &[String]) -> Result<Status> {

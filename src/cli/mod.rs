@@ -21,13 +21,13 @@ mod targets;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::error::{Error, Result};
 use crate::project::Workspace;
 use crate::registry::Registry;
-use crate::report::Status;
 use crate::report::style::{RED, printable};
+use crate::report::{Format, Status};
 use arguments::{Arguments, Command, Context};
 
 const COULD_NOT_RUN: u8 = 2;
@@ -55,12 +55,21 @@ fn run(Arguments { command, shared }: Arguments, own: Registry) -> Result<Status
     let threads = rayon::ThreadPoolBuilder::new().num_threads(shared.jobs.map_or_else(cores, usize::from));
     let threads =
         threads.stack_size(STACK_BYTES).build().map_err(|error| Error(format!("cannot start threads: {error}")))?;
+    let makes_a_report = matches!(command, Command::Check(_) | Command::Fuzz(_));
+    if !makes_a_report && (shared.report_dir.is_some() || !matches!(shared.format, Format::Text | Format::Json)) {
+        return Err(Error("only `check` and `fuzz` write reports; the other commands print text or JSON".into()));
+    }
     let context = Context { shared, own, builtin: crate::builtin::registry(), workspace: Workspace::here()? };
     threads.install(|| match command {
         Command::Check(arguments) => check::run(&context, &arguments),
         Command::Fuzz(arguments) => fuzz::run(&context, &arguments),
         Command::List { paths } => list::run(&context, &paths),
         Command::Explain { name } => explain::run(name.as_deref()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "reducer-lab", &mut script);
+            output::print_raw(&String::from_utf8_lossy(&script)).map(|()| Status::Clean)
+        }
         Command::Replay { report } => replay::run(&context, &report),
     })
 }

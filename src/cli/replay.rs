@@ -6,14 +6,14 @@ use std::path::Path;
 use serde::Serialize;
 use strum::Display;
 
-use super::arguments::{Check, Context, Format};
+use super::arguments::{Check, Context};
 use super::targets::Scope;
 use super::{check, fuzz, output};
 use crate::check::{Examiner, refute};
 use crate::error::{Error, Result, read_text};
 use crate::project::Obstacle;
 use crate::report::style::{BOLD, GREEN, PLAIN, Pen, RED, YELLOW};
-use crate::report::{Evidence, FORMAT_VERSION, Finding, Report, Severity, Status, Witness};
+use crate::report::{Evidence, FORMAT_VERSION, Finding, Format, Report, Severity, Status, Witness};
 
 #[derive(Serialize)]
 struct Replayed {

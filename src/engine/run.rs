@@ -95,6 +95,8 @@ impl Run<'_> {
             self.finish_order(steps.len(), tasks.len(), &mut order);
             let (step, stop) = self.step(tasks, &order, &mut values);
             if !step.pauses.is_empty() {
+                // Resuming shows the state, which counts as output even if nothing was written.
+                has_output = true;
                 pauses += step.pauses.len();
                 last_step = steps.len() + self.recursion_limit + 1;
             }

@@ -96,6 +96,7 @@ impl<'a> Campaign<'a> {
                 vec!["no reducer is pure and has updates to write, so the graphs had only plain channels".into()];
             summary.shown.push(GraphReport { name: NAME.into(), undecided, ..GraphReport::default() });
         }
+        summary.shown.extend(self.example());
         let shrunk: Vec<Spec> = divergent
             .into_par_iter()
             .map(|index| shrink(self.graph(index).0, &mut |it| self.divergent(it).is_some()))
@@ -122,7 +123,7 @@ impl<'a> Campaign<'a> {
             features: features::used(&spec, &graph, &baseline).into_iter().map(|feature| (feature.into(), 1)).collect(),
             ..FuzzSummary::default()
         };
-        for contest in contests(&graph, &baseline, self.options.step_orders()) {
+        for contest in contests(&graph, &baseline, self.options.task_orders()) {
             summary.contested = 1;
             let Some(reducer) = &graph.channels[contest.channel].reducer else { continue };
             // The laws say nothing about an Overwrite, or about a state that no reducer made.
@@ -138,6 +139,21 @@ impl<'a> Campaign<'a> {
             }
         }
         summary
+    }
+
+    /// One of the first graphs, to show what is meant: its finish order changes nothing, and its task order would.
+    fn example(&self) -> Option<GraphReport> {
+        let is_small = |trace: &Trace| trace.end.is_ok() && trace.steps.len() <= 3 && trace.width() <= 4;
+        let graphs = (0..self.options.graphs.min(THREADED_EVERY))
+            .map(|index| (index, self.graph(index)))
+            .filter(|(_, it)| is_small(&it.2));
+        let mut shown = graphs.filter_map(|(index, (_, graph, _))| {
+            Some(GraphReport {
+                name: format!("generated graph {index}, as an example"),
+                ..graph.fuzz_with(self.options).fuzz?.shown.pop()?
+            })
+        });
+        shown.find(|graph| !graph.task_order.is_empty())
     }
 
     fn divergent(&self, spec: &Spec) -> Option<(Graph, Schedule)> {

@@ -1,11 +1,16 @@
 //! Runs one graph under other finish orders, and refolds its steps in other task orders.
 
+use rayon::prelude::*;
+
 use crate::engine::{BarrierError, Graph, Semantics, Step, Trace, Values, Write, commit_channel};
 use crate::report::{Divergence, RunView, StepView};
 use crate::scenario::{Failure, FailureKind, Outcome};
 use crate::schedule::{CommitOrder, Orders, Schedule};
 use crate::superstep::{Reordering, reorder};
 use crate::value::Value;
+
+/// Fewer runs than this are not worth a second thread.
+const RUNS_PER_THREAD: usize = 512;
 
 /// How to fuzz.
 #[derive(Clone, Debug)]
@@ -30,6 +35,11 @@ impl Options {
     pub(crate) fn step_orders(&self) -> Orders {
         Orders { limit: self.orders, seed: self.seed }
     }
+
+    /// A refold is compared in depth, and a reducer that hangs on order shows it within far fewer.
+    pub(crate) fn task_orders(&self) -> Orders {
+        Orders { limit: self.orders.min(120), seed: self.seed }
+    }
 }
 
 pub(super) struct FinishOrders {
@@ -50,17 +60,23 @@ pub(super) fn finish_orders(
 ) -> FinishOrders {
     let widths: Vec<usize> = baseline.steps.iter().map(|step| step.tasks.len()).collect();
     let count = orders.count(baseline.width());
-    let mut schedule = Schedule::default();
-    let mut found = FinishOrders { schedules: 1, is_exhaustive: orders.covers(baseline.width()), divergent: None };
-    for index in 1..count + usize::from(threaded) {
-        orders.schedule(&widths, index.min(count - 1), &mut schedule);
+    let differs = |schedule: &mut Schedule, index: usize| {
+        orders.schedule(&widths, index.min(count - 1), schedule);
         schedule.threaded = index == count;
-        found.schedules += 1;
-        if baseline.first_difference(&graph.run(&schedule, semantics)).is_some() {
-            return FinishOrders { divergent: Some(schedule), is_exhaustive: false, ..found };
-        }
+        baseline.first_difference(&graph.run(schedule, semantics)).map(|_| (index, schedule.clone()))
+    };
+    let indexes = 1..count + usize::from(threaded);
+    let divergent = indexes
+        .clone()
+        .into_par_iter()
+        .with_min_len(RUNS_PER_THREAD)
+        .map_init(Schedule::default, differs)
+        .find_map_first(|it| it);
+    FinishOrders {
+        schedules: divergent.as_ref().map_or(indexes.end, |(index, _)| index + 1),
+        is_exhaustive: divergent.is_none() && orders.covers(baseline.width()),
+        divergent: divergent.map(|(_, schedule)| schedule),
     }
-    found
 }
 
 /// How the runs under two schedules differ, if they do.

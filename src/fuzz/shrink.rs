@@ -20,7 +20,8 @@ fn simpler_graphs(spec: &Spec) -> Vec<Spec> {
         found.last_mut().map(change);
     };
     spec.nodes.keys().for_each(|name| edit(&|it| remove_node(it, name)));
-    spec.channels.keys().for_each(|key| edit(&|it| remove_channel(it, key)));
+    // LangGraph treats a state with no keys in a way of its own.
+    spec.channels.keys().filter(|_| spec.channels.len() > 1).for_each(|key| edit(&|it| remove_channel(it, key)));
     for (index, router) in spec.routers.iter().enumerate() {
         edit(&|it| drop(it.routers.remove(index)));
         for branch in &router.branches {
@@ -107,6 +108,9 @@ fn remove_channel(spec: &mut Spec, key: &str) {
     spec.input.remove(key);
     spec.routers.iter_mut().for_each(|router| drop(router.reads.take_if(|read| read == key)));
     spec.input_keys.iter_mut().chain(&mut spec.output_keys).for_each(|keys| keys.retain(|other| other != key));
+    [&mut spec.input_keys, &mut spec.output_keys]
+        .into_iter()
+        .for_each(|keys| drop(keys.take_if(|keys| keys.is_empty())));
     for node in spec.nodes.values_mut() {
         node.reads.retain(|other| other != key);
         node.writes.retain(|write| write.key != key);

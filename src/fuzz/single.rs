@@ -38,7 +38,7 @@ impl Graph {
             findings.extend(divergence.map(|it| finish_order_finding(self, it, self.location.clone())));
         }
 
-        for contest in contests(self, &baseline, orders) {
+        for contest in contests(self, &baseline, options.task_orders()) {
             summary.contested = 1;
             let Some(reordering) = &contest.reordering else { continue };
             summary.task_order_dependent = 1;

@@ -31,6 +31,13 @@ pub enum Law {
     NoneSafety,
 }
 
+impl Claim {
+    /// The law that this claim is a part of.
+    pub fn law(&self) -> Option<Law> {
+        Law::VARIANTS.iter().copied().find(|law| law.claims().contains(self))
+    }
+}
+
 impl Law {
     /// What the law says, in plain words.
     pub fn statement(self) -> &'static str {

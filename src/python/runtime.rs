@@ -15,6 +15,7 @@ macro_rules! worker_modules {
 }
 
 const MODULES: &[(&str, &str)] = &worker_modules![
+    "chance",
     "coverage",
     "describe",
     "finish_order",
@@ -30,7 +31,6 @@ const MODULES: &[(&str, &str)] = &worker_modules![
     "shapes",
     "slices",
     "snapshots",
-    "twin",
     "values",
     "watchdog"
 ];

@@ -159,10 +159,6 @@ impl FuzzSummary {
         }
         self.shown.extend(other.shown);
     }
-
-    pub(crate) fn has_failed(&self) -> bool {
-        self.law_contradictions > 0 || self.langgraph.as_ref().is_some_and(|it| it.disagreements > 0)
-    }
 }
 
 impl StepView {

@@ -1,8 +1,10 @@
 //! What a run found. The checker returns one [`Report`], and each format only renders it.
 
 mod finding;
+mod formats;
 mod fuzz_text;
 mod graphs;
+mod problems;
 mod reducer;
 pub(crate) mod style;
 mod text;
@@ -14,13 +16,16 @@ pub use crate::law::Claim;
 pub use crate::rule::{Page, Severity};
 pub use crate::scenario::{Failure, FailureKind, Location, Outcome, Scenario};
 pub use finding::{Allowed, Evidence, Finding};
+pub use formats::{Format, WriteError};
+#[cfg(feature = "cli")]
+pub(crate) use formats::{replace_own, to_json};
 pub use graphs::{Comparison, Divergence, FuzzSummary, GraphReport, OrderTrait, RunView, StepView};
 pub use reducer::{
     FieldUse, LawResult, Mildness, NoneEffect, NoneSides, Origin, ReducerReport, Side, Verdict, Witness,
 };
 
-pub(crate) use style::counted;
-pub(crate) use words::listed;
+#[cfg(feature = "cli")]
+pub(crate) use {style::counted, words::listed};
 
 use crate::law::Law;
 use crate::rule::Rule;
@@ -32,10 +37,16 @@ pub const FORMAT_VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
+    /// Always `reducer-lab`.
+    #[serde(default)]
+    pub tool: String,
     /// The version of the JSON format.
     pub version: u32,
     /// The seed that all inputs came from.
     pub seed: u64,
+    /// Whether a warning fails the run too.
+    #[serde(default)]
+    pub strict: bool,
     /// The traits of each reducer.
     pub reducers: Vec<ReducerReport>,
     /// The faults, errors first.
@@ -49,6 +60,9 @@ pub struct Report {
     /// Findings that the user has accepted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<Allowed>,
+    /// Entries of the baseline whose finding is gone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale: Vec<String>,
     /// Source that could not be followed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_analysed: Vec<Gap>,
@@ -68,7 +82,8 @@ pub struct Gap {
 }
 
 /// How a run ended. The number is the command line's exit code; 2 means that it could not run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Status {
     /// Nothing is wrong.
     Clean = 0,
@@ -81,7 +96,10 @@ pub enum Status {
 impl Report {
     pub(crate) fn new(seed: u64) -> Self {
         Self {
+            tool: "reducer-lab".into(),
             version: FORMAT_VERSION,
+            strict: false,
+            stale: Vec::new(),
             seed,
             reducers: Vec::new(),
             findings: Vec::new(),
@@ -100,6 +118,7 @@ impl Report {
             whole.graphs.extend(part.graphs);
             part.fuzz.into_iter().for_each(|fuzz| whole.fuzz.get_or_insert_default().absorb(fuzz));
             whole.not_analysed.extend(part.not_analysed);
+            whole.allowed.extend(part.allowed);
         }
         whole.sort_findings();
         whole
@@ -109,19 +128,13 @@ impl Report {
         self.findings.sort_by_cached_key(|it| (it.severity, it.location.clone(), it.rule, it.subject.clone()));
     }
 
-    /// How the run ended. With `strict`, a warning fails it too.
-    pub fn status(&self, strict: bool) -> Status {
-        if self.findings.iter().any(|finding| strict || finding.severity == Severity::Error)
-            || self.fuzz.as_ref().is_some_and(FuzzSummary::has_failed)
-        {
-            Status::Failed
-        } else if self.reducers.iter().any(ReducerReport::is_inconclusive)
-            || self.fuzz.iter().flat_map(|fuzz| &fuzz.shown).any(|graph| !graph.undecided.is_empty())
-            || self.not_analysed.iter().any(|gap| gap.hides_reducers)
-        {
-            Status::Inconclusive
-        } else {
-            Status::Clean
+    /// How the run ended.
+    pub fn status(&self) -> Status {
+        let problems = self.problems();
+        match (problems.iter().any(|it| it.is_error), problems.iter().any(|it| it.is_undecided)) {
+            (true, _) => Status::Failed,
+            (_, true) => Status::Inconclusive,
+            _ => Status::Clean,
         }
     }
 
@@ -142,6 +155,6 @@ impl Report {
     /// Panics with the report's text unless there is no finding and nothing is inconclusive.
     #[track_caller]
     pub fn assert_holds(&self) {
-        assert!(self.status(true) == Status::Clean, "\n{self}");
+        assert!(self.findings.is_empty() && self.status() == Status::Clean, "\n{self}");
     }
 }

@@ -82,6 +82,9 @@ pub struct LawResult {
     /// How to make an inconclusive law decidable.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remedy: Option<String>,
+    /// Whether it is only inconclusive because of a fault that has its own finding.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_a_fix: bool,
     /// The smallest violation found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub witness: Option<Witness>,
@@ -191,7 +194,7 @@ impl Witness {
 
 impl LawResult {
     pub(crate) fn new(verdict: Verdict, cases: usize) -> Self {
-        Self { verdict, cases, reason: None, remedy: None, witness: None, none: None }
+        Self { verdict, cases, reason: None, remedy: None, awaits_a_fix: false, witness: None, none: None }
     }
 
     pub(crate) fn inconclusive(cases: usize, reason: String, remedy: String) -> Self {

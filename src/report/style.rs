@@ -21,11 +21,12 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
         letter.is_control()
             || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
-    if !text.contains(is_unsafe) {
+    if !text.contains(is_unsafe) && !text.contains("##[") {
         return text.into();
     }
     let escaped = |letter: char| if is_unsafe(letter) { letter.escape_default().to_string() } else { letter.into() };
-    text.chars().map(escaped).collect()
+    // This is the older form of a CI runner's commands, which it obeys anywhere in a line.
+    text.chars().map(escaped).collect::<String>().replace("##[", r"##\[").into()
 }
 
 pub(crate) fn thousands(count: usize) -> String {
@@ -54,9 +55,11 @@ impl<'a, 'f> Pen<'a, 'f> {
 
     pub fn line(&mut self, indent: usize, spans: &[(Style, &dyn Display)]) -> fmt::Result {
         write!(self.out, "{:indent$}", "")?;
-        for (style, text) in spans {
-            let style = if self.out.alternate() { *style } else { PLAIN };
-            write!(self.out, "{style}{}{style:#}", printable(&text.to_string()))?;
+        for (position, (style, text)) in spans.iter().enumerate() {
+            let (style, text) = (if self.out.alternate() { *style } else { PLAIN }, text.to_string());
+            // A CI runner takes a line that starts with `::` for a command.
+            let guard = if position == 0 && text.trim_start().starts_with("::") { "\\" } else { "" };
+            write!(self.out, "{style}{guard}{}{style:#}", printable(&text))?;
         }
         writeln!(self.out)
     }

@@ -11,7 +11,7 @@ use crate::rule::Severity;
 
 /// With more reducers than this, their witnesses would bury the findings.
 const MAX_DETAILED: usize = 3;
-const MAX_GAPS_SHOWN: usize = 10;
+const MAX_REMARKS: usize = 12;
 
 /// The text report. `{:#}` adds colour.
 impl Display for Report {
@@ -34,16 +34,10 @@ impl Display for Report {
         }
         self.fuzz.iter().try_for_each(|fuzz| super::fuzz_text::write(pen, fuzz))?;
         self.findings.iter().try_for_each(|finding| write_finding(pen, finding))?;
-        for allowed in &self.allowed {
-            let Finding { rule, subject, .. } = &allowed.finding;
-            pen.paragraph(0, DIM, &format!("allowed[{rule}] {subject}: {}", allowed.reason))?;
-        }
-        let (unread, unfollowed): (Vec<_>, Vec<_>) = self.not_analysed.iter().partition(|gap| gap.hides_reducers);
-        for gap in unread.iter().chain(unfollowed.iter().take(MAX_GAPS_SHOWN)) {
-            pen.paragraph(0, DIM, &format!("not analysed, {}: {}", gap.location, gap.reason))?;
-        }
-        if unfollowed.len() > MAX_GAPS_SHOWN {
-            pen.paragraph(0, DIM, "The rest of what was not analysed is in the JSON report.")?;
+        let remarks = self.remarks();
+        remarks.iter().take(MAX_REMARKS).try_for_each(|remark| pen.paragraph(0, DIM, remark))?;
+        if remarks.len() > MAX_REMARKS {
+            pen.paragraph(0, DIM, &format!("{} more notes are in the JSON report.", remarks.len() - MAX_REMARKS))?;
         }
         pen.line(0, &[(BOLD, &self.summary())])
     }

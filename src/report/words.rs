@@ -1,11 +1,8 @@
 //! The wording that every format shares.
 
-use strum::VariantArray;
-
 use super::graphs::{Divergence, FuzzSummary, OrderTrait};
 use super::style::{counted, thousands};
 use super::{Evidence, Finding, LawResult, Mildness, NoneEffect, Origin, ReducerReport, Report, Verdict, Witness};
-use crate::law::Law;
 use crate::rule::{Rule, Severity};
 use crate::value::Value;
 
@@ -43,8 +40,7 @@ impl Evidence {
 impl Finding {
     /// What the fault does to a running graph.
     pub(crate) fn consequence(&self) -> &'static str {
-        let law =
-            self.calls().and_then(|witness| Law::VARIANTS.iter().find(|law| law.claims().contains(&witness.claim)));
+        let law = self.calls().and_then(|witness| witness.claim.law());
         match law {
             Some(law) if self.rule == Rule::RequiredLaw => law.consequence(),
             _ => self.rule.page().consequence,
@@ -52,7 +48,21 @@ impl Finding {
     }
 }
 
+/// Rows as aligned plain text.
+pub(crate) fn table(rows: &Rows) -> String {
+    let width = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+    rows.iter().map(|(label, text)| format!("  {label:width$}  {text}")).collect::<Vec<_>>().join("\n")
+}
+
 impl LawResult {
+    /// The verdict, and whether it is only a mild one.
+    pub(crate) fn label(&self) -> String {
+        match self.witness.as_ref().and_then(|witness| witness.only) {
+            Some(Mildness::OutsideVariable) | None => self.verdict.to_string(),
+            Some(mildness) => format!("only {mildness}").replace('-', " "),
+        }
+    }
+
     /// What there is to say beside the verdict.
     pub(crate) fn detail(&self) -> String {
         let main = match (self.verdict, &self.witness) {

@@ -1,6 +1,7 @@
 //! The real binary, on small projects.
 
 mod bad_input;
+mod baseline;
 mod builtins;
 mod cases;
 mod configuration;
@@ -15,4 +16,5 @@ mod loading;
 mod published;
 mod recorded;
 mod replay;
+mod reports;
 mod sandbox;

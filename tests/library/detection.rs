@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use rayon::prelude::*;
-use reducer_lab::report::Status;
 use reducer_lab::{Data, Law, Reducer, Rule};
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +45,7 @@ fn assert_found<S: Data, U: Data>(reducer: &Reducer<S, U>, rule: Rule, witness: 
 fn assert_silent<S: Data, U: Data>(reducer: &Reducer<S, U>) {
     (0..SEEDS).into_par_iter().for_each(|seed| {
         let report = reducer.clone().seed(seed).check();
-        assert_eq!(report.status(true), Status::Clean, "{report}");
+        report.assert_holds();
     });
 }
 

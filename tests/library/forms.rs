@@ -43,7 +43,7 @@ fn a_broken_law_only_fails_when_it_is_required() {
     let sum = Reducer::new("sum", |a: i64, b: i64| a + b);
     sum.assert_holds();
     let report = sum.require([Law::Idempotence]).check();
-    assert_eq!(report.status(false), Status::Failed);
+    assert_eq!(report.status(), Status::Failed);
     assert!(report.finding(Rule::RequiredLaw).unwrap().message.contains("idempotence"));
 }
 
@@ -74,8 +74,8 @@ fn a_panic_is_a_crash_and_an_err_is_a_refusal() {
 fn a_reducer_that_refuses_or_ignores_everything_is_inconclusive() {
     let refusing = Reducer::new("refuse", |_: u8, _: u8| Err::<u8, _>("no")).check();
     let picky = Reducer::new("picky", |a: String, b: String| if b == "open sesame" { b } else { a });
-    assert_eq!((refusing.status(false), picky.check().status(false)), (Status::Inconclusive, Status::Inconclusive));
-    assert_eq!(picky.literals(["open sesame"]).check().status(false), Status::Clean);
+    assert_eq!((refusing.status(), picky.check().status()), (Status::Inconclusive, Status::Inconclusive));
+    assert_eq!(picky.literals(["open sesame"]).check().status(), Status::Clean);
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn tasting(reducer: &Reducer<Vec<String>, Vec<String>>) -> (Graph, Arc<Mutex<Has
     let tasted = graph.channel("tasted", reducer);
     let states = Arc::new(Mutex::new(HashSet::new()));
     let seen = states.clone();
-    graph.node("note", move |task| drop(seen.lock().unwrap().insert(task.read(tasted).unwrap().to_vec())));
+    graph.node("note", move |task| seen.lock().unwrap().extend([task.read(tasted).unwrap().to_vec()]));
     for tea in ["assam", "mint", "oolong", "sencha"] {
         graph
             .node(tea, move |task| task.write(tasted, vec![tea.into()]))
@@ -90,7 +90,7 @@ fn a_node_that_varies_by_itself_is_not_blamed_on_order() {
     let total = graph.channel("total", &builtin::add());
     graph.node("a", move |task| task.write(total, CLOCK.fetch_add(1, Ordering::Relaxed))).edge(START, "a");
     let report = graph.fuzz();
-    assert_eq!((report.status(true), report.findings.len()), (Status::Inconclusive, 0));
+    assert_eq!((report.status(), report.findings.len()), (Status::Inconclusive, 0));
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn a_type_that_hides_its_parts_asks_for_samples() {
         |total: i64, op: Tagged| if let Tagged::Add { amount } = op { total + amount } else { 0 },
     );
     let report = reducer.check();
-    assert_eq!(report.status(false), Status::Inconclusive);
+    assert_eq!(report.status(), Status::Inconclusive);
     assert!(report.to_string().contains("samples"));
     let report = reducer.samples([Tagged::Add { amount: 2 }, Tagged::Reset]).check();
     assert_eq!(updates(&report, Law::Idempotence), [r#"Tagged(op="Add", amount=2)"#]);

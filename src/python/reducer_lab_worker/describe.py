@@ -11,7 +11,7 @@ import types
 from collections import abc
 from typing import Any
 
-from . import shapes, values
+from . import chance, shapes, values
 from .session import Session
 from .slices import Mute, Unknown
 from .snapshots import bound_names
@@ -22,8 +22,11 @@ CONCRETE = {abc.Sequence: list, abc.MutableSequence: list, abc.Set: set, abc.Mut
 
 
 def load(session: Session, program: dict[str, Any]) -> None:
+    chance.restart()
     session.begin(program)
     session.load()
+    # Libraries read the clock as they are imported, which only happens for a worker's first reducer.
+    chance.restart()
     # A library's reducer is followed through its own package.
     function = unwrapped(session.reducer)[0]
     package = getattr(function, "__globals__", {}).get("__name__", "").partition(".")[0]

@@ -76,6 +76,8 @@ async def observe(builder: Any, spec: dict[str, Any], order: list[list[str]], re
         given = Command(resume={it.id: True for it in waiting})
     history = [it async for it in graph.aget_state_history(thread)]
     checkpoints = [it.values for it in reversed(history) if it.metadata["step"] >= 0]
+    # A graph without channels shows its internal ones.
+    checkpoints = [{key: it for key, it in state.items() if ":" not in key} for state in checkpoints]
     return values.encode(plain({"checkpoints": checkpoints, "pauses": pauses, "error": error, "output": output}))
 
 

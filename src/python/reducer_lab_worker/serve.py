@@ -7,7 +7,7 @@ import sys
 import warnings
 from typing import Any, BinaryIO
 
-from . import guard, twin, watchdog
+from . import guard, watchdog
 from .session import Session
 
 
@@ -18,8 +18,6 @@ def main(requests: BinaryIO) -> None:
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)
     warnings.simplefilter("ignore")
-    if os.environ.pop("REDUCER_LAB_TWIN", None):
-        twin.stop_the_clock()
     watchdog.start(replies)
     guard.install(os.environ["TMPDIR"])
 

@@ -50,7 +50,7 @@ impl RunningGraph<'_> {
         let (first_view, error, in_channel, paused) =
             (view(&first, &in_task_order), first.error, first.in_channel, first.paused);
         let mut evaluation = Evaluation::default();
-        self.evaluate(first.steps, options.step_orders(), None, &mut evaluation)?;
+        self.evaluate(first.steps, options.task_orders(), None, &mut evaluation)?;
         let mut findings = self.failure(error.as_ref(), in_channel, &first_view, &evaluation)?;
 
         let baseline = Baseline { input, runs: [first_view, self.rerun(input, &discovery, &in_task_order)?] };

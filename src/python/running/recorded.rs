@@ -42,7 +42,7 @@ impl RunningGraph<'_> {
             match self.remote.call::<Option<Vec<Step>>>("recorded.next_thread", request).map_err(unreadable)? {
                 Some(thread) => {
                     steps += thread.len();
-                    self.evaluate(thread, options.step_orders(), Some(&mut Mask::new(shows_text)), &mut evaluation)?;
+                    self.evaluate(thread, options.task_orders(), Some(&mut Mask::new(shows_text)), &mut evaluation)?;
                 }
                 None => foreign += 1,
             }

@@ -1,0 +1,18 @@
+//! reducer-lab beside its peers. `cargo bench` times each pair in one run, and prints the ratios.
+
+#[path = "../../tests/support/environment.rs"]
+mod environment;
+mod faults;
+mod rates;
+mod rust_reducers;
+mod schedules;
+mod workers;
+
+fn main() {
+    let mut rates = rates::Rates::new();
+    rust_reducers::measure(&mut rates);
+    faults::measure(&mut rates);
+    schedules::measure(&mut rates);
+    workers::measure(&mut rates);
+    rates.print_ratios();
+}
