@@ -45,6 +45,8 @@ mod error;
 #[cfg(feature = "cli")]
 mod infer;
 #[cfg(feature = "cli")]
+mod javascript;
+#[cfg(feature = "cli")]
 mod project;
 #[cfg(feature = "cli")]
 mod python;

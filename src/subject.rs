@@ -33,6 +33,8 @@ pub(crate) struct Profile {
     pub compiled: bool,
     pub none_fits_state: bool,
     pub none_fits_update: bool,
+    /// The language is JavaScript, which has a second kind of nothing.
+    pub has_undefined: bool,
     /// Whether [`Expr::Reload`] can be evaluated.
     pub has_serialiser: bool,
     /// Whether unreached lines are worth more rounds. A library's are not the user's concern.

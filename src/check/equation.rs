@@ -66,8 +66,12 @@ pub(super) fn left_raises(examiner: Examiner<'_>, claim: &Claim, scenario: &Scen
         Claim::Invariant(name) => (1, format!("breaks the invariant `{name}`, which {failure}")),
         _ => (0, failure.to_string()),
     };
-    let state = if *claim == Claim::TakesNoneState { &Value::None } else { &probed.state };
-    Some(witness(claim, scenario, state, vec![examiner.side(&exprs[shown], &probed.outcomes[shown])], summary))
+    let state = match claim {
+        Claim::TakesNoneState => Value::None,
+        Claim::TakesUndefinedState => Value::UNDEFINED,
+        _ => probed.state.clone(),
+    };
+    Some(witness(claim, scenario, &state, vec![examiner.side(&exprs[shown], &probed.outcomes[shown])], summary))
 }
 
 /// What `None` does in a case where it does not raise.
@@ -76,12 +80,12 @@ pub(super) fn none_effect(examiner: Examiner<'_>, claim: &Claim, scenario: &Scen
     let (with_none, without) = (probed.outcomes[0].value()?, probed.outcomes[1].value()?);
     let nones = |value: &Value| {
         let mut count = 0;
-        value.walk(&mut |part| count += usize::from(*part == Value::None));
+        value.walk(&mut |part| count += usize::from(part.is_nothing()));
         count
     };
     Some(match with_none {
         _ if probed.equal || with_none.is_same_as(without) => NoneEffect::Ignored,
-        _ if *with_none == Value::None || nones(with_none) > nones(without) => NoneEffect::Stored,
+        _ if with_none.is_nothing() || nones(with_none) > nones(without) => NoneEffect::Stored,
         _ if with_none.is_blank() => NoneEffect::Clears,
         _ => NoneEffect::Changes,
     })

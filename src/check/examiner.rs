@@ -85,6 +85,7 @@ pub(super) fn witness(claim: &Claim, scenario: &Scenario, state: &Value, sides: 
         summary,
         only: None,
         at: None,
+        javascript: false,
     }
 }
 

@@ -2,20 +2,21 @@
 
 use super::examiner::{Examiner, returned, witness};
 use crate::generate::Start;
-use crate::law::Claim;
+use crate::law::{Claim, Expr};
 use crate::report::Witness;
 use crate::scenario::Scenario;
 use crate::value::Value;
 
 pub(super) fn refute(examiner: Examiner<'_>, scenario: &Scenario) -> Option<Witness> {
     let domain = &examiner.profile().domain;
-    let update = scenario.updates.first().filter(|update| **update != Value::None && domain.start == Start::Unset)?;
+    let update = scenario.updates.first().filter(|update| !update.is_nothing() && domain.start == Start::Unset)?;
     // Zero is no stand-in for "nothing yet": a minimum is declared Optional to avoid starting from it.
     let empty = domain.states.shape.alternatives().into_iter().filter_map(|shape| shape.simplest());
     let empty = empty.filter(|value| value.is_blank() && (value.items().is_some() || value.entries().is_some()));
     let claim = Claim::FirstWriteHarmless;
-    let exprs = examiner.equation(&claim, scenario)?.0;
-    let (scenario, probed) = [Value::None].into_iter().chain(empty).find_map(|start| {
+    let exprs = [Expr::Update(0), Claim::single_call()];
+    let nothing = if examiner.profile().has_undefined { Value::UNDEFINED } else { Value::None };
+    let (scenario, probed) = [nothing].into_iter().chain(empty).find_map(|start| {
         let scenario = Scenario { start, history: Vec::new(), updates: vec![update.clone()] };
         let probed = examiner.probe(&scenario, &exprs)?;
         probed.outcomes[1].value().is_some().then_some((scenario, probed))
@@ -25,7 +26,7 @@ pub(super) fn refute(examiner: Examiner<'_>, scenario: &Scenario) -> Option<Witn
     let is_harmless = probed.equal
         || stored.is_same_as(reduced)
         // The reducer keeps the old value, and relies on the skip to get its first one.
-        || *reduced == Value::None
+        || reduced.is_nothing()
         || (reduced.is_blank() && (stored.is_blank() || stored.children().next().is_none()) && domain.states.shape.admits(stored));
     let sides = vec![returned("stored as it is", stored), examiner.side(&exprs[1], &probed.outcomes[1])];
     let summary =

@@ -18,9 +18,11 @@ pub(crate) fn refute(examiner: Examiner<'_>, claim: &Claim, scenario: &Scenario)
         | Claim::Idempotent
         | Claim::SurvivesCheckpoint
         | Claim::AbsorbsEcho => equation::sides_differ(examiner, claim, scenario),
-        Claim::TakesNoneState | Claim::TakesNoneUpdate | Claim::Invariant(_) => {
-            equation::left_raises(examiner, claim, scenario)
-        }
+        Claim::TakesNoneState
+        | Claim::TakesNoneUpdate
+        | Claim::TakesUndefinedState
+        | Claim::TakesUndefinedUpdate
+        | Claim::Invariant(_) => equation::left_raises(examiner, claim, scenario),
         Claim::DropsRepeatsAlike => duplicates::refute(examiner, scenario),
         Claim::KeepsOtherItems => lost_items::refute(examiner, scenario),
         Claim::FirstWriteHarmless => first_write::refute(examiner, scenario),

@@ -10,7 +10,7 @@ use super::refute::refute;
 use super::trial::Trial;
 use super::{DEFAULT_CASES, Options, call, equation, lost_items};
 use crate::generate::{Case, Plan, Round, Start};
-use crate::law::Claim;
+use crate::law::{Claim, Law};
 use crate::report::{NoneEffect, Witness};
 use crate::scenario::{Failure, FailureKind, Location, Outcome, Scenario};
 use crate::shrink::{Effort, USUAL_EFFORT, shrink};
@@ -63,6 +63,10 @@ pub(super) fn run(subject: &dyn Subject, options: &Options) -> Findings {
     let mut claims = vec![Claim::Deterministic, Claim::Associative, Claim::Commutative, Claim::Idempotent];
     claims.extend(profile.none_fits_state.then_some(Claim::TakesNoneState));
     claims.extend(profile.none_fits_update.then_some(Claim::TakesNoneUpdate));
+    claims.extend(
+        [Claim::TakesUndefinedState, Claim::TakesUndefinedUpdate].into_iter().filter(|_| profile.has_undefined),
+    );
+    claims.extend((profile.domain.start == Start::Unset).then_some(Claim::FirstWriteHarmless));
     claims.extend(profile.invariants.iter().cloned().map(Claim::Invariant));
     let trials = claims.iter().flat_map(|claim| Trial::all_of(claim, profile)).collect();
     let mut search = Search {
@@ -116,7 +120,10 @@ impl Search<'_> {
         let keep_exploring = cases >= DEFAULT_CASES && self.has_code_to_reach(rounds);
         for trial in &mut self.found.trials {
             // The None trials have one operand, so a sweep holds all the different cases there are.
-            let has_enough = trial.tally.useful >= cases || trial.tally.attempted == 0 || trial.is_about_none();
+            let has_enough = trial.tally.useful >= cases
+                || trial.tally.attempted == 0
+                || trial.is_about_none()
+                || trial.claim.is_about_a_missing_state();
             let has_enough = has_enough && !(trial.watches_calls() && keep_exploring);
             trial.open &= !has_enough && rounds < plan.rounds() * PERSISTENCE;
         }
@@ -162,7 +169,7 @@ impl Search<'_> {
         let has_status = |wanted: &[Status]| batch.screened.statuses.iter().rposition(|status| wanted.contains(status));
         match claim {
             Claim::Deterministic => self.review_sample(round, batch, &scenario, exploring),
-            Claim::TakesNoneState | Claim::TakesNoneUpdate if !round.wide => {
+            _ if claim.law() == Some(Law::NoneSafety) && !round.wide => {
                 let known = self.found.none_effects.get(&claim).copied();
                 let case = has_status(&[Status::Differ]).filter(|_| known < Some(NoneEffect::Stored));
                 let case = case.or(has_status(&[Status::Agree]).filter(|_| known.is_none()));
@@ -180,7 +187,7 @@ impl Search<'_> {
         }
         // A second call may fail on a state that no single-call case had.
         let has_failed = !matches!(status, Status::Differ | Status::Reordered);
-        if has_failed && !self.found.trials[trial].is_about_none() {
+        if has_failed && !self.found.trials[trial].is_about_none() && *claim != Claim::FirstWriteHarmless {
             for (first, second) in scenario.updates.iter().zip(scenario.updates.iter().rev()) {
                 let mut later = scenario.with_updates(vec![second.clone()]);
                 later.history.push(first.clone());
@@ -220,9 +227,6 @@ impl Search<'_> {
             let history = if (round.index + position) % 3 == 0 { Vec::new() } else { scenario.history.clone() };
             if round.index < Plan::SWEEP / 2 || !novel.is_empty() {
                 self.try_claim(&Claim::DropsRepeatsAlike, &Scenario { history, ..scenario.clone() });
-            }
-            if self.examiner.profile().domain.start == Start::Unset {
-                self.try_claim(&Claim::FirstWriteHarmless, &scenario);
             }
         }
         let update = |case: usize| &round.updates[batch.cases[case][1]];
@@ -304,6 +308,7 @@ fn may_change_in_checkpoint(part: &Value) -> bool {
     match part {
         Value::Seq(kind, _) => *kind == SeqKind::Tuple,
         Value::Object(class, _) => !class.starts_with("langchain_core."),
+        Value::Float(number) => !number.0.is_finite(),
         _ => false,
     }
 }

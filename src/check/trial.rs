@@ -1,12 +1,12 @@
 //! One equation on its way through the rounds, and the count of what became of its cases.
 
 use crate::generate::{Random, Round};
-use crate::law::{Claim, Equation};
+use crate::law::{Claim, Equation, Law};
 use crate::subject::{Profile, Status, Task};
 
 /// A law is undecided when fewer than one case in this many could test it.
 const MIN_USEFUL_SHARE: usize = 25;
-const COLLECTED_PER_ROUND: usize = 40;
+const COLLECTED_PER_ROUND: usize = 60;
 
 pub(super) struct Trial {
     pub claim: Claim,
@@ -58,13 +58,13 @@ impl Trial {
     }
 
     pub fn is_about_none(&self) -> bool {
-        matches!(self.claim, Claim::TakesNoneState | Claim::TakesNoneUpdate)
+        self.claim.law() == Some(Law::NoneSafety)
     }
 
     /// While `exploring`, the task also gathers what the rules and the coverage need.
     pub fn task(&self, profile: &Profile, round: &Round, random: &mut Random, exploring: bool) -> Task<'_> {
         // `None` stands in for an empty state, so that is what it is compared with.
-        let states = if self.claim == Claim::TakesNoneState { 1 } else { usize::MAX };
+        let states = if self.claim.is_about_a_missing_state() { 1 } else { usize::MAX };
         let mut cases = round.cases(random, self.equation.arity(), states);
         match self.claim {
             Claim::Commutative if round.updates.len() > 1 => cases.retain(|case| case[1] != case[2]),

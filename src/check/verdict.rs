@@ -18,6 +18,7 @@ const FIX_FIRST: &str = "Fix that first.";
 
 pub(super) fn judge(mut found: Findings, profile: &Profile, mut about: ReducerReport, options: &Options) -> Report {
     let unrepeatable = drop_consequences(&mut found);
+    found.witnesses.values_mut().filter(|_| profile.has_undefined).for_each(Witness::speak_javascript);
     about.laws = Law::VARIANTS.iter().map(|&law| (law, law_result(law, &found, profile, &unrepeatable))).collect();
     about.batch = profile.batch;
     if !profile.compiled {
@@ -152,6 +153,10 @@ fn law_result(law: Law, found: &Findings, profile: &Profile, unrepeatable: &[Cla
             _ if !fits => NoneEffect::Impossible,
             effect => effect.copied().unwrap_or(NoneEffect::Unknown),
         };
+        result.undefined = profile.has_undefined.then(|| NoneSides {
+            state: effect(Claim::TakesUndefinedState, true),
+            update: effect(Claim::TakesUndefinedUpdate, true),
+        });
         let state = effect(Claim::TakesNoneState, profile.none_fits_state);
         result.none = Some(NoneSides { state, update: effect(Claim::TakesNoneUpdate, profile.none_fits_update) });
     }

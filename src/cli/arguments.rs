@@ -54,7 +54,7 @@ pub(super) enum Command {
 
 #[derive(Args, Default)]
 pub(super) struct Check {
-    /// A reducer's name, a file or folder, file.py:name, package.module:name or builtin:NAME [default: .]
+    /// A reducer's name, a file or folder, FILE:name, package.module:name or builtin:NAME [default: .]
     #[arg(value_name = "TARGET")]
     pub targets: Vec<String>,
     /// Make it an error to break these laws

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::Context;
 use crate::error::{Error, Result};
-use crate::project::{Config, Files, Inventory, project_root};
-use crate::python::{Python, Wanted};
+use crate::javascript::JavaScript;
+use crate::project::{Config, Files, Inventory, Wanted, project_root};
+use crate::python::Python;
 use crate::registry::Registry;
 use crate::suggestion::suggestion;
 
@@ -24,6 +25,8 @@ pub(super) struct Scope<'a> {
     context: &'a Context,
     pub config: Config,
     pub python: Python<'a>,
+    javascript: JavaScript<'a>,
+    base: PathBuf,
     /// Each with the source files in which to look for it.
     targets: Vec<(Target, Vec<PathBuf>)>,
 }
@@ -33,15 +36,13 @@ impl Target {
     fn parse(text: &str, base: &Path) -> Result<Self> {
         let existing =
             |path: &str| base.join(path).canonicalize().map_err(|error| Error::io("read", Path::new(path), &error));
-        let looks_like_path = |text: &str| {
-            text.contains('/') || Path::new(text).extension().is_some_and(|it| it == "py" || it == "ipynb")
-        };
+        let looks_like_path = |text: &str| Files::is_source(text.as_ref()) || text.ends_with(".ipynb");
         let target = match text.rsplit_once(':') {
             _ if base.join(text).exists() => Target::Path(existing(text)?),
             Some(("builtin", name)) => Target::Builtin(name.into()),
             Some((file, name)) if looks_like_path(file) => Target::InFile(existing(file)?, name.into()),
             Some((module, name)) => Target::Importable(module.into(), name.into()),
-            None if looks_like_path(text) => Target::Path(existing(text)?),
+            None if looks_like_path(text) || text.contains('/') => Target::Path(existing(text)?),
             None => Target::Name(text.into()),
         };
         match target.path() {
@@ -97,7 +98,14 @@ impl<'a> Scope<'a> {
         };
         let targets = targets.into_iter().map(with_files).collect();
         let python = Python::new(&context.workspace, context.shared.python.as_deref(), &folder, roots)?;
-        Ok(Self { context, config, python, targets })
+        Ok(Self {
+            context,
+            config,
+            python,
+            javascript: JavaScript::new(&context.workspace, &folder),
+            base: base.into(),
+            targets,
+        })
     }
 
     /// The files that are to be checked whole.
@@ -113,7 +121,7 @@ impl<'a> Scope<'a> {
         for (target, files) in &self.targets {
             inventory.absorb(self.resolve(target, files)?);
         }
-        inventory.absorb(self.python.inventory(&self.files(), Wanted::All)?);
+        inventory.absorb(self.found(&self.files(), Wanted::All)?);
         let mut seen = HashSet::new();
         inventory.candidates.retain(|(it, _)| {
             seen.insert((
@@ -125,6 +133,18 @@ impl<'a> Scope<'a> {
         Ok(inventory)
     }
 
+    fn found(&'a self, files: &[PathBuf], wanted: Wanted<'_>) -> Result<Inventory<'a>> {
+        match wanted {
+            Wanted::In(file, _) if Files::is_javascript(file) => self.javascript.inventory(files, wanted),
+            Wanted::In(..) => self.python.inventory(files, wanted),
+            _ => {
+                let mut inventory = self.python.inventory(files, wanted)?;
+                inventory.absorb(self.javascript.inventory(files, wanted)?);
+                Ok(inventory)
+            }
+        }
+    }
+
     fn resolve(&'a self, target: &Target, files: &[PathBuf]) -> Result<Inventory<'a>> {
         let Context { own, builtin, .. } = self.context;
         let registered = |registry: &'a Registry, name: &str| {
@@ -133,21 +153,28 @@ impl<'a> Scope<'a> {
                 .map(|entry| Inventory { candidates: vec![(Box::new(&**entry), true)], ..Inventory::default() })
         };
         match target {
-            Target::Path(file) if file.is_file() => self.python.verify_syntax(file).map(|()| Inventory::default()),
+            Target::Path(file) if file.is_file() && !Files::is_javascript(file) => {
+                self.python.verify_syntax(file).map(|()| Inventory::default())
+            }
             Target::Path(_) => Ok(Inventory::default()),
-            Target::InFile(file, name) => self.python.inventory(files, Wanted::In(file, name)),
-            Target::Importable(module, name) => self.python.importable(module, name, files),
+            Target::InFile(file, name) => self.found(files, Wanted::In(file, name)),
+            Target::Importable(module, name) => match self.javascript.importable(module, name, &self.base) {
+                Some(found) => found,
+                None if module.contains(['/', '@', '-']) => {
+                    Err(Error(format!("there is no file or installed package `{module}`")))
+                }
+                None => self.python.importable(module, name, files),
+            },
             Target::Builtin(name) => registered(builtin, name).ok_or_else(|| {
                 Error(format!("there is no built-in reducer named `{name}`.{}", suggestion(name, builtin.names())))
             }),
             Target::Name(name) => {
-                let in_project =
-                    Some(self.python.inventory(files, Wanted::Named(name))?).filter(|found| !found.is_empty());
+                let in_project = Some(self.found(files, Wanted::Named(name))?).filter(|found| !found.is_empty());
                 if let Some(found) = registered(own, name).or(in_project).or_else(|| registered(builtin, name)) {
                     return Ok(found);
                 }
                 // A library's reducer that the project uses answers to its name too.
-                let mut all = self.python.inventory(files, Wanted::All)?;
+                let mut all = self.found(files, Wanted::All)?;
                 let known = all
                     .candidates
                     .iter()
@@ -170,13 +197,12 @@ impl<'a> Scope<'a> {
             return Ok(());
         };
         let files = Files::under(folder, &self.config.excluded, None).sources;
-        let whole = self.python.inventory(&files, Wanted::All)?;
+        let whole = self.found(&files, Wanted::All)?;
         let all = || whole.candidates.iter().chain(&inventory.candidates).map(|(it, _)| it.about());
         let registered = self.context.own.names().chain(self.context.builtin.names()).map(String::from);
         let mut reducers: Vec<String> = all().map(|about| about.name.clone()).chain(registered).collect();
         for name in self.config.reducer_names() {
-            let is_unused_function =
-                !reducers.contains(name) && !self.python.inventory(&files, Wanted::Named(name))?.is_empty();
+            let is_unused_function = !reducers.contains(name) && !self.found(&files, Wanted::Named(name))?.is_empty();
             reducers.extend(is_unused_function.then(|| name.clone()));
         }
         let fields =

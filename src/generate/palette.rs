@@ -76,7 +76,11 @@ impl Palette {
             first_id: 1,
             filler: [Filler::Text, Filler::Text, Filler::Number, Filler::Nested][random.random_range(0..4)],
             offers_rare: spread != Spread::Wide && random.random_ratio(1, 3),
-            muted: if random.random_ratio(1, 2) { random.random::<u64>() & random.random::<u64>() } else { 0 },
+            muted: if spread != Spread::Distinct && random.random_ratio(1, 2) {
+                random.random::<u64>() & random.random::<u64>()
+            } else {
+                0
+            },
         };
         if spread == Spread::Crowded {
             if round % 3 == 0 {

@@ -19,6 +19,8 @@ const LENGTHS: [usize; 7] = [1, 2, 2, 3, 3, 4, 8];
 /// Just past the caps that people choose: 10, 20, 50 and 100 or 128.
 const WIDE_LENGTHS: [usize; 4] = [12, 24, 56, 130];
 const MAX_LITERAL_CAP: i128 = 2_000;
+/// A lost item needs the right state and the right update to meet.
+const DISTINCT_EXTRA_CASES: usize = 25;
 const WIDE_EVERY: usize = 6;
 
 /// The index of a state, then those of the updates `a`, `b` and `c`.
@@ -172,7 +174,15 @@ impl<'a> Plan<'a> {
                 history.extend(bystanders.sample(random, 2));
             }
         }
-        Round { operands, updates, states, neighbours, cases: self.cases_per_round, distinct, ..Round::default() }
+        Round {
+            operands,
+            updates,
+            states,
+            neighbours,
+            cases: self.cases_per_round + if distinct { DISTINCT_EXTRA_CASES } else { 0 },
+            distinct,
+            ..Round::default()
+        }
     }
 
     /// States of about `len` items, built from a few large writes or from many small ones.

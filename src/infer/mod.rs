@@ -3,6 +3,7 @@
 //! A language's source reader records a [`Usages`]; the rest is the same for every language.
 
 mod flow;
+pub(crate) mod messages;
 mod refine;
 mod usage;
 

@@ -29,6 +29,10 @@ pub enum Claim {
     TakesNoneState,
     /// `None` as the update does not raise.
     TakesNoneUpdate,
+    /// JavaScript's `undefined` as the state does not throw.
+    TakesUndefinedState,
+    /// JavaScript's `undefined` as the update does not throw.
+    TakesUndefinedUpdate,
     /// The user's invariant of this name is true after every write.
     Invariant(String),
     /// Repeats that are dropped across writes are dropped within one too.
@@ -70,21 +74,28 @@ impl Claim {
             Claim::Associative => vec![[f(f(S, A), B), f(S, f(A, B))]],
             Claim::Commutative => vec![[f(f(S, A), B), f(f(S, B), A)]],
             Claim::Idempotent => vec![[f(f(S, A), A), f(S, A)]],
-            // For these three only a raise on the left counts. The right side shows that the rest is valid.
+            // For these only a raise on the left counts. The right side shows that the rest is valid.
             Claim::TakesNoneState => vec![[f(Expr::None, A), f(S, A)]],
             Claim::TakesNoneUpdate => vec![[f(S, Expr::None), S]],
+            Claim::TakesUndefinedState => vec![[f(Expr::Undefined, A), f(S, A)]],
+            Claim::TakesUndefinedUpdate => vec![[f(S, Expr::Undefined), S]],
             Claim::Invariant(name) => {
                 let index = invariants.iter().position(|known| known == name);
                 index.map(|index| [Expr::Checked(index, Box::new(f(S, A))), f(S, A)]).into_iter().collect()
             }
             Claim::SurvivesCheckpoint => vec![[reload(f(reload(S), A)), reload(f(S, A))]],
-            Claim::FirstWriteHarmless => vec![[A, f(S, A)]],
+            Claim::FirstWriteHarmless => vec![[A, f(Expr::None, A)]],
             Claim::AbsorbsEcho => vec![[f(S, S), S], [f(S, f(S, A)), f(S, A)]],
             // The other claims are about a single call, which is made twice.
             _ if is_batch => vec![[f(S, A), f(S, A)], [batch(S, [A, B]), batch(S, [A, B])]],
             _ => vec![[f(S, A), f(S, A)]],
         };
         sides.into_iter().map(Equation).collect()
+    }
+
+    /// Whether it puts nothing in the place of the state.
+    pub(crate) fn is_about_a_missing_state(&self) -> bool {
+        matches!(self, Claim::TakesNoneState | Claim::TakesUndefinedState | Claim::FirstWriteHarmless)
     }
 
     /// The state after the update `a`.

@@ -6,6 +6,7 @@ pub(crate) enum Expr {
     State,
     Update(usize),
     None,
+    Undefined,
     /// One call of the reducer. Only a batch reducer is given several updates.
     Call(Box<Expr>, Vec<Expr>),
     /// The value as a checkpoint gives it back.
@@ -25,6 +26,7 @@ impl Expr {
             Expr::State => "s".into(),
             Expr::Update(index) => ["a", "b", "c"][*index].into(),
             Expr::None => "None".into(),
+            Expr::Undefined => "undefined".into(),
             Expr::Call(state, updates) => {
                 let state = state.render(batch);
                 let updates = updates.iter().map(|update| update.render(batch)).collect::<Vec<_>>().join(", ");
@@ -38,7 +40,7 @@ impl Expr {
     /// How many updates the expression needs.
     pub fn arity(&self) -> usize {
         match self {
-            Expr::State | Expr::None => 0,
+            Expr::State | Expr::None | Expr::Undefined => 0,
             Expr::Update(index) => index + 1,
             Expr::Call(state, updates) => updates.iter().map(Expr::arity).fold(state.arity(), usize::max),
             Expr::Reload(inner) | Expr::Checked(_, inner) => inner.arity(),

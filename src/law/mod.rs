@@ -96,7 +96,12 @@ impl Law {
             Law::Associativity => &[Claim::Associative],
             Law::Commutativity => &[Claim::Commutative],
             Law::Idempotence => &[Claim::Idempotent],
-            Law::NoneSafety => &[Claim::TakesNoneState, Claim::TakesNoneUpdate],
+            Law::NoneSafety => &[
+                Claim::TakesNoneState,
+                Claim::TakesNoneUpdate,
+                Claim::TakesUndefinedState,
+                Claim::TakesUndefinedUpdate,
+            ],
         }
     }
 }

@@ -62,7 +62,7 @@ impl<S: Data, U: Data> Kernel<S, U> {
     fn state<'a>(&self, expr: &Expr, operands: &Operands<'a, S, U>) -> Result<Cow<'a, S>, Stop> {
         match expr {
             Expr::State => Ok(Cow::Borrowed(operands.state)),
-            Expr::None => Value::None.to().map(Cow::Owned).map_err(|_| Stop::Mistyped),
+            Expr::None | Expr::Undefined => Value::None.to().map(Cow::Owned).map_err(|_| Stop::Mistyped),
             Expr::Update(_) => cast(self.update(expr, operands)?).ok_or(Stop::Mistyped),
             Expr::Call(state, updates) => {
                 let state = self.state(state, operands)?;
@@ -86,7 +86,7 @@ impl<S: Data, U: Data> Kernel<S, U> {
     fn update<'a>(&self, expr: &Expr, operands: &Operands<'a, S, U>) -> Result<Cow<'a, U>, Stop> {
         match expr {
             Expr::Update(index) => operands.updates[*index].map(Cow::Borrowed),
-            Expr::None => Value::None.to().ok().map(Cow::Owned),
+            Expr::None | Expr::Undefined => Value::None.to().ok().map(Cow::Owned),
             _ => cast(self.state(expr, operands)?),
         }
         .ok_or(Stop::Mistyped)

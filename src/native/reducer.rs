@@ -229,6 +229,7 @@ impl<S: Data, U: Data> Reducer<S, U> {
             compiled: true,
             none_fits_state: Value::None.to::<S>().is_ok(),
             none_fits_update: Value::None.to::<U>().is_ok(),
+            has_undefined: false,
             has_serialiser: false,
             seeks_coverage: false,
         };

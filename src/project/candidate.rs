@@ -1,5 +1,7 @@
 //! A reducer that has been found, in any language, and is ready to be checked.
 
+use std::path::Path;
+
 use super::config::Settings;
 use crate::check::Options;
 use crate::error::{Error, Result};
@@ -31,6 +33,16 @@ pub(crate) enum Obstacle {
     Unfit(String),
     /// A reason and a remedy.
     Unloaded(String, String),
+}
+
+/// Which of the reducers that are found the user asked for.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted<'a> {
+    All,
+    /// The project's own reducers of this name, or the reducers of fields of this name.
+    Named(&'a str),
+    /// What this name means in this file.
+    In(&'a Path, &'a str),
 }
 
 /// All that reading source has found.

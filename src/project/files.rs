@@ -10,7 +10,7 @@ const MANIFESTS: [&str; 5] = ["pyproject.toml", "langgraph.json", "setup.py", "p
 const FOREIGN_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "__pycache__"];
 /// A folder with one of these in it is an environment or a build cache, whatever it is called.
 const ENVIRONMENT_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
-const SOURCE_EXTENSIONS: [&str; 1] = ["py"];
+const JAVASCRIPT_EXTENSIONS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
 
 #[derive(Default)]
 pub(crate) struct Files {
@@ -26,7 +26,14 @@ pub(crate) fn project_root(path: &Path) -> Option<&Path> {
 
 impl Files {
     pub fn is_source(path: &Path) -> bool {
-        path.extension().is_some_and(|it| SOURCE_EXTENSIONS.iter().any(|known| it == *known))
+        path.extension().is_some_and(|it| it == "py") || Self::is_javascript(path)
+    }
+
+    /// TypeScript counts, but not declarations or minified code.
+    pub fn is_javascript(path: &Path) -> bool {
+        let is_generated =
+            path.file_stem().and_then(|it| Path::new(it).extension()).is_some_and(|it| it == "d" || it == "min");
+        !is_generated && path.extension().is_some_and(|it| JAVASCRIPT_EXTENSIONS.iter().any(|known| it == *known))
     }
 
     /// All that is under `folder`, except what git ignores and what `excluded` matches.

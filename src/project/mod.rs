@@ -7,7 +7,7 @@ mod files;
 mod workspace;
 
 pub(crate) use baseline::Baseline;
-pub(crate) use candidate::{Candidate, Inventory, Job, Obstacle};
+pub(crate) use candidate::{Candidate, Inventory, Job, Obstacle, Wanted};
 pub(crate) use config::{Config, Settings};
 pub(crate) use files::{Files, project_root};
 pub(crate) use workspace::Workspace;

@@ -50,7 +50,10 @@ impl Workspace {
     /// Where an environment is installed says nothing to a reader, so a library's path starts at its package.
     pub fn location(&self, path: &Path, line: u32) -> Location {
         let file = self.relative(path);
-        let file = file.rsplit_once("site-packages/").map_or(file.as_str(), |(_, inside)| inside);
+        let file = file
+            .rsplit_once("site-packages/")
+            .or(file.rsplit_once("node_modules/"))
+            .map_or(file.as_str(), |(_, inside)| inside);
         Location { file: file.into(), line }
     }
 }

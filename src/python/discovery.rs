@@ -1,7 +1,7 @@
 //! Finds the reducers of a project's state fields, without running anything.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 use ruff_python_ast::Expr;
@@ -14,22 +14,12 @@ use super::reducer::PythonReducer;
 use super::runtime::Python;
 use super::source::{At, Channel, Field, Mentions, Module, Schema, Symbol, dotted, positional};
 use crate::error::{Error, Result};
-use crate::project::Inventory;
+use crate::project::{Inventory, Wanted};
 use crate::report::{FieldUse, Gap, Origin, ReducerReport};
 use crate::worker::{Fault, Role};
 
 /// A file with none of these words defines no state, and is only parsed if another imports from it.
 const TELLTALES: [&str; 6] = ["Annotated", "StateGraph", "TypedDict", "state_schema", "State)", "State):"];
-
-/// Which of the reducers that are found the user asked for.
-#[derive(Clone, Copy)]
-pub(crate) enum Wanted<'a> {
-    All,
-    /// The project's own reducers of this name, or the reducers of fields of this name.
-    Named(&'a str),
-    /// What this name means in this file.
-    In(&'a Path, &'a str),
-}
 
 impl<'p> Python<'p> {
     pub fn inventory(&'p self, files: &[PathBuf], wanted: Wanted<'_>) -> Result<Inventory<'p>> {

@@ -1,18 +1,14 @@
 //! Library types whose annotations do not say what a realistic value is.
 
+use crate::infer::messages::{PREFIX, any_message, message, removal};
 use crate::scenario::Scenario;
 use crate::shape::{Field, Shape};
 use crate::value::Value;
 
 pub(super) const TIMESTAMPS: [&str; 3] = ["2024-01-01T00:00:00", "2024-01-01T12:00:00", "2024-03-01T00:00:00"];
-const MESSAGES: &str = "langchain_core.messages";
 
 fn one_of(texts: &[&str]) -> Shape {
     Shape::union(texts.iter().map(|&text| Shape::Exactly(text.into())))
-}
-
-fn rare(shape: Shape) -> Shape {
-    Shape::Rare(Box::new(shape))
 }
 
 fn open_map() -> Shape {
@@ -23,7 +19,7 @@ fn open_map() -> Shape {
 pub(super) fn expand(shape: &Shape) -> Shape {
     let Shape::Object(class, body) = shape else { return shape.with_parts(&mut expand) };
     let body = match class.as_str() {
-        _ if class.starts_with(MESSAGES) && **body == Shape::Any => return message(class),
+        _ if class.starts_with(PREFIX) && **body == Shape::Any => return message(Value::short_name(class)),
         "langchain_core.documents.base:Document" => return document(),
         "datetime:datetime" => one_of(&TIMESTAMPS),
         "datetime:date" => one_of(&["2024-01-01", "2024-01-02", "2025-06-30"]),
@@ -37,42 +33,6 @@ pub(super) fn expand(shape: &Shape) -> Shape {
         _ => expand(body),
     };
     Shape::Object(class.clone(), Box::new(body))
-}
-
-fn message(class: &str) -> Shape {
-    let required = |name, shape| Field::new(name, shape, true);
-    let unusual = |name, shape| Field::new(name, rare(shape), false);
-    let name = Value::short_name(class);
-    let mut fields = vec![required("content", Shape::Str)];
-    match name {
-        "BaseMessage" => return any_message(),
-        "RemoveMessage" => fields.clear(),
-        "AIMessage" => {
-            let call = [required("name", Shape::Str), required("args", open_map()), required("id", Shape::Str)];
-            fields.push(Field::new("tool_calls", Shape::list(Shape::Record(call.into())), false));
-        }
-        "ToolMessage" => fields.push(required("tool_call_id", Shape::Str)),
-        "HumanMessage" | "SystemMessage" | "AIMessageChunk" => {}
-        // These seldom reach a state, and would crowd out the ones that do.
-        _ => return Shape::NEVER,
-    }
-    if name == "RemoveMessage" {
-        fields.push(required("id", Shape::Str));
-    } else {
-        fields.extend([unusual("name", Shape::Str), unusual("additional_kwargs", open_map())]);
-        fields.push(required("id", Shape::union([Shape::Str, rare(Shape::NONE)])));
-    }
-    let message = Shape::Object(class.into(), Box::new(Shape::Record(fields)));
-    if name == "AIMessageChunk" { rare(message) } else { message }
-}
-
-pub(super) fn any_message() -> Shape {
-    let classes = ["human:HumanMessage", "ai:AIMessage", "tool:ToolMessage", "system:SystemMessage"];
-    Shape::union(classes.map(|class| message(&format!("{MESSAGES}.{class}"))))
-}
-
-pub(super) fn removal() -> Shape {
-    message(&format!("{MESSAGES}.modifier:RemoveMessage"))
 }
 
 /// A thread of one message, and its removal.

@@ -149,6 +149,7 @@ impl Python<'_> {
             compiled: false,
             none_fits_state: true,
             none_fits_update: true,
+            has_undefined: false,
             has_serialiser: signature.has_serialiser,
             seeks_coverage: signature.definition.as_ref().is_some_and(|it| is_sliced(&it.file)),
         };

@@ -13,5 +13,4 @@ mod running;
 mod runtime;
 mod source;
 
-pub(crate) use discovery::Wanted;
 pub(crate) use runtime::Python;

@@ -39,8 +39,7 @@ impl<'p> PythonReducer<'p> {
             loaded.subject.profile().batch,
             &job.settings,
         );
-        let is_about_use = matches!(finding.rule, Rule::FirstWriteSkipsReducer | Rule::RequiredLaw);
-        if self.about.origin == Origin::Library && !job.named && !is_about_use {
+        if self.about.origin == Origin::Library && !job.named && !finding.rule.is_about_use() {
             return Vec::new();
         }
         if self.fields.is_empty() || !(self.is_foreign || finding.rule == Rule::FirstWriteSkipsReducer) {

@@ -91,6 +91,9 @@ pub struct LawResult {
     /// For None-safety: what `None` does on each side.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub none: Option<NoneSides>,
+    /// In JavaScript, `none` is about `null`, and this about `undefined`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undefined: Option<NoneSides>,
 }
 
 /// Whether a law holds. `Holds` is a statement about a sample, never a proof.
@@ -158,6 +161,9 @@ pub struct Witness {
     /// The line at fault, where one is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<Location>,
+    /// Its values are shown in JavaScript's words.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub javascript: bool,
 }
 
 /// One evaluation in a witness.
@@ -194,7 +200,16 @@ impl Witness {
 
 impl LawResult {
     pub(crate) fn new(verdict: Verdict, cases: usize) -> Self {
-        Self { verdict, cases, reason: None, remedy: None, awaits_a_fix: false, witness: None, none: None }
+        Self {
+            verdict,
+            cases,
+            reason: None,
+            remedy: None,
+            awaits_a_fix: false,
+            witness: None,
+            none: None,
+            undefined: None,
+        }
     }
 
     pub(crate) fn inconclusive(cases: usize, reason: String, remedy: String) -> Self {

@@ -23,8 +23,26 @@ impl Witness {
             ["a", "b", "c"].iter().zip(&self.scenario.updates).map(|(name, it)| (format!("update {name}"), it.brief())),
         );
         rows.extend(self.sides.iter().map(|side| (side.label.clone(), side.outcome.to_string())));
-        rows
+        rows.into_iter()
+            .map(|row| if self.javascript { (in_javascript(&row.0), in_javascript(&row.1)) } else { row })
+            .collect()
     }
+
+    pub(crate) fn speak_javascript(&mut self) {
+        (self.javascript, self.summary) = (true, in_javascript(&self.summary));
+    }
+}
+
+/// `text` with Python's words for constants and exceptions replaced, outside its strings.
+fn in_javascript(text: &str) -> String {
+    let translated = |code: &str| {
+        code.replace("None", "null").replace("True", "true").replace("False", "false").replace("raises", "throws")
+    };
+    text.split('"')
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 0 { translated(part) } else { part.into() })
+        .collect::<Vec<String>>()
+        .join("\"")
 }
 
 impl Evidence {
@@ -75,8 +93,14 @@ impl LawResult {
             }),
             _ => self.reason.clone(),
         };
-        let sides = self.none.map(|none| {
-            format!("None as the state {}, None as the update {}", none.state.phrase(), none.update.phrase())
+        let sides =
+            [(if self.undefined.is_some() { "null" } else { "None" }, self.none), ("undefined", self.undefined)];
+        let sides = sides.into_iter().filter_map(|(word, sides)| {
+            Some(format!(
+                "{word} as the state {}, {word} as the update {}",
+                sides?.state.phrase(),
+                sides?.update.phrase()
+            ))
         });
         main.into_iter().chain(sides).collect::<Vec<_>>().join("; ")
     }

@@ -40,6 +40,14 @@ pub enum Rule {
     NotReproduced,
 }
 
+#[cfg(feature = "cli")]
+impl Rule {
+    /// Whether it is about how a reducer is used, and so applies to a library's too.
+    pub(crate) fn is_about_use(self) -> bool {
+        matches!(self, Rule::FirstWriteSkipsReducer | Rule::RequiredLaw)
+    }
+}
+
 /// Whether a finding fails the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "lowercase")]

@@ -114,7 +114,7 @@ impl Rule {
                 consequence: "Where it is dropped, each write replaces the value and parallel writes raise \
                     InvalidUpdateError. Where it is rejected, the graph cannot be built.",
                 fix: "Write `Annotated[T, reducer]` as the outermost type, with a function of exactly two positional \
-                    parameters as the last item.",
+                    parameters as the last item. With zod, register the reducer last, and do not wrap the field afterwards.",
                 exempt: "`Required` and `NotRequired` around the annotation, and notes before the reducer.",
             },
             Rule::FirstWriteSkipsReducer => Page {

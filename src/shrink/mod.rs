@@ -33,7 +33,7 @@ pub(crate) fn shrink(domain: &Domain, failing: Scenario, effort: Effort, fails: 
             shrinker.join_writes();
             shrinker.rename_everywhere();
         }
-        shrinker.swap_updates();
+        shrinker.simplify_updates();
         if shrinker.best == before {
             return;
         }
@@ -179,7 +179,15 @@ impl Shrinker<'_> {
         }
     }
 
-    fn swap_updates(&mut self) {
+    fn simplify_updates(&mut self) {
+        // Some claims have an equation with fewer updates too.
+        for dropped in (0..self.best.updates.len()).rev() {
+            let mut fewer = self.best.updates.clone();
+            fewer.remove(dropped);
+            if !fewer.is_empty() && self.offer(self.best.with_updates(fewer)) {
+                break;
+            }
+        }
         self.offer(self.best.with_updates(self.best.updates.iter().rev().cloned().collect()));
     }
 }

@@ -60,7 +60,7 @@ impl Display for Value {
 /// An object's fields as keyword arguments. The standard collections take a map instead.
 fn keywords(class: &str, body: &Value) -> Option<Vec<String>> {
     let Value::Map(fields) = body else { return None };
-    if class.starts_with("collections:") {
+    if class.starts_with("collections:") || class == "Map" {
         return None;
     }
     fields.iter().map(|(name, value)| Some(format!("{}={value}", name.as_str()?))).collect()

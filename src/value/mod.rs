@@ -57,6 +57,13 @@ pub enum SeqKind {
 pub struct Float(pub f64);
 
 impl Value {
+    /// JavaScript's other nothing.
+    pub(crate) const UNDEFINED: Value = Value::Constant(SmolStr::new_inline("undefined"));
+
+    pub(crate) fn is_nothing(&self) -> bool {
+        *self == Value::None || *self == Value::UNDEFINED
+    }
+
     /// A list of `items`.
     pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
         Self::Seq(SeqKind::List, items.into_iter().collect())
@@ -161,7 +168,7 @@ impl Value {
             Self::Seq(_, items) => items.is_empty(),
             Self::Map(entries) => entries.is_empty(),
             Self::Object(_, body) => body.is_blank(),
-            _ => false,
+            _ => self.is_nothing(),
         }
     }
 }

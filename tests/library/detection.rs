@@ -179,7 +179,7 @@ planted! {
     none_write: RequiredLaw [NoneSafety], "",
         faulty reducer!(|a: i64, b: Option<i64>| b.map(|b| a + b).ok_or("no amount")),
         sound reducer!(|a: i64, b: Option<i64>| a + b.unwrap_or(0));
-    clamp_after_the_batch: BatchingDependent, "0, -1, 1",
+    clamp_after_the_batch: BatchingDependent, "-1, 1",
         faulty Reducer::batch("planted", |a: i64, b: Vec<i64>| (a + b.iter().sum::<i64>()).max(0)),
         sound Reducer::batch("planted", |a: i64, b: Vec<i64>| b.iter().fold(a, |level, flow| (level + flow).max(0)));
     tail_lost_after_a_match: LosesItem, r#"Record(id="a", version=0, note="a"), Record(id="b", version=0, note="a"), Record(id="c", version=0, note="a"), Record(id="b", version=0, note="b")"#,

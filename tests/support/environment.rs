@@ -20,6 +20,16 @@ pub static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
     environment.join("bin/python")
 });
 
+/// A `node_modules` folder with LangGraph.js.
+pub static NODE_MODULES: LazyLock<PathBuf> = LazyLock::new(|| {
+    let manifest = include_str!("../package.json");
+    let project = installed("node", manifest, |folder| {
+        fs::write(folder.join("package.json"), manifest).unwrap();
+        run(Command::new("npm").args(["install", "--silent", "--no-audit", "--no-fund", "--prefix"]).arg(folder));
+    });
+    project.join("node_modules")
+});
+
 /// The folder `name`, which `install` fills unless it already did so for this `recipe`.
 fn installed(name: &str, recipe: &str, install: impl FnOnce(&Path)) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);

@@ -4,8 +4,9 @@ use ruff_python_ast::{Expr, ExprCall, Operator};
 
 use super::Reader;
 use crate::builtin::REMOVE_ALL_MESSAGES;
+use crate::infer::messages::{any_message, removal};
 use crate::infer::{Kind, Made, Term, Terms, join, literals};
-use crate::python::known_types::{TIMESTAMPS, any_message, removal};
+use crate::python::known_types::TIMESTAMPS;
 use crate::python::source::dotted;
 use crate::shape::Shape;
 use crate::value::Value;

@@ -50,7 +50,7 @@ def forget() -> None:
 
 
 def class_path(cls: type) -> str:
-    path = f"{cls.__module__}:{cls.__qualname__}"
+    path = f"{'langchain_core.messages' if is_message(cls) else cls.__module__}:{cls.__qualname__}"
     named[path] = cls
     return path
 

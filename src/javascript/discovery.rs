@@ -1,0 +1,289 @@
+//! Finds the reducers of state fields, without running anything.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::reducer::{Declared, JavaScriptReducer};
+use super::runtime::JavaScript;
+use super::syntax::{FUNCTIONS, File, Space, Syntax};
+use crate::error::{Error, Result};
+use crate::project::{Files, Inventory, Wanted};
+use crate::report::{FieldUse, Finding, Gap, Location, Origin, ReducerReport};
+use crate::rule::Rule;
+use crate::superstep::finding;
+
+const TELLTALES: [&str; 5] = ["reducer", "Annotation", "DeltaChannel", "StateGraph", "MessagesZod"];
+/// These hand back the very schema that they were called on.
+const HARMLESS_METHODS: [&str; 4] = ["register", "langgraph", "brand", "metadata"];
+
+impl<'p> JavaScript<'p> {
+    pub(super) fn place(&self, syntax: Syntax<'_>) -> Location {
+        self.workspace.location(&syntax.file.path, syntax.line())
+    }
+
+    pub fn inventory(&'p self, files: &[PathBuf], wanted: Wanted<'_>) -> Result<Inventory<'p>> {
+        let words = match wanted {
+            Wanted::All => TELLTALES.to_vec(),
+            Wanted::Named(name) | Wanted::In(_, name) => vec![name.rsplit('.').next().unwrap_or(name)],
+        };
+        let matters = |path: &&PathBuf| {
+            Files::is_javascript(path)
+                && std::fs::read(path)
+                    .is_ok_and(|it| words.iter().any(|word| String::from_utf8_lossy(&it).contains(word)))
+        };
+        let parsed: Vec<&File> = files.par_iter().filter(matters).filter_map(|path| self.project.file(path)).collect();
+        let mut fields: Vec<Declared<'p>> = parsed.par_iter().flat_map_iter(|file| self.declared_in(file)).collect();
+        let mut inventory = Inventory::default();
+        let is_field = |it: &Declared<'p>, name: &str| {
+            it.field().is_some_and(|(schema, key)| key == name || format!("{schema}.{key}") == name)
+        };
+        let definition = |it: &Declared<'p>| self.project.definition(it.reducer, Space::Value);
+        let mut functions = Vec::new();
+        match wanted {
+            Wanted::All => inventory.gaps = parsed.iter().flat_map(|file| self.gaps(file)).collect(),
+            Wanted::Named(name) => {
+                fields.retain(|it| is_field(it, name) || (it.name() == name && !definition(it).file.is_installed()));
+                let own = parsed.iter().filter_map(|file| {
+                    file.root().declaration(name, Space::Value).filter(|it| it.as_import(name).is_none())
+                });
+                functions.extend(
+                    own.filter(|it| {
+                        fields.is_empty() && self.project.definition(*it, Space::Value).parameters().len() == 2
+                    })
+                    .map(|it| (it, name)),
+                );
+            }
+            Wanted::In(path, name) => {
+                let found = self.project.export(self.parsed(path)?, name, Space::Value);
+                let id = found.map(|it| self.project.definition(it, Space::Value).id());
+                fields.retain(|it| {
+                    Some(definition(it).id()) == id || (it.reducer.file.path == path && is_field(it, name))
+                });
+                if fields.is_empty() {
+                    functions.push((
+                        found.ok_or_else(|| Error(format!("{} has no `{name}`", self.workspace.relative(path))))?,
+                        name,
+                    ));
+                }
+            }
+        }
+        for (function, name) in functions {
+            let about = ReducerReport {
+                name: name.into(),
+                location: self.place(function),
+                target: format!("{}:{name}", self.workspace.relative(&function.file.path)),
+                ..ReducerReport::default()
+            };
+            inventory.candidates.push((
+                Box::new(JavaScriptReducer {
+                    language: self,
+                    about,
+                    declared: Declared::alone(function),
+                    installed: None,
+                }),
+                true,
+            ));
+        }
+        self.add_fields(&mut inventory, fields, !matches!(wanted, Wanted::All));
+        Ok(inventory)
+    }
+
+    /// `package:name`, as it would be imported from `folder`.
+    pub fn importable(&'p self, package: &str, name: &str, folder: &Path) -> Option<Result<Inventory<'p>>> {
+        let entry = self.project.file(&self.project.locate(&folder.join("package.json"), package)?)?;
+        let Some(function) = self.project.export(entry, name, Space::Value) else {
+            return Some(Err(Error(format!("`{package}` exports no `{name}`"))));
+        };
+        let location = self.place(self.project.definition(function, Space::Value));
+        let about = ReducerReport {
+            name: name.into(),
+            location,
+            origin: Origin::Library,
+            target: format!("{package}:{name}"),
+            ..ReducerReport::default()
+        };
+        let reducer =
+            JavaScriptReducer { language: self, about, declared: Declared::alone(function), installed: Some(entry) };
+        Some(Ok(Inventory { candidates: vec![(Box::new(reducer), true)], ..Inventory::default() }))
+    }
+
+    pub(super) fn parsed(&self, path: &Path) -> Result<&File> {
+        self.project.file(path).ok_or_else(|| {
+            Error(format!("cannot read {}, or it is larger than the limit of 8 MiB", self.workspace.relative(path)))
+        })
+    }
+
+    fn gaps(&self, file: &File) -> Vec<Gap> {
+        let mut gaps = Vec::new();
+        let mut gap = |at, reason: &str, hides_reducers| {
+            gaps.push(Gap { location: self.place(at), reason: reason.into(), hides_reducers })
+        };
+        file.root().walk(&mut |it| {
+            if it.kind() == "new_expression" && it.callee() == Some("StateGraph") {
+                gap(
+                    it,
+                    "the graph rules do not read TypeScript or JavaScript, so only its reducers were checked",
+                    false,
+                );
+            } else if it.node.is_error() && file.text.contains("langgraph") {
+                gap(it, "syntax error", it.text().contains("reducer"));
+            }
+            !it.node.is_error()
+        });
+        gaps
+    }
+
+    fn declared_in(&'p self, file: &'p File) -> Vec<Declared<'p>> {
+        let mut found = Vec::new();
+        file.root().walk(&mut |it| {
+            found.extend(self.declared_by(it));
+            true
+        });
+        found
+    }
+
+    fn declared_by(&'p self, call: Syntax<'p>) -> Option<Declared<'p>> {
+        let value = |syntax: Syntax<'p>| self.project.definition(syntax, Space::Value);
+        let reducer_of = |options: Syntax<'p>| options.property("reducer").or(options.property("value"));
+        if call.kind() == "object" {
+            // The oldest form: `new StateGraph({ channels: { key: { value, default } } })`.
+            let channels = call.ancestors().nth(2).filter(|it| {
+                it.field("key").or(it.field("name")).is_some_and(|it| it.name().to_lowercase().ends_with("channels"))
+                    || it.field("type").is_some_and(|it| it.text().contains("StateGraphArgs"))
+            })?;
+            let reducer =
+                reducer_of(call).filter(|it| it.constant().is_none() && channels.file.text.contains("StateGraph"))?;
+            return Some(Declared { at: Some(call), start: call.property("default"), ..Declared::alone(reducer) });
+        }
+        let (name, arguments) = (call.callee()?, call.arguments());
+        let options = |index: usize| arguments.get(index).map(|&it| value(it)).filter(|it| it.kind() == "object");
+        let receiver = call.field("function").and_then(|it| it.field("object"));
+        let types = call.field("type_arguments").map(Syntax::parts).unwrap_or_default();
+        let with = |reducer| Declared {
+            at: Some(call),
+            types: [0, 1].map(|it| types.get(it).copied()),
+            batch: Some(name.starts_with("Delta")),
+            ..Declared::alone(reducer)
+        };
+        Some(match name {
+            "Annotation" => Declared { start: options(0)?.property("default"), ..with(reducer_of(options(0)?)?) },
+            "DeltaChannel" => Declared {
+                start: options(1).and_then(|it| it.property("initialValueFactory")),
+                ..with(*arguments.first()?)
+            },
+            "ReducedValue" | "DeltaValue" => Declared {
+                schemas: [arguments.first().copied(), options(1)?.property("inputSchema")],
+                ..with(options(1)?.property("reducer")?)
+            },
+            "withLangGraph" | "register" => {
+                let (reducer, schema) = (
+                    value(options(1)?.property("reducer")?),
+                    if name == "register" { receiver } else { arguments.first().copied() },
+                );
+                Declared {
+                    schemas: [schema, reducer.property("schema")],
+                    start: options(1)?.property("default"),
+                    ..with(reducer.property("fn")?)
+                }
+            }
+            "reducer" if receiver?.text().ends_with("langgraph") => {
+                Declared { schemas: [receiver, arguments.get(1).copied()], ..with(*arguments.first()?) }
+            }
+            _ => return None,
+        })
+    }
+
+    /// LangGraph finds a zod field's reducer by the schema's identity, and most methods make a new schema.
+    fn wrapper(&'p self, call: Syntax<'p>) -> Option<Syntax<'p>> {
+        if !["withLangGraph", "register", "reducer"].contains(&call.callee()?) {
+            return None;
+        }
+        let method_on = |it: Syntax<'p>| it.parent().filter(|it| it.kind() == "member_expression")?.field("property");
+        let on_field = method_on(call).filter(|it| !HARMLESS_METHODS.contains(&it.text()));
+        let rewraps = |it: &Syntax<'p>| {
+            ["partial", "required"].contains(&it.text())
+                && it.ancestors().nth(1).is_some_and(|call| call.arguments().is_empty())
+        };
+        let object = call.ancestors().nth(3).filter(|it| it.callee() == Some("object"));
+        let mut later = object.and_then(method_on).filter(rewraps);
+        let name = object.and_then(Syntax::parent).and_then(|it| it.field("name")).map(Syntax::text);
+        // A wrapped copy only matters where it is the one that a graph is given.
+        call.file.root().walk(&mut |it| {
+            let state = it
+                .arguments()
+                .first()
+                .filter(|_| it.callee() == Some("StateGraph"))
+                .map(|&it| self.project.definition(it, Space::Value));
+            let method = state
+                .and_then(|it| it.field("function"))
+                .filter(|it| it.field("object").map(Syntax::text) == name && name.is_some());
+            later = later.or(method.and_then(|it| it.field("property")).filter(rewraps));
+            true
+        });
+        on_field.or(later)
+    }
+
+    fn add_fields(&'p self, inventory: &mut Inventory<'p>, fields: Vec<Declared<'p>>, named: bool) {
+        let mut reducers: Vec<JavaScriptReducer<'p>> = Vec::new();
+        let mut positions = HashMap::new();
+        for declared in fields {
+            let Some(((schema, key), at)) = declared.field().zip(declared.at) else { continue };
+            let (used_at, target) =
+                (self.place(at), format!("{}:{schema}.{key}", self.workspace.relative(&at.file.path)));
+            if let Some(wrapper) = self.wrapper(at) {
+                let message = format!(
+                    "`{schema}.{key}`: `.{}()` makes a new schema without the reducer `{}`, so LangGraph ignores it",
+                    wrapper.text(),
+                    declared.name()
+                );
+                let facts = vec![
+                    ("wrapped at".into(), self.place(wrapper).to_string()),
+                    ("LangGraph gives".into(), "a plain channel, which keeps only the last write".into()),
+                ];
+                inventory.findings.push(Finding {
+                    target,
+                    fields: vec![format!("{schema}.{key}")],
+                    ..finding(Rule::ReducerNotInstalled, key, &used_at, message, facts)
+                });
+                continue;
+            }
+            let definition = self.project.definition(declared.reducer, Space::Value);
+            let spelling = [declared.types, declared.schemas, [declared.start, None]]
+                .map(|all| all.map(|it| it.map(Syntax::text)));
+            let position = *positions.entry((definition.id(), &at.file.path, spelling)).or_insert_with(|| {
+                let is_library = definition.file.is_installed()
+                    || definition
+                        .declaration(definition.text(), Space::Value)
+                        .is_some_and(|it| it.as_import(definition.text()).is_some());
+                let (location, origin) = if is_library {
+                    (used_at.clone(), Origin::Library)
+                } else {
+                    (self.place(definition), Origin::Project)
+                };
+                let name = if FUNCTIONS.contains(&declared.reducer.bare().kind()) {
+                    format!("reducer of {schema}.{key}")
+                } else {
+                    declared.name().into()
+                };
+                let about = ReducerReport {
+                    name,
+                    location,
+                    origin,
+                    target,
+                    batch: declared.batch == Some(true),
+                    ..ReducerReport::default()
+                };
+                reducers.push(JavaScriptReducer { language: self, about, declared, installed: None });
+                reducers.len() - 1
+            });
+            reducers[position].about.fields.push(FieldUse {
+                schema: schema.into(),
+                key: key.into(),
+                location: used_at,
+            });
+        }
+        inventory.candidates.extend(reducers.into_iter().map(|reducer| (Box::new(reducer) as _, named)));
+    }
+}

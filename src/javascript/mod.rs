@@ -1,0 +1,14 @@
+//! TypeScript and JavaScript reducers: a source reader, and a thin worker in the user's Node.
+
+mod body;
+mod bundle;
+mod discovery;
+mod project;
+mod reducer;
+mod runtime;
+mod strip;
+mod syntax;
+mod types;
+mod zod;
+
+pub(crate) use runtime::JavaScript;

@@ -1,0 +1,212 @@
+//! Follows imports and exports, ESM and CommonJS, through path aliases and workspaces.
+
+use std::path::{Path, PathBuf};
+
+use elsa::sync::FrozenMap;
+use oxc_resolver::{ResolveOptions, Resolver, TsconfigDiscovery};
+
+use super::syntax::{File, Space, Syntax};
+
+const MAX_FILE_BYTES: u64 = 8 << 20;
+const MAX_HOPS: usize = 16;
+/// The member that stands for a whole module.
+pub(super) const NAMESPACE: &str = "*";
+
+pub(super) struct Project {
+    files: FrozenMap<PathBuf, Box<Option<File>>>,
+    /// The second is for a project whose `tsconfig.json` extends a package that is not installed.
+    resolvers: [Resolver; 2],
+}
+
+pub(super) struct Import<'p> {
+    pub specifier: &'p str,
+    pub member: &'p str,
+}
+
+impl<'p> Syntax<'p> {
+    /// What this declaration of `name` imports, if that is what it does.
+    pub fn as_import(self, name: &str) -> Option<Import<'p>> {
+        if let Some(statement) = self.ancestors().take(3).find(|it| it.kind() == "import_statement") {
+            let member = match (self.kind(), self.parent()?.kind()) {
+                ("import_specifier", _) => self.field("name")?.name(),
+                (_, "namespace_import") => NAMESPACE,
+                _ => "default",
+            };
+            return Some(Import { specifier: statement.field("source")?.name(), member });
+        }
+        let value = self.field("value").filter(|_| self.kind() == "variable_declarator")?;
+        let call = value.field("object").unwrap_or(value);
+        let specifier = call.arguments().first().filter(|_| call.callee() == Some("require"))?.name();
+        let picked = self.field("name")?.parts().into_iter().find(|it| it.field("value").unwrap_or(*it).text() == name);
+        Some(Import {
+            specifier,
+            member: picked
+                .map(|it| it.field("key").unwrap_or(it))
+                .or(value.field("property"))
+                .map_or(NAMESPACE, Syntax::name),
+        })
+    }
+}
+
+impl Project {
+    pub fn new() -> Self {
+        let strings = |all: &[&str]| all.iter().map(ToString::to_string).collect::<Vec<_>>();
+        let aliases = [(".js", &[".ts", ".tsx", ".js"][..]), (".mjs", &[".mts", ".mjs"]), (".cjs", &[".cts", ".cjs"])];
+        let options = ResolveOptions {
+            extensions: strings(&[".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs"]),
+            extension_alias: aliases.map(|(from, to)| (from.into(), strings(to))).into(),
+            condition_names: strings(&["node", "import", "require"]),
+            ..ResolveOptions::default()
+        };
+        let with_aliases = ResolveOptions { tsconfig: Some(TsconfigDiscovery::Auto), ..options.clone() };
+        Self { files: FrozenMap::new(), resolvers: [with_aliases, options].map(Resolver::new) }
+    }
+
+    pub fn file(&self, path: &Path) -> Option<&File> {
+        let read = || {
+            let bytes =
+                path.metadata().is_ok_and(|it| it.len() <= MAX_FILE_BYTES).then(|| std::fs::read(path).ok())??;
+            File::parse(path, String::from_utf8_lossy(&bytes).into())
+        };
+        self.files.get(path).unwrap_or_else(|| self.files.insert(path.into(), Box::new(read()))).as_ref()
+    }
+
+    /// The file that `specifier` means in the file `from`.
+    pub fn locate(&self, from: &Path, specifier: &str) -> Option<PathBuf> {
+        self.resolvers.iter().find_map(|it| it.resolve_file(from, specifier).ok()).map(|it| it.into_path_buf())
+    }
+
+    /// Where to read the types of `path`: beside compiled code they stand in a file of their own.
+    pub fn typed(&self, path: &Path) -> Option<&File> {
+        let extension = path.extension()?.to_string_lossy().replace("js", "ts");
+        Some(path.with_extension(format!("d.{extension}")))
+            .filter(|it| it.is_file())
+            .map_or_else(|| self.file(path), |it| self.file(&it))
+    }
+
+    fn imported(&self, from: &File, specifier: &str, space: Space) -> Option<&File> {
+        let is_declarations = from.path.to_string_lossy().contains(".d.");
+        let path = self
+            .locate(&from.path, specifier)
+            .or_else(|| is_declarations.then(|| from.path.with_file_name(specifier)))?;
+        if space == Space::Type || is_declarations { self.typed(&path) } else { self.file(&path) }
+    }
+
+    /// What `file` exports as `name`: a declaration or an expression, perhaps in another file.
+    pub fn export<'p>(&'p self, file: &'p File, name: &str, space: Space) -> Option<Syntax<'p>> {
+        self.find_export(file, name, space, &mut Vec::new())
+    }
+
+    fn find_export<'p>(
+        &'p self,
+        file: &'p File,
+        name: &str,
+        space: Space,
+        visited: &mut Vec<&'p Path>,
+    ) -> Option<Syntax<'p>> {
+        if visited.contains(&file.path.as_path()) {
+            return None;
+        }
+        visited.push(&file.path);
+        let mut starred = Vec::new();
+        for statement in file.root().parts() {
+            let source = statement.field("source").filter(|_| statement.kind() == "export_statement");
+            let specifiers =
+                statement.parts().into_iter().filter(|it| it.kind() == "export_clause").flat_map(Syntax::parts);
+            if let Some(own) = specifiers
+                .filter(|it| it.field("alias").or(it.field("name")).is_some_and(|it| it.name() == name))
+                .find_map(|it| it.field("name"))
+            {
+                return match source {
+                    Some(source) => self.find_export(
+                        self.imported(file, source.name(), space)?,
+                        own.name(),
+                        space,
+                        &mut visited[visited.len() - 1..].to_vec(),
+                    ),
+                    None => own.declaration(own.text(), space),
+                };
+            }
+            starred.extend(source.filter(|_| statement.has_token("*")));
+            let assignment = statement.first().filter(|it| it.kind() == "assignment_expression");
+            let found = match assignment.and_then(|it| it.field("left").zip(it.field("right"))) {
+                Some((left, right)) if left.text() == "module.exports" => {
+                    if name == "default" {
+                        Some(right)
+                    } else {
+                        right.property(name)
+                    }
+                }
+                Some((left, right)) => left
+                    .text()
+                    .trim_start_matches("module.")
+                    .strip_prefix("exports.")
+                    .filter(|it| *it == name)
+                    .map(|_| right),
+                None if name == "default" && statement.has_token("default") => {
+                    statement.field("value").or(statement.field("declaration"))
+                }
+                None => None,
+            };
+            if found.is_some() {
+                return found;
+            }
+        }
+        let own = file.root().declaration(name, space);
+        own.or_else(|| {
+            starred
+                .into_iter()
+                .find_map(|it| self.find_export(self.imported(file, it.name(), space)?, name, space, visited))
+        })
+    }
+
+    /// The declaration or the expression that a name, or a member of a module, comes down to.
+    pub fn definition<'p>(&'p self, mut syntax: Syntax<'p>, space: Space) -> Syntax<'p> {
+        for _ in 0..MAX_HOPS {
+            match self.step(syntax.bare(), space) {
+                Some(next) => syntax = next,
+                None => break,
+            }
+        }
+        syntax.bare()
+    }
+
+    fn step<'p>(&'p self, syntax: Syntax<'p>, space: Space) -> Option<Syntax<'p>> {
+        let through = |from: Syntax<'p>, specifier, member: &str| {
+            self.export(self.imported(from.file, specifier, space)?, member, space)
+        };
+        match syntax.kind() {
+            "import_specifier" => syntax.as_import("").and_then(|it| through(syntax, it.specifier, it.member)),
+            "identifier" | "type_identifier" | "shorthand_property_identifier" => {
+                let declaration = syntax.declaration(syntax.text(), space)?;
+                match declaration.as_import(syntax.text()) {
+                    Some(import) => through(syntax, import.specifier, import.member),
+                    None => Some(declaration).filter(|it| it.id() != syntax.id()),
+                }
+            }
+            "variable_declarator" => {
+                syntax.field("value").filter(|_| syntax.field("name").is_some_and(|it| it.kind() == "identifier"))
+            }
+            "member_expression" | "nested_type_identifier" => {
+                let (owner, member) = (syntax.first()?, syntax.parts().pop()?.text());
+                match owner.declaration(owner.text(), Space::Value).and_then(|it| it.as_import(owner.text())) {
+                    Some(import) if import.member == NAMESPACE => through(syntax, import.specifier, member),
+                    _ => {
+                        let owner = self.definition(owner, Space::Value);
+                        let members = owner
+                            .field("body")
+                            .filter(|_| owner.kind() == "enum_declaration")
+                            .map(Syntax::parts)
+                            .unwrap_or_default();
+                        let member_value = members
+                            .into_iter()
+                            .find(|it| it.field("name").is_some_and(|it| it.name() == member))
+                            .and_then(|it| it.field("value"));
+                        member_value.or_else(|| owner.property(member).filter(|_| owner.kind() == "object"))
+                    }
+                }
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! One JavaScript reducer: loaded into a pair of workers, with its inputs worked out.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::bundle::Bundler;
+use super::runtime::JavaScript;
+use super::syntax::{File, Space, Syntax};
+use super::types::Types;
+use crate::check::check;
+use crate::error::{Error, Result};
+use crate::generate::Start;
+use crate::infer::{self, messages};
+use crate::project::{Candidate, Job, Obstacle, Settings, Workspace};
+use crate::report::{Location, Origin, ReducerReport, Report};
+use crate::rule::Rule;
+use crate::shape::Shape;
+use crate::subject::{Profile, Subject};
+use crate::value::Value;
+use crate::worker::{Dialect, Fault, Raised, Role, WorkerSubject};
+
+/// What the engine itself throws. Any other class was thrown by someone who meant it.
+const ACCIDENTS: [&str; 2] = ["TypeError", "RangeError"];
+
+/// What source says about a reducer and its field. Each pair is for the state and the update.
+#[derive(Clone, Copy)]
+pub(super) struct Declared<'p> {
+    pub reducer: Syntax<'p>,
+    /// The call that declares the field.
+    pub at: Option<Syntax<'p>>,
+    pub types: [Option<Syntax<'p>>; 2],
+    pub schemas: [Option<Syntax<'p>>; 2],
+    /// A function that makes the start value.
+    pub start: Option<Syntax<'p>>,
+    pub batch: Option<bool>,
+}
+
+pub(super) struct JavaScriptReducer<'p> {
+    pub language: &'p JavaScript<'p>,
+    pub about: ReducerReport,
+    pub declared: Declared<'p>,
+    /// The entry point of the package that it is to be imported from.
+    pub installed: Option<&'p File>,
+}
+
+#[derive(Deserialize)]
+struct Facts {
+    callable: bool,
+    is_async: bool,
+    start: [Value; 1],
+}
+
+struct NodeDialect<'a> {
+    workspace: &'a Workspace,
+    reads: HashSet<String>,
+}
+
+impl<'p> Declared<'p> {
+    pub fn alone(reducer: Syntax<'p>) -> Self {
+        Self { reducer, at: None, types: [None; 2], schemas: [None; 2], start: None, batch: None }
+    }
+
+    pub fn name(&self) -> &'p str {
+        self.reducer.text().lines().next().unwrap_or_default()
+    }
+
+    /// The name of the state's variable, and the field's key.
+    pub fn field(&self) -> Option<(&'p str, &'p str)> {
+        let mut names = self
+            .at?
+            .ancestors()
+            .filter(|it| ["pair", "variable_declarator"].contains(&it.kind()))
+            .filter_map(|it| it.field("key").or(it.field("name")));
+        let key = names.next().map_or("field", Syntax::name);
+        Some((names.last().map_or("state", Syntax::name), key))
+    }
+}
+
+impl<'p> JavaScriptReducer<'p> {
+    /// The reducer's own annotations, which a compiled package keeps in another file.
+    fn parameter_shapes(&self, types: &mut Types<'p>) -> ([Shape; 2], bool) {
+        let project = &self.language.project;
+        let function = project.definition(self.declared.reducer, Space::Value);
+        let typed = function
+            .field("name")
+            .and_then(|name| project.export(project.typed(&function.file.path)?, name.text(), Space::Value));
+        let parameters = typed.filter(|_| function.file.is_installed()).unwrap_or(function).parameters();
+        let second = parameters.get(1).and_then(|it| it.field("pattern")).map(Syntax::text);
+        ([0, 1].map(|index| types.shape(parameters.get(index).copied())), matches!(second, Some("writes" | "batch")))
+    }
+
+    fn load(&self, settings: &Settings) -> Result<WorkerSubject<'p, NodeDialect<'p>>, Obstacle> {
+        let JavaScript { workspace, project, workers } = self.language;
+        let Declared { reducer, at, schemas, batch, .. } = self.declared;
+        let mut types = Types::new(project);
+        let [state_schema, update_schema] = schemas.map(|it| it.map(|it| types.zod(it)));
+        let start = self.declared.start.or(state_schema.as_ref().and_then(|it| it.default));
+        let mut declared = |index: usize, schema: Option<Shape>| {
+            Some(types.shape(self.declared.types[index]))
+                .filter(|it| *it != Shape::Any)
+                .or(schema)
+                .unwrap_or(Shape::Any)
+        };
+        let (field, field_update) =
+            (declared(0, state_schema.map(|it| it.shape)), declared(1, update_schema.map(|it| it.shape)));
+        let ([state, mut update], looks_like_batch) = self.parameter_shapes(&mut types);
+        let batch = batch.unwrap_or(settings.batch || looks_like_batch);
+        // TypeScript has checked that nodes write what the field declares, so a reducer's wider type adds nothing.
+        let written = if field_update == Shape::Any && update == Shape::Any { field.clone() } else { field_update };
+        if written != Shape::Any {
+            update = if batch { Shape::list(written) } else { written };
+        }
+
+        let mut bundler = Bundler::new(project);
+        let function = match self.installed {
+            Some(entry) => bundler.installed(entry, &self.about.name),
+            None => bundler.value(reducer),
+        };
+        let mut invariants = Vec::new();
+        for invariant in &settings.invariants {
+            let found = project.export(
+                self.language.parsed(&invariant.file).map_err(Obstacle::Fatal)?,
+                &invariant.name,
+                Space::Value,
+            );
+            let missing = || {
+                Obstacle::Fatal(Error(format!("{} has no `{}`", workspace.relative(&invariant.file), invariant.name)))
+            };
+            invariants.push(bundler.value(found.ok_or_else(missing)?));
+        }
+        let mut has_messages = false;
+        [&field, &state, &update].into_iter().for_each(|it| {
+            it.walk(&mut |it| {
+                has_messages |= matches!(it, Shape::Object(class, _) if class.starts_with(messages::PREFIX))
+            })
+        });
+        let locate = |package| project.locate(&reducer.file.path, package);
+        let library = has_messages
+            .then(|| locate("@langchain/core/messages").map_or(json!("@langchain/core/messages"), |it| json!(it)));
+        let checkpoint =
+            locate("@langchain/langgraph").and_then(|it| project.locate(&it, "@langchain/langgraph-checkpoint"));
+        let (start_snippet, classes) =
+            (start.map(|it| bundler.value(it)), types.classes.iter().map(|&it| bundler.value(it)).collect::<Vec<_>>());
+        let setup = json!({ "program": {
+            "reducer": function, "start": start_snippet, "invariants": invariants, "classes": classes,
+            "libraries": Vec::from_iter(library), "checkpoint": checkpoint, "modules": bundler.finish(), "probes": bundler.probes,
+        }});
+
+        let dialect = NodeDialect { workspace, reads: bundler.reads };
+        let (mut main, mut twin) = (workers.remote(Role::Main), workers.remote(Role::Twin));
+        let facts = main
+            .set_up("describe.load", &setup)
+            .and_then(|()| twin.set_up("describe.load", &setup))
+            .and_then(|()| main.call("describe.reducer", ()));
+        let Facts { callable, is_async, start: [first_value] } = facts.map_err(|fault| dialect.obstacle(fault))?;
+        if !callable || is_async {
+            return Err(Obstacle::Unfit(
+                if callable { "is async, so the state would hold a promise" } else { "is not a function" }.into(),
+            ));
+        }
+        let start = at.map(|_| {
+            if start.is_some() && first_value != Value::UNDEFINED { Start::Value(first_value) } else { Start::Unset }
+        });
+        let start = start.filter(|start| !(batch && *start == Start::Unset));
+        let declared = infer::Declared { field, state, update, start, batch };
+        let profile = Profile {
+            domain: infer::domain(
+                &declared,
+                super::body::read(project, project.definition(reducer, Space::Value)),
+                |_| Vec::new(),
+                settings.samples.clone(),
+            ),
+            batch,
+            invariants: settings.invariants.iter().map(|it| it.name.clone()).collect(),
+            compiled: false,
+            none_fits_state: true,
+            none_fits_update: true,
+            has_undefined: true,
+            has_serialiser: checkpoint.is_some(),
+            seeks_coverage: self.installed.is_none(),
+        };
+        Ok(WorkerSubject::new(profile, dialect, main, twin))
+    }
+}
+
+impl Candidate for JavaScriptReducer<'_> {
+    fn about(&self) -> &ReducerReport {
+        &self.about
+    }
+
+    fn check(&self, job: &Job) -> Result<Report> {
+        let undecided = |reason: &str, remedy: &str| {
+            Ok(Report { reducers: vec![self.about.clone().undecided(reason, remedy)], ..Report::new(job.options.seed) })
+        };
+        let subject = match self.load(&job.settings) {
+            Ok(subject) => subject,
+            Err(Obstacle::Fatal(error)) => return Err(error),
+            Err(Obstacle::Unfit(why)) if self.declared.at.is_none() => {
+                return Err(Error(format!("`{}` {why}", self.about.name)));
+            }
+            Err(Obstacle::Unfit(why)) => return undecided(&format!("it {why}"), "Make it a plain function."),
+            Err(Obstacle::Unloaded(reason, remedy)) => return undecided(&reason, &remedy),
+        };
+        let mut report = check(&subject, self.about.clone(), &job.options);
+        report.findings.retain(|it| self.about.origin != Origin::Library || job.named || it.rule.is_about_use());
+        for (finding, field) in
+            report.findings.iter_mut().filter(|it| it.rule == Rule::FirstWriteSkipsReducer).zip(&self.about.fields)
+        {
+            (finding.subject, finding.location) = (field.key.clone(), field.location.clone());
+        }
+        Ok(report)
+    }
+
+    fn subject(&self, settings: &Settings) -> Result<Box<dyn Subject + '_>, Obstacle> {
+        Ok(Box::new(self.load(settings)?))
+    }
+}
+
+impl NodeDialect<'_> {
+    fn explain(&self, raised: &Raised) -> (String, String) {
+        let place = raised.location.clone().map_or("loading it".into(), |it| self.shown(it).to_string());
+        let message =
+            raised.message.lines().next().unwrap_or_default().split(" imported from").next().unwrap_or_default();
+        let remedy = if raised.class.contains("MODULE_NOT_FOUND") {
+            "Install the project's packages."
+        } else {
+            "Keep what the reducer needs free of keys, services and run-time arguments."
+        };
+        (format!("{place} throws {}: {message}", raised.class), remedy.into())
+    }
+
+    fn obstacle(&self, fault: Fault) -> Obstacle {
+        match fault {
+            Fault::Unavailable(error) => Obstacle::Fatal(Error(format!(
+                "{error}. TypeScript and JavaScript reducers need Node 20 or later on PATH."
+            ))),
+            Fault::Died(fate) => {
+                Obstacle::Unloaded(format!("loading it {fate}"), "Keep what the reducer needs free of effects.".into())
+            }
+            Fault::Raised(raised) => {
+                let (reason, remedy) = self.explain(&raised);
+                Obstacle::Unloaded(reason, remedy)
+            }
+        }
+    }
+}
+
+impl Dialect for NodeDialect<'_> {
+    fn is_deliberate(&self, raised: &Raised) -> bool {
+        raised.explicit || !ACCIDENTS.contains(&raised.class.as_str())
+    }
+
+    fn missing_piece(&self, raised: &Raised) -> Option<(String, String)> {
+        // A module only has the statements that were seen to be needed.
+        (!raised.explicit && (raised.class == "ReferenceError" || raised.class.contains("MODULE_NOT_FOUND")))
+            .then(|| self.explain(raised))
+    }
+
+    fn reads(&self, name: &str) -> bool {
+        self.reads.contains(name)
+    }
+
+    fn shown(&self, location: Location) -> Location {
+        self.workspace.location(location.file.as_ref(), location.line)
+    }
+}

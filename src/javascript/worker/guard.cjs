@@ -1,0 +1,85 @@
+// Sees what user code does outside the process, refuses what could do harm, and makes chance repeatable.
+const { syncBuiltinESMExports } = require("node:module");
+const { basename } = require("node:path");
+
+const IS_TWIN = Boolean(process.env.REDUCER_LAB_TWIN);
+// For the twin nothing has expired yet, whatever timestamp an input carries. For the other, everything has.
+const EPOCH = IS_TWIN ? 1250 : 1_950_000_000_000;
+const WRITES = /^(writeFile|appendFile|mkdir|mkdtemp|rm|rmdir|unlink|rename|copyFile|cp|truncate|chmod|chown|symlink|link|utimes|createWriteStream)(Sync)?$/;
+const READS = /^(readFile|readdir|createReadStream|open)(Sync)?$/;
+
+/** @type {{does: string, stack: string}[]} */
+const effects = [];
+let [readings, entropy] = [0, 0];
+
+class Stopped extends Error {
+  /** @param {"blocked" | "exit"} kind @param {string} message */
+  constructor(kind, message) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+/** @param {string} does @param {boolean} refuse */
+function note(does, refuse) {
+  const stack = new Error().stack ?? "";
+  if (!stack.includes("node:internal/modules")) effects.push({ does, stack });
+  if (refuse) throw new Stopped("blocked", `reducer-lab does not run code that ${does}`);
+}
+
+/** @param {any} owner @param {RegExp} names @param {(...given: any[]) => void} before */
+function intercept(owner, names, before) {
+  for (const name of Object.keys(owner).filter((it) => names.test(it))) {
+    const original = owner[name];
+    owner[name] = function (/** @type {any[]} */ ...given) {
+      before(...given);
+      return original.apply(this, given);
+    };
+  }
+}
+
+function install() {
+  /** @param {unknown} path */
+  const write = (path) => note(`writes the file \`${basename(String(path))}\``, true);
+  /** @param {unknown} path @param {unknown} flags */
+  const read = (path, flags) => {
+    const name = basename(String(path));
+    if (typeof flags === "string" && /^[wa]|^r\+/.test(flags) && flags !== "ascii") write(path);
+    note(`reads the file \`${name}\``, /^\.env|\.env$/.test(name));
+  };
+  for (const owner of [require("node:fs"), require("node:fs/promises")]) {
+    intercept(owner, WRITES, write);
+    intercept(owner, READS, read);
+  }
+  intercept(require("node:child_process"), /^(spawn|exec|fork)/, () => note("starts a process", true));
+  const network = () => note("uses the network", true);
+  intercept(require("node:net").Socket.prototype, /^connect$/, network);
+  intercept(require("node:dgram"), /^createSocket$/, network);
+  intercept(require("node:dns"), /^(lookup|resolve)/, network);
+  Object.assign(globalThis, { fetch: network });
+  Object.defineProperty(process, "stdin", { get: () => note("reads from the terminal", true) });
+  process.exit = () => {
+    throw new Stopped("exit", "");
+  };
+  process.on("unhandledRejection", () => {}).on("uncaughtException", () => {});
+  replaceChance();
+  syncBuiltinESMExports();
+}
+
+/** Each call sees a new time and new random numbers, and the same run sees the same ones again. */
+function replaceChance() {
+  const now = () => EPOCH + ++readings;
+  Date.now = now;
+  globalThis.Date = new Proxy(Date, {
+    construct: (real, given, target) => Reflect.construct(real, given.length ? given : [now()], target),
+  });
+  Math.random = () => (entropy = (entropy * 48271) % 2147483647) / 2147483647;
+  const randomUUID = () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => Math.floor(Math.random() * 16).toString(16));
+  for (const owner of [require("node:crypto"), globalThis.crypto]) Object.defineProperty(owner, "randomUUID", { value: randomUUID });
+}
+
+function restartChance() {
+  [readings, entropy] = [0, IS_TWIN ? 987654321 : 123456789];
+}
+
+module.exports = { Stopped, effects, install, restartChance };
