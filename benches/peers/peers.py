@@ -24,7 +24,9 @@ VALUES: dict[str, st.SearchStrategy[Any]] = {
 def hypothesis(name: str) -> Callable[[], int]:
     f, value, cases = getattr(reducers, name), VALUES[name], []
 
-    @settings(max_examples=150, database=None, deadline=None, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @settings(
+        max_examples=150, database=None, deadline=None, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+    )
     @given(value, value, value)
     def laws(s: Any, a: Any, b: Any) -> None:
         after = f(s, a)

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use reducer_lab::Report;
 
-use crate::environment::{PYTHON, REPOSITORY};
+use crate::environment::{NODE_MODULES, PYTHON, REPOSITORY};
 use crate::rates::{Clock, Rates};
 
 fn output(command: &mut Command) -> String {
@@ -40,4 +40,10 @@ pub fn measure(rates: &mut Rates) {
         rates.measure_reported(&theirs, |_| python_peer(name));
         rates.compare(&ours, &theirs);
     }
+    let (ours, theirs) = ("TypeScript merge, reducer-lab", "TypeScript merge, fast-check");
+    rates.measure(ours, Clock::OneCore, |seed| check("reducers.ts:merge", 100_000, seed));
+    rates.measure_reported(theirs, |_| {
+        reported(Command::new("node").arg("fast-check.cjs").env("NODE_PATH", &*NODE_MODULES))
+    });
+    rates.compare(ours, theirs);
 }

@@ -212,7 +212,8 @@ impl Search<'_> {
             let is_eventful =
                 |case: &usize| !matches!(statuses[*case], Status::BothRaised | Status::Skipped | Status::Idle);
             let eventful: Vec<usize> = (0..statuses.len()).filter(is_eventful).collect();
-            let position = if round.index % 2 == 0 { eventful.len() / 3 } else { eventful.len().saturating_sub(1) };
+            let position =
+                if round.index.is_multiple_of(2) { eventful.len() / 3 } else { eventful.len().saturating_sub(1) };
             sample.extend(eventful.get(position).filter(|_| round.index < Plan::SWEEP));
         }
         for (position, scenario) in sample.into_iter().map(scenario).enumerate() {
@@ -224,7 +225,8 @@ impl Search<'_> {
                 self.review_call(&scenario.with_updates(Vec::new()));
             }
             // On a large state the item is often there already, so the empty state is tried as well.
-            let history = if (round.index + position) % 3 == 0 { Vec::new() } else { scenario.history.clone() };
+            let history =
+                if (round.index + position).is_multiple_of(3) { Vec::new() } else { scenario.history.clone() };
             if round.index < Plan::SWEEP / 2 || !novel.is_empty() {
                 self.try_claim(&Claim::DropsRepeatsAlike, &Scenario { history, ..scenario.clone() });
             }

@@ -83,7 +83,7 @@ impl Palette {
             },
         };
         if spread == Spread::Crowded {
-            if round % 3 == 0 {
+            if round.is_multiple_of(3) {
                 palette.strings.extend(
                     [ODD_STRINGS[round / 3 % ODD_STRINGS.len()], pick(random, &ODD_STRINGS)].map(SmolStr::from),
                 );

@@ -3,6 +3,7 @@
 mod body;
 mod bundle;
 mod discovery;
+mod packages;
 mod project;
 mod reducer;
 mod runtime;

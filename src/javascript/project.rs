@@ -1,10 +1,12 @@
 //! Follows imports and exports, ESM and CommonJS, through path aliases and workspaces.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use elsa::sync::FrozenMap;
 use oxc_resolver::{ResolveOptions, Resolver, TsconfigDiscovery};
 
+use super::packages::Packages;
 use super::syntax::{File, Space, Syntax};
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
@@ -16,6 +18,8 @@ pub(super) struct Project {
     files: FrozenMap<PathBuf, Box<Option<File>>>,
     /// The second is for a project whose `tsconfig.json` extends a package that is not installed.
     resolvers: [Resolver; 2],
+    root: PathBuf,
+    packages: OnceLock<Packages>,
 }
 
 pub(super) struct Import<'p> {
@@ -49,7 +53,7 @@ impl<'p> Syntax<'p> {
 }
 
 impl Project {
-    pub fn new() -> Self {
+    pub fn new(root: &Path) -> Self {
         let strings = |all: &[&str]| all.iter().map(ToString::to_string).collect::<Vec<_>>();
         let aliases = [(".js", &[".ts", ".tsx", ".js"][..]), (".mjs", &[".mts", ".mjs"]), (".cjs", &[".cts", ".cjs"])];
         let options = ResolveOptions {
@@ -59,7 +63,12 @@ impl Project {
             ..ResolveOptions::default()
         };
         let with_aliases = ResolveOptions { tsconfig: Some(TsconfigDiscovery::Auto), ..options.clone() };
-        Self { files: FrozenMap::new(), resolvers: [with_aliases, options].map(Resolver::new) }
+        Self {
+            files: FrozenMap::new(),
+            resolvers: [with_aliases, options].map(Resolver::new),
+            root: root.into(),
+            packages: OnceLock::new(),
+        }
     }
 
     pub fn file(&self, path: &Path) -> Option<&File> {
@@ -73,7 +82,13 @@ impl Project {
 
     /// The file that `specifier` means in the file `from`.
     pub fn locate(&self, from: &Path, specifier: &str) -> Option<PathBuf> {
-        self.resolvers.iter().find_map(|it| it.resolve_file(from, specifier).ok()).map(|it| it.into_path_buf())
+        let resolve = |specifier: &str| {
+            self.resolvers.iter().find_map(|it| it.resolve_file(from, specifier).ok()).map(|it| it.into_path_buf())
+        };
+        resolve(specifier).or_else(|| {
+            let sources = self.packages.get_or_init(|| Packages::under(&self.root)).sources(specifier);
+            sources.iter().find_map(|it| resolve(it.to_str()?))
+        })
     }
 
     /// Where to read the types of `path`: beside compiled code they stand in a file of their own.

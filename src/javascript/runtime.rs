@@ -40,6 +40,6 @@ impl<'a> JavaScript<'a> {
             greeting: serde_json::json!(BTreeMap::from(MODULES)).to_string(),
         };
         let twin = Launch { environment: vec![("REDUCER_LAB_TWIN", "1")], ..launch.clone() };
-        Self { workspace, project: Project::new(), workers: Workers::new(launch, twin) }
+        Self { workspace, project: Project::new(&workspace.root), workers: Workers::new(launch, twin) }
     }
 }

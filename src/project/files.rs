@@ -46,7 +46,7 @@ impl Files {
                 FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name)
                     || ENVIRONMENT_MARKS.iter().any(|mark| entry.path().join(mark).exists())
             };
-            !excluded.is_match(entry.path()) && !(entry.file_type().is_some_and(|it| it.is_dir()) && is_foreign())
+            !(excluded.is_match(entry.path()) || entry.file_type().is_some_and(|it| it.is_dir()) && is_foreign())
         };
         // A virtual environment ignores everything in it, which must not hide a package that was named.
         let is_installed = folder.ancestors().any(|it| FOREIGN_FOLDERS.iter().any(|name| it.ends_with(name)));

@@ -5,8 +5,10 @@ use crate::sandbox::{Sandbox, findings, verdicts};
 /// The first cases are about a reducer or a declaration, and the rest about a graph.
 const REDUCER_CASES: usize = 11;
 
+type Edit = (&'static str, &'static str);
+
 /// Each case, what `check` must find in it, and the edit that makes its silent twin.
-pub const CASES: [(&str, &str, &[(&str, &str)]); 24] = [
+pub const CASES: [(&str, &str, &[Edit]); 24] = [
     ("reducer_mutates_current", "mutates-state record_bids", &[("bids += incoming", "bids = bids + incoming")]),
     ("in_place_reducer_with_routers", "mutates-state operator.iadd", &[("operator.iadd", "operator.add")]),
     ("delta_reducer_mints_ids", "nondeterministic upsert_tickets", &[("uuid.uuid4().hex", "f'T{len(by_ref)}'")]),

@@ -18,3 +18,4 @@ mod recorded;
 mod replay;
 mod reports;
 mod sandbox;
+mod typescript;

@@ -18,7 +18,14 @@ from .snapshots import bound_names
 
 MAX_CONSTANT_ITEMS = 64
 # LangGraph starts these abstract types as their usual concrete ones.
-CONCRETE = {abc.Sequence: list, abc.MutableSequence: list, abc.Set: set, abc.MutableSet: set, abc.Mapping: dict, abc.MutableMapping: dict}
+CONCRETE = {
+    abc.Sequence: list,
+    abc.MutableSequence: list,
+    abc.Set: set,
+    abc.MutableSet: set,
+    abc.Mapping: dict,
+    abc.MutableMapping: dict,
+}
 
 
 def load(session: Session, program: dict[str, Any]) -> None:
@@ -107,9 +114,15 @@ def name(session: Session, scope: int, path: list[str], imports: list[str]) -> d
         definition = function_facts(session, found)
         owned = definition and session.owns(definition["file"])
         module = getattr(found, "__module__", None) or type(getattr(found, "__self__", None)).__module__
-        return {"function": definition if owned else None, "qualified": f"{module}.{getattr(found, '__qualname__', '')}"}
+        return {
+            "function": definition if owned else None,
+            "qualified": f"{module}.{getattr(found, '__qualname__', '')}",
+        }
     if isinstance(found, enum.Enum):
-        return {"constants": [values.encode(found), values.encode(found.value)], "class": shapes.describe(type(found), None)}
+        return {
+            "constants": [values.encode(found), values.encode(found.value)],
+            "class": shapes.describe(type(found), None),
+        }
     if isinstance(found, abc.Collection) and not isinstance(found, (str, bytes)):
         members = list(found.values() if isinstance(found, abc.Mapping) else found)[:MAX_CONSTANT_ITEMS]
         table = [it for member in members if callable(member) and (it := function_facts(session, member))]
@@ -141,7 +154,9 @@ def unwrapped(function: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
             function, arguments = function.__func__, (function.__self__, *arguments)
         elif hasattr(function, "__wrapped__"):
             function = function.__wrapped__
-        elif not isinstance(function, type) and isinstance(inspect.getattr_static(type(function), "__call__", None), types.FunctionType):
+        elif not isinstance(function, type) and isinstance(
+            inspect.getattr_static(type(function), "__call__", None), types.FunctionType
+        ):
             function = function.__call__
     return function, arguments, keywords
 

@@ -174,7 +174,11 @@ def build(spec: dict[str, Any]) -> Any:
     def schema(name: str, keys: list[str] | None) -> Any:
         return TypedDict(name, {key: hint for key, hint in hints.items() if keys is None or key in keys})  # type: ignore[operator]
 
-    builder = StateGraph(schema("State", None), input_schema=schema("In", spec.get("input-keys")), output_schema=schema("Out", spec.get("output-keys")))
+    builder = StateGraph(
+        schema("State", None),
+        input_schema=schema("In", spec.get("input-keys")),
+        output_schema=schema("Out", spec.get("output-keys")),
+    )
     for name, own in spec.get("nodes", {}).items():
         action = build(own["subgraph"]).compile() if "subgraph" in own else node(spec, name)
         builder.add_node(name, action, defer=own.get("defer", False))

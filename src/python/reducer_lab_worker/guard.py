@@ -43,7 +43,9 @@ def install(scratch: str) -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in WATCHED:
             return
-        paths = [os.fsdecode(it) for it in arguments[: WRITES.get(event, 1)] if isinstance(it, (str, bytes, os.PathLike))]
+        paths = [
+            os.fsdecode(it) for it in arguments[: WRITES.get(event, 1)] if isinstance(it, (str, bytes, os.PathLike))
+        ]
         name = os.path.basename(paths[0]) if paths else ""
         if event in HARMLESS:
             note(HARMLESS[event], refuse=False)

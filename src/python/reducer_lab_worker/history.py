@@ -39,7 +39,9 @@ class Thread:
         for snapshot in filter(lambda it: it.tasks, snapshots):
             after = children.get(snapshot.config["configurable"]["checkpoint_id"], [])
             ordered = sorted(snapshot.tasks, key=lambda task: (isinstance(task.path[1], int), task.path[1]))
-            self.steps.append(Step(snapshot, after[0] if len(after) == 1 else None, [task_writes(it) for it in ordered]))
+            self.steps.append(
+                Step(snapshot, after[0] if len(after) == 1 else None, [task_writes(it) for it in ordered])
+            )
 
     def describe(self, invariant_keys: list[str | None], with_states: bool) -> list[dict[str, Any]]:
         return [
@@ -74,7 +76,9 @@ class Thread:
         watch.progress += 1
         copy = values.fresh if on_copies else lambda value: value
         template = self.graph.channels[key]
-        channel = template.from_checkpoint(copy(step.before.values[key])) if key in step.before.values else template.copy()
+        channel = (
+            template.from_checkpoint(copy(step.before.values[key])) if key in step.before.values else template.copy()
+        )
         try:
             channel.update(copy(writes))
             return channel.get()
@@ -84,7 +88,11 @@ class Thread:
             return error
 
     def outcome(self, result: Any) -> dict[str, Any]:
-        return {"error": self.session.describe_error(result)} if isinstance(result, Exception) else {"ok": values.encode(result)}
+        return (
+            {"error": self.session.describe_error(result)}
+            if isinstance(result, Exception)
+            else {"ok": values.encode(result)}
+        )
 
     def mismatch(self, step: Step, key: str) -> dict[str, Any] | None:
         """What today's reducer makes of the step's writes, if it raises or is not what was stored."""
@@ -92,9 +100,16 @@ class Thread:
         stored = step.after.values.get(key) if step.after else None
         if not isinstance(today, Exception):
             saver = self.graph.checkpointer
-            if not step.after or equal(today, stored) or equal(today := saver.serde.loads_typed(saver.serde.dumps_typed(today)), stored):
+            if (
+                not step.after
+                or equal(today, stored)
+                or equal(today := saver.serde.loads_typed(saver.serde.dumps_typed(today)), stored)
+            ):
                 return None
-            if any(task == NO_TASK and channel == key for task, channel, _ in saver.get_tuple(step.before.config).pending_writes):
+            if any(
+                task == NO_TASK and channel == key
+                for task, channel, _ in saver.get_tuple(step.before.config).pending_writes
+            ):
                 return None
         return {"key": key, "today": self.outcome(today), "stored": [values.encode(stored)] if step.after else []}
 
@@ -116,20 +131,29 @@ class Thread:
             committed = fold(orders[0], on_copies=True)
         others, reordered = [], False
         again = fold(orders[0], mutates)
-        for position, order in enumerate(orders if equal(committed, again) or fingerprint(committed) == fingerprint(again) else []):
+        for position, order in enumerate(
+            orders if equal(committed, again) or fingerprint(committed) == fingerprint(again) else []
+        ):
             result = fold(order, mutates)
             if type(result) is type(committed) is list and sorted(map(id, result)) == sorted(map(id, committed)):
                 reordered = reordered or not equal(result, committed)
             elif not equal(result, committed) and len(others) < MAX_OUTCOMES:
                 others.append((position, self.outcome(result)))
         shown = [(0, self.outcome(committed)), *others] if others else []
-        return {"outcomes": shown, "writes": values.encode([it[0] for it in originals]) if others else [], "reordered": reordered, "mutates": mutates}
+        return {
+            "outcomes": shown,
+            "writes": values.encode([it[0] for it in originals]) if others else [],
+            "reordered": reordered,
+            "mutates": mutates,
+        }
 
 
 def task_writes(task: Any) -> tuple[str, dict[str, list[Any]]]:
     name = f"{task.name}#{task.path[1]}" if isinstance(task.path[1], int) else task.name
     result = task.result if isinstance(task.result, dict) else {}
-    return name, {key: it["$writes"] if isinstance(it, dict) and "$writes" in it else [it] for key, it in result.items()}
+    return name, {
+        key: it["$writes"] if isinstance(it, dict) and "$writes" in it else [it] for key, it in result.items()
+    }
 
 
 def channel_kind(channel: Any) -> str:

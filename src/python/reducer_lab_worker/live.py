@@ -66,7 +66,9 @@ def describe(session: Session) -> dict[str, Any] | None:
     }
 
 
-def run(session: Session, input: Any, orders: list[list[str]], limit: int, invariant_keys: list[str | None] | None) -> dict[str, Any]:
+def run(
+    session: Session, input: Any, orders: list[list[str]], limit: int, invariant_keys: list[str | None] | None
+) -> dict[str, Any]:
     """Only a run that is given `invariant_keys` is described in full, and kept for refolding."""
     # A fake model counts its calls, so each run starts from a fresh load.
     session.load()
@@ -88,10 +90,17 @@ def run(session: Session, input: Any, orders: list[list[str]], limit: int, invar
         reply["in_channel"] = any(module.startswith("langgraph.channels") for module in modules)
     loop.close()
     # A client may swallow the refusal, or wrap it in an error of its own.
-    reply["refused"] = [{"does": does, "location": guard.innermost(stack, session.owns)} for does, stack, refused in guard.effects if refused][:1]
+    reply["refused"] = [
+        {"does": does, "location": guard.innermost(stack, session.owns)}
+        for does, stack, refused in guard.effects
+        if refused
+    ][:1]
     steps = history.Thread(session, graph, thread)
     if invariant_keys is not None:
         history.current[:] = [steps]
         return reply | {"steps": steps.describe(invariant_keys, with_states=True)}
-    brief = [{"tasks": [(name, []) for name, _ in it.tasks], "state": [values.encode(it.after.values)] if it.after else []} for it in steps.steps]
+    brief = [
+        {"tasks": [(name, []) for name, _ in it.tasks], "state": [values.encode(it.after.values)] if it.after else []}
+        for it in steps.steps
+    ]
     return reply | {"steps": brief}

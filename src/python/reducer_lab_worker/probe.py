@@ -8,7 +8,9 @@ from .session import Session
 from .watchdog import watch
 
 
-def probe(session: Session, scenario: dict[str, Any], expressions: list[str], mode: str, step: str, patience: float) -> Any:
+def probe(
+    session: Session, scenario: dict[str, Any], expressions: list[str], mode: str, step: str, patience: float
+) -> Any:
     # The second process keeps its outside variables, so a result that depends on earlier calls differs there.
     if mode != "elsewhere":
         session.refresh()
@@ -37,7 +39,9 @@ def probe(session: Session, scenario: dict[str, Any], expressions: list[str], mo
         before, variables = values.encode(operands), session.outside.snapshot()
         guard.effects.clear()
         evaluate(expressions[0], operands, on_copies=False)
-        reply["effects"] = [{"does": does, "location": guard.innermost(stack, session.owns)} for does, stack, _ in guard.effects[:4]]
+        reply["effects"] = [
+            {"does": does, "location": guard.innermost(stack, session.owns)} for does, stack, _ in guard.effects[:4]
+        ]
         reply["operands"] = list(zip(before, values.encode(operands), strict=True))
         after_one = session.outside.snapshot()
     while len(reply["outcomes"]) < len(expressions):

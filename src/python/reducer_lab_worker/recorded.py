@@ -29,7 +29,11 @@ def private_copy(path: str) -> str:
     copy = os.path.join(tempfile.gettempdir(), "threads.sqlite")
 
     def versions() -> list[Any]:
-        return [(part, it.st_size, it.st_mtime_ns) for part in ("", "-wal") if os.path.exists(path + part) and (it := os.stat(path + part))]
+        return [
+            (part, it.st_size, it.st_mtime_ns)
+            for part in ("", "-wal")
+            if os.path.exists(path + part) and (it := os.stat(path + part))
+        ]
 
     for _ in range(COPY_ATTEMPTS):
         before = versions()
@@ -49,7 +53,11 @@ def read(session: Session, connection: Any) -> Iterator[history.Thread | None]:
         config: Any = {"configurable": {"thread_id": name}}
         latest = saver.get_tuple(config)
         nodes = {node for node in latest.checkpoint["versions_seen"] if not node.startswith("__")} if latest else set()
-        keys = {key for key in latest.checkpoint["channel_versions"] if not key.startswith(("__", "branch:", "join:"))} if latest else set()
+        keys = (
+            {key for key in latest.checkpoint["channel_versions"] if not key.startswith(("__", "branch:", "join:"))}
+            if latest
+            else set()
+        )
         is_ours = latest and (not nodes or nodes & graph.nodes.keys()) and (not keys or keys & graph.channels.keys())
         yield history.Thread(session, graph, config) if is_ours else None
 

@@ -27,7 +27,9 @@ class Stuck(Exception):
     """A call hung or ran out of memory, so there is no point in going on."""
 
 
-def screen(session: Session, round: dict[str, Any], tasks: list[dict[str, Any]], step: str, patience: float) -> dict[str, Any]:
+def screen(
+    session: Session, round: dict[str, Any], tasks: list[dict[str, Any]], step: str, patience: float
+) -> dict[str, Any]:
     session.refresh()
     session.step, watch.patience = step, patience
     # Copying costs more than most reducers do, so a round runs without and is redone if the pool changed.
@@ -113,7 +115,14 @@ class Pool:
         for index in result.pop("touched", ()):
             result["statuses"][index] = "!"
 
-    def compare(self, left: Callable[..., Any], right: Callable[..., Any], cases: list[list[int]], statuses: list[str], notes_idle: bool) -> None:
+    def compare(
+        self,
+        left: Callable[..., Any],
+        right: Callable[..., Any],
+        cases: list[list[int]],
+        statuses: list[str],
+        notes_idle: bool,
+    ) -> None:
         states, updates, note, is_whole = self.states, self.updates, statuses.append, self.is_whole
         for i, j, k, m in cases:
             s, a, b, c = states[i], updates[j], updates[k], updates[m]
@@ -161,7 +170,11 @@ class Pool:
                 while place and place.tb_next:
                     place = place.tb_next
                 kind = (type(error).__name__, place and place.tb_lineno)
-                if watched and kind not in result["raised"] and self.session.raised.get(kind, 0) < EXAMPLES_PER_EXCEPTION:
+                if (
+                    watched
+                    and kind not in result["raised"]
+                    and self.session.raised.get(kind, 0) < EXAMPLES_PER_EXCEPTION
+                ):
                     self.session.raised[kind] = self.session.raised.get(kind, 0) + 1
                     result["raised"][kind] = index
                 raise

@@ -16,7 +16,13 @@ from .watchdog import Hang
 
 RAISE = opcode.opmap["RAISE_VARARGS"]
 MAX_MESSAGE = 500
-KINDS = ((Hang, "hang"), (MemoryError, "memory"), (SystemExit, "exit"), (guard.Blocked, "blocked"), (Unloaded, "unloaded"))
+KINDS = (
+    (Hang, "hang"),
+    (MemoryError, "memory"),
+    (SystemExit, "exit"),
+    (guard.Blocked, "blocked"),
+    (Unloaded, "unloaded"),
+)
 
 
 class Session:

@@ -99,7 +99,9 @@ class Describer:
     def nested(self, key: Any, work: abc.Callable[[], Any], counts: bool) -> Any:
         self.classes_left -= counts
         nesting = sum(isinstance(it, type) for it in self.open)
-        if self.open.count(key) >= MAX_RECURSION + (not counts) or (counts and (self.classes_left < 0 or nesting >= MAX_NESTING)):
+        if self.open.count(key) >= MAX_RECURSION + (not counts) or (
+            counts and (self.classes_left < 0 or nesting >= MAX_NESTING)
+        ):
             return NEVER
         self.open.append(key)
         try:
@@ -146,14 +148,26 @@ class Describer:
         ]
 
     def constructor_fields(self, cls: Any) -> list[Any]:
-        hints = {name: (hint, base) for base in reversed(cls.__mro__) for name, hint in inspect.get_annotations(base).items()}
-        made = {it.name for it in dataclasses.fields(cls) if it.default_factory not in (dataclasses.MISSING, list, dict, set)} if dataclasses.is_dataclass(cls) else set()
+        hints = {
+            name: (hint, base) for base in reversed(cls.__mro__) for name, hint in inspect.get_annotations(base).items()
+        }
+        made = (
+            {
+                it.name
+                for it in dataclasses.fields(cls)
+                if it.default_factory not in (dataclasses.MISSING, list, dict, set)
+            }
+            if dataclasses.is_dataclass(cls)
+            else set()
+        )
         described = []
         for name, parameter in inspect.signature(cls).parameters.items():
             if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
                 hint, owner = hints.get(name, (parameter.annotation, cls))
                 shape = "any" if hint is parameter.empty else self.shape(hint, owner.__module__)
-                described.append({"name": name, "shape": shape, "required": parameter.default is parameter.empty or name in made})
+                described.append(
+                    {"name": name, "shape": shape, "required": parameter.default is parameter.empty or name in made}
+                )
         return described
 
 
@@ -193,7 +207,9 @@ def bounded(shape: Any, notes: abc.Iterable[Any]) -> Any:
         return shape
     (low, high), step = shape[kind], 1 if kind == "int" else 0.001
     for note in [inner for outer in notes for inner in getattr(outer, "metadata", [outer])]:
-        limits = {name: it for name in ("ge", "gt", "le", "lt") if isinstance(it := getattr(note, name, None), (int, float))}
+        limits = {
+            name: it for name in ("ge", "gt", "le", "lt") if isinstance(it := getattr(note, name, None), (int, float))
+        }
         low = max(low, limits.get("ge", low), limits.get("gt", -math.inf) + step)
         high = min(high, limits.get("le", high), limits.get("lt", math.inf) - step)
     return {kind: [math.ceil(low), math.floor(high)] if kind == "int" else [low, high]}

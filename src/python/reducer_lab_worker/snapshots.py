@@ -77,7 +77,9 @@ def variables(owner: Any) -> list[tuple[str, Any]]:
         return [("function", owner.func), ("arguments", owner.args), *owner.keywords.items()]
     if isinstance(owner, types.MethodType):
         return [("function", owner.__func__), *variables(owner.__self__)]
-    found = [(name, it) for name, it in getattr(owner, "__dict__", {}).items() if name[:2] != "__" and name[:4] != "_abc"]
+    found = [
+        (name, it) for name, it in getattr(owner, "__dict__", {}).items() if name[:2] != "__" and name[:4] != "_abc"
+    ]
     if isinstance(owner, type) and (values.is_model(owner) or hasattr(owner, "_member_map_")):
         return []
     if isinstance(owner, types.FunctionType):
@@ -88,7 +90,9 @@ def variables(owner: Any) -> list[tuple[str, Any]]:
 def bound_names(function: types.FunctionType) -> dict[str, Any]:
     """A function's closure variables and the defaults of its parameters."""
     code, names = function.__code__, dict(function.__kwdefaults__ or {})
-    names.update(zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False))
+    names.update(
+        zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
+    )
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         if cell != types.CellType():
             names[name] = cell.cell_contents

@@ -158,7 +158,11 @@ def body(value: Any) -> Any:
     state = fields(value)
     if state is not None and is_message(kind):
         # A message has a dozen fields that are nearly always empty.
-        shown = {name: it for name, it in state.items() if it and name not in ("type", "id") and (name, it) != ("status", "success")}
+        shown = {
+            name: it
+            for name, it in state.items()
+            if it and name not in ("type", "id") and (name, it) != ("status", "success")
+        }
         return ({} if state["type"] == "remove" else {"content": state["content"]}) | shown | {"id": state["id"]}
     for base in (dict, list, set, str, int, float):
         if isinstance(value, base):
