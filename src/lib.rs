@@ -53,6 +53,10 @@ mod python;
 #[cfg(feature = "cli")]
 mod worker;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;
+
 pub use check::Options;
 pub use law::Law;
 pub use native::{Data, IntoFold, Reducer};

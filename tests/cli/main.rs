@@ -9,6 +9,7 @@ mod discovery;
 #[path = "../support/environment.rs"]
 mod environment;
 mod fuzzing;
+mod generated;
 mod graph_source;
 mod guard;
 mod live;
