@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::examiner::{Examiner, returned, witness};
+use crate::builtin::REMOVE_ALL_MESSAGES;
 use crate::law::Claim;
 use crate::report::Witness;
 use crate::scenario::Scenario;
@@ -71,7 +72,8 @@ struct Change {
 
 impl Change {
     fn new(vocabulary: &BTreeSet<SmolStr>, state: &Value, update: &Value, result: &Value) -> Option<Self> {
-        if state.children().nth(1).is_none() || state == result {
+        let is_reset = || update.any(&|part| part.as_str() == Some(REMOVE_ALL_MESSAGES));
+        if state.children().nth(1).is_none() || state == result || is_reset() {
             return None;
         }
         let (before, after) = (items(vocabulary, state)?, items(vocabulary, result)?);
@@ -110,11 +112,13 @@ impl Change {
 
     fn is_unintended(&self, victim: usize, control: Option<&[Item]>) -> bool {
         let is_new = |item: &Item| self.before.iter().all(|old| old.value != item.value);
-        let is_edit = self.named().any(|named| self.before[named].successors(&self.after).any(is_new));
+        let is_edited = |old: &Item| old.fate(&self.after) == Fate::Changed && old.successors(&self.after).any(is_new);
+        let is_edit = self.named().any(|named| is_edited(&self.before[named]));
         match control.filter(|control| self.before[victim].fate(control) != Fate::Kept) {
             // It goes whatever is named. That is an eviction or a reset, unless all the update does is edit.
             Some(control) => {
-                is_edit && self.before[victim].fate(&self.after) == Fate::Lost && !has_new_item(&self.before, control)
+                let has_grown = control.len() > self.before.len() || has_new_item(&self.before, control);
+                is_edit && self.before[victim].fate(&self.after) == Fate::Lost && !has_grown
             }
             // Cutting everything before or after a named item is a rewind, so another item there must remain.
             None => {

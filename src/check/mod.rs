@@ -9,6 +9,7 @@ mod lost_items;
 mod message_ids;
 #[cfg(feature = "cli")]
 pub(crate) mod needs;
+mod no_result;
 mod refute;
 mod search;
 mod trial;

@@ -1,7 +1,7 @@
 //! Sends each claim to the code that can refute it.
 
 use super::examiner::Examiner;
-use super::{call, duplicates, equation, first_write, lost_items};
+use super::{call, duplicates, equation, first_write, lost_items, no_result};
 use crate::law::Claim;
 use crate::report::Witness;
 use crate::scenario::Scenario;
@@ -23,6 +23,7 @@ pub(crate) fn refute(examiner: Examiner<'_>, claim: &Claim, scenario: &Scenario)
         | Claim::TakesUndefinedState
         | Claim::TakesUndefinedUpdate
         | Claim::Invariant(_) => equation::left_raises(examiner, claim, scenario),
+        Claim::ReturnsAState => no_result::refute(examiner, scenario),
         Claim::DropsRepeatsAlike => duplicates::refute(examiner, scenario),
         Claim::KeepsOtherItems => lost_items::refute(examiner, scenario),
         Claim::FirstWriteHarmless => first_write::refute(examiner, scenario),

@@ -48,6 +48,9 @@ struct Search<'a> {
     /// Scenarios that were the first to run some line.
     corpus: Vec<Scenario>,
     deadline: Option<Instant>,
+    has_returned_a_state: bool,
+    /// A call that returned None for an update that was not.
+    empty_handed: Option<Scenario>,
 }
 
 /// The cases that one trial was given in one round, and what became of them.
@@ -74,6 +77,8 @@ pub(super) fn run(subject: &dyn Subject, options: &Options) -> Findings {
         found: Findings { trials, ..Findings::default() },
         corpus: Vec::new(),
         deadline: options.cases.is_none().then(|| Instant::now() + TIME_ALLOWED),
+        has_returned_a_state: false,
+        empty_handed: None,
     };
 
     let cases = options.cases.unwrap_or(DEFAULT_CASES);
@@ -92,13 +97,14 @@ pub(super) fn run(subject: &dyn Subject, options: &Options) -> Findings {
         }
         search.close_finished(next, &plan, cases);
     }
+    let unreached = if profile.seeks_coverage { subject.unreached() } else { Vec::new() };
+    // None may be a deliberate reset, so it only counts when nothing else can come back.
+    if let Some(call) = search.empty_handed.take().filter(|_| !search.has_returned_a_state && unreached.is_empty()) {
+        search.try_claim(&Claim::ReturnsAState, &Scenario { history: Vec::new(), ..call });
+    }
     let stamp = search.found.witnesses.get(&Claim::KeepsUpdate).filter(|_| search.is_settled(&Claim::KeepsUpdate));
     let stamp = stamp.and_then(|witness| refute(search.examiner, &Claim::Deterministic, &witness.scenario));
-    Findings {
-        stamps_update: stamp.is_some(),
-        unreached: if profile.seeks_coverage { subject.unreached() } else { Vec::new() },
-        ..search.found
-    }
+    Findings { stamps_update: stamp.is_some(), unreached, ..search.found }
 }
 
 impl Search<'_> {
@@ -253,6 +259,13 @@ impl Search<'_> {
             self.found
                 .trials
                 .extend(Trial::all_of(&Claim::SurvivesCheckpoint, profile).filter(|_| profile.has_serialiser));
+        }
+        match review.outcome.value() {
+            Some(result) if !result.is_nothing() => self.has_returned_a_state = true,
+            Some(_) if scenario.updates.first().is_some_and(|it| !it.is_nothing()) => {
+                self.empty_handed = Some(scenario.clone())
+            }
+            _ => {}
         }
         if let Outcome::Failed(failure) = review.outcome
             && !scenario.updates.is_empty()

@@ -69,6 +69,9 @@ fn drop_consequences(found: &mut Findings) -> Vec<Claim> {
     found
         .witnesses
         .retain(|claim, it| !(changes_update && *claim == Claim::KeepsState && it.scenario.updates.is_empty()));
+    if found.witnesses.contains_key(&Claim::ReturnsAState) {
+        found.witnesses.retain(|claim, _| *claim == Claim::ReturnsAState || claim.law() == Some(Law::Purity));
+    }
     if !varies {
         return Vec::new();
     }
@@ -94,6 +97,7 @@ fn rule(witness: &Witness, profile: &Profile) -> Option<Rule> {
         (Claim::Deterministic, _) => Rule::Nondeterministic,
         (Claim::NoSideEffect, _) => Rule::SideEffect,
         (Claim::NoCrash, _) => Rule::Crashes,
+        (Claim::ReturnsAState, _) => Rule::ReturnsNothing,
         (Claim::Associative, _) if profile.batch => Rule::BatchingDependent,
         (Claim::Invariant(_), _) => Rule::RequiredLaw,
         (Claim::DropsRepeatsAlike, _) => Rule::DuplicateInUpdate,
@@ -144,7 +148,9 @@ fn law_result(law: Law, found: &Findings, profile: &Profile, unrepeatable: &[Cla
         }
         _ => LawResult::new(Verdict::Holds, tally.useful),
     };
-    let has_fault = [Claim::NoCrash, Claim::NoSideEffect].iter().any(|claim| found.witnesses.contains_key(claim))
+    let has_fault = [Claim::NoCrash, Claim::NoSideEffect, Claim::ReturnsAState]
+        .iter()
+        .any(|claim| found.witnesses.contains_key(claim))
         || !unrepeatable.is_empty();
     result.awaits_a_fix = has_fault && result.remedy.as_deref() == Some(FIX_FIRST);
     if law == Law::NoneSafety && result.verdict != Verdict::Inconclusive {
@@ -166,7 +172,9 @@ fn law_result(law: Law, found: &Findings, profile: &Profile, unrepeatable: &[Cla
 /// What keeps every law from holding, as a reason and a remedy.
 fn obstacle(found: &Findings, profile: &Profile) -> Option<(String, String)> {
     let calls = tally(found, Law::Purity);
-    if found.halted || calls.is_hollow() {
+    if found.witnesses.contains_key(&Claim::ReturnsAState) {
+        Some(("it never returns a state".into(), FIX_FIRST.into()))
+    } else if found.halted || calls.is_hollow() {
         Some(few_cases(found, profile))
     } else if calls.is_idle() && (profile.compiled || !found.unreached.is_empty()) {
         // With every line run, a reducer that keeps its first value has been tested in full.

@@ -104,7 +104,7 @@ fn observe(graph: &Graph, trace: &Trace, view: &RunView) -> Observed {
     });
     Observed {
         checkpoints: view.steps.iter().filter_map(|step| step.state.as_ref()).map(plain).collect(),
-        pauses: trace.steps.iter().flat_map(|step| &step.pauses).map(state).collect(),
+        pauses: trace.steps.iter().flat_map(|step| &step.pauses).map(|it| plain(&graph.state(it))).collect(),
         error: error.as_deref().map_or(Value::None, Value::from),
         output: trace.end.as_ref().map_or(Value::None, state),
     }

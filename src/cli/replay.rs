@@ -25,6 +25,9 @@ struct Replayed {
     outcome: Fate,
     #[serde(skip_serializing_if = "String::is_empty")]
     detail: String,
+    /// The finding's own words, which name the node at fault.
+    #[serde(skip)]
+    message: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Display)]
@@ -62,12 +65,16 @@ pub(super) fn run(context: &Context, path: &Path) -> Result<Status> {
         severity,
         outcome: Fate::NotRunnable,
         detail: String::new(),
+        message: String::new(),
     };
     for (index, finding) in findings.iter().enumerate() {
         let severity = (index < report.findings.len()).then_some(finding.severity);
         cases.push((
             &finding.target,
-            pending(&finding.subject, finding.rule.to_string(), severity),
+            Replayed {
+                message: finding.message.clone(),
+                ..pending(&finding.subject, finding.rule.to_string(), severity)
+            },
             finding.witness.clone(),
         ));
     }
@@ -151,8 +158,12 @@ fn replay_graph(context: &Context, group: &mut [(&str, Replayed, Evidence)]) -> 
 }
 
 fn same_finding(today: &Report, replayed: &Replayed) -> Option<String> {
-    let same = today.findings.iter().find(|it| it.rule.to_string() == replayed.name && it.subject == replayed.subject);
-    same.map(|finding| finding.message.clone())
+    fn culprit(message: &str) -> Option<&str> {
+        message.split('`').nth(1)
+    }
+    let mut same =
+        today.findings.iter().filter(|it| it.rule.to_string() == replayed.name && it.subject == replayed.subject);
+    same.find(|it| culprit(&it.message) == culprit(&replayed.message)).map(|finding| finding.message.clone())
 }
 
 impl Replayed {
@@ -169,7 +180,7 @@ fn fate(examiner: Examiner<'_>, witness: &Witness) -> (Fate, String) {
 }
 
 fn write_text(pen: &mut Pen<'_, '_>, results: &[Replayed]) -> fmt::Result {
-    for Replayed { subject, name, severity, outcome, detail } in results {
+    for Replayed { subject, name, severity, outcome, detail, .. } in results {
         let (style, word) = match (outcome, severity) {
             (Fate::Fixed, _) => (GREEN, "fixed"),
             (Fate::StillFails, Some(_)) => (RED, "still fails"),

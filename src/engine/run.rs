@@ -157,7 +157,11 @@ impl Run<'_> {
         while stop.is_none() && tasks.iter().any(|task| task.pauses() > pauses.len()) {
             let mut shown = self.seen(&snapshot, false);
             let pending = tasks.iter().filter(|task| task.pauses() <= pauses.len()).flat_map(|task| &task.writes);
-            pauses.push(commit(&self.graph.channels, &mut shown, pending).ok().map(|()| shown));
+            if let Err(error) = commit(&self.graph.channels, &mut shown, pending) {
+                stop = Some(Stop::Barrier(error));
+                break;
+            }
+            pauses.push(shown);
             for &position in order {
                 let task = &mut tasks[position];
                 if pauses.len() == task.pauses() && matches!(self.graph.nodes[task.node].action, Action::Run(_)) {

@@ -17,8 +17,8 @@ pub(crate) struct Trace {
 pub(crate) struct Step {
     /// In task order.
     pub tasks: Vec<TaskRecord>,
-    /// What `get_state` showed at each pause, unless it raised.
-    pub pauses: Vec<Option<Values>>,
+    /// What `get_state` showed at each pause.
+    pub pauses: Vec<Values>,
     /// Missing when the step failed, which leaves the previous checkpoint as the last good one.
     pub checkpoint: Option<Values>,
 }

@@ -132,8 +132,10 @@ impl Refiner<'_> {
         let refine = |field: &Field| {
             let uses: Vec<Node> =
                 members.iter().filter(|(name, _)| *name == field.name).flat_map(|(_, it)| it.clone()).collect();
-            // A field that is usually left out matters once the body looks at it.
             let shape = match &field.shape {
+                // A tag tells a union's records apart, so another record's tag must not be tried here.
+                Shape::Exactly(_) => return field.clone(),
+                // A field that is usually left out matters once the body looks at it.
                 Shape::Rare(usual) if !uses.is_empty() => usual,
                 shape => shape,
             };

@@ -10,13 +10,9 @@ use super::runtime::JavaScript;
 use super::syntax::{FUNCTIONS, File, Space, Syntax};
 use crate::error::{Error, Result};
 use crate::project::{Files, Inventory, Wanted};
-use crate::report::{FieldUse, Finding, Gap, Location, Origin, ReducerReport};
-use crate::rule::Rule;
-use crate::superstep::finding;
+use crate::report::{FieldUse, Gap, Location, Origin, ReducerReport};
 
 const TELLTALES: [&str; 5] = ["reducer", "Annotation", "DeltaChannel", "StateGraph", "MessagesZod"];
-/// These hand back the very schema that they were called on.
-const HARMLESS_METHODS: [&str; 4] = ["register", "langgraph", "brand", "metadata"];
 
 impl<'p> JavaScript<'p> {
     pub(super) fn place(&self, syntax: Syntax<'_>) -> Location {
@@ -132,6 +128,7 @@ impl<'p> JavaScript<'p> {
             }
             !it.node.is_error()
         });
+        gaps.dedup_by(|a, b| (&a.location, &a.reason) == (&b.location, &b.reason));
         gaps
     }
 
@@ -168,7 +165,10 @@ impl<'p> JavaScript<'p> {
             ..Declared::alone(reducer)
         };
         Some(match name {
-            "Annotation" => Declared { start: options(0)?.property("default"), ..with(reducer_of(options(0)?)?) },
+            "Annotation" => Declared {
+                start: options(0)?.property("default"),
+                ..with(reducer_of(options(0)?).or_else(|| self.stray_reducer(options(0)?))?)
+            },
             "DeltaChannel" => Declared {
                 start: options(1).and_then(|it| it.property("initialValueFactory")),
                 ..with(*arguments.first()?)
@@ -195,36 +195,6 @@ impl<'p> JavaScript<'p> {
         })
     }
 
-    /// LangGraph finds a zod field's reducer by the schema's identity, and most methods make a new schema.
-    fn wrapper(&'p self, call: Syntax<'p>) -> Option<Syntax<'p>> {
-        if !["withLangGraph", "register", "reducer"].contains(&call.callee()?) {
-            return None;
-        }
-        let method_on = |it: Syntax<'p>| it.parent().filter(|it| it.kind() == "member_expression")?.field("property");
-        let on_field = method_on(call).filter(|it| !HARMLESS_METHODS.contains(&it.text()));
-        let rewraps = |it: &Syntax<'p>| {
-            ["partial", "required"].contains(&it.text())
-                && it.ancestors().nth(1).is_some_and(|call| call.arguments().is_empty())
-        };
-        let object = call.ancestors().nth(3).filter(|it| it.callee() == Some("object"));
-        let mut later = object.and_then(method_on).filter(rewraps);
-        let name = object.and_then(Syntax::parent).and_then(|it| it.field("name")).map(Syntax::text);
-        // A wrapped copy only matters where it is the one that a graph is given.
-        call.file.root().walk(&mut |it| {
-            let state = it
-                .arguments()
-                .first()
-                .filter(|_| it.callee() == Some("StateGraph"))
-                .map(|&it| self.project.definition(it, Space::Value));
-            let method = state
-                .and_then(|it| it.field("function"))
-                .filter(|it| it.field("object").map(Syntax::text) == name && name.is_some());
-            later = later.or(method.and_then(|it| it.field("property")).filter(rewraps));
-            true
-        });
-        on_field.or(later)
-    }
-
     fn add_fields(&'p self, inventory: &mut Inventory<'p>, fields: Vec<Declared<'p>>, named: bool) {
         let mut reducers: Vec<JavaScriptReducer<'p>> = Vec::new();
         let mut positions = HashMap::new();
@@ -232,21 +202,9 @@ impl<'p> JavaScript<'p> {
             let Some(((schema, key), at)) = declared.field().zip(declared.at) else { continue };
             let (used_at, target) =
                 (self.place(at), format!("{}:{schema}.{key}", self.workspace.relative(&at.file.path)));
-            if let Some(wrapper) = self.wrapper(at) {
-                let message = format!(
-                    "`{schema}.{key}`: `.{}()` makes a new schema without the reducer `{}`, so LangGraph ignores it",
-                    wrapper.text(),
-                    declared.name()
-                );
-                let facts = vec![
-                    ("wrapped at".into(), self.place(wrapper).to_string()),
-                    ("LangGraph gives".into(), "a plain channel, which keeps only the last write".into()),
-                ];
-                inventory.findings.push(Finding {
-                    target,
-                    fields: vec![format!("{schema}.{key}")],
-                    ..finding(Rule::ReducerNotInstalled, key, &used_at, message, facts)
-                });
+            let field = FieldUse { schema: schema.into(), key: key.into(), location: used_at.clone() };
+            if let Some(finding) = self.dropped_reducer(&declared, &field, &target) {
+                inventory.findings.push(finding);
                 continue;
             }
             let definition = self.project.definition(declared.reducer, Space::Value);
@@ -278,11 +236,7 @@ impl<'p> JavaScript<'p> {
                 reducers.push(JavaScriptReducer { language: self, about, declared, installed: None });
                 reducers.len() - 1
             });
-            reducers[position].about.fields.push(FieldUse {
-                schema: schema.into(),
-                key: key.into(),
-                location: used_at,
-            });
+            reducers[position].about.fields.push(field);
         }
         inventory.candidates.extend(reducers.into_iter().map(|reducer| (Box::new(reducer) as _, named)));
     }

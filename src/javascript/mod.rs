@@ -3,6 +3,7 @@
 mod body;
 mod bundle;
 mod discovery;
+mod installation;
 mod packages;
 mod project;
 mod reducer;

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::bundle::Bundler;
+use super::installation::not_installed;
 use super::runtime::JavaScript;
 use super::syntax::{File, Space, Syntax};
 use super::types::Types;
@@ -200,7 +201,14 @@ impl Candidate for JavaScriptReducer<'_> {
             Err(Obstacle::Unfit(why)) if self.declared.at.is_none() => {
                 return Err(Error(format!("`{}` {why}", self.about.name)));
             }
-            Err(Obstacle::Unfit(why)) => return undecided(&format!("it {why}"), "Make it a plain function."),
+            Err(Obstacle::Unfit(why)) => {
+                let finding =
+                    |field| not_installed(field, &self.about.target, &format!("its reducer {why}"), Vec::new());
+                return Ok(Report {
+                    findings: self.about.fields.iter().map(finding).collect(),
+                    ..Report::new(job.options.seed)
+                });
+            }
             Err(Obstacle::Unloaded(reason, remedy)) => return undecided(&reason, &remedy),
         };
         let mut report = check(&subject, self.about.clone(), &job.options);
@@ -225,6 +233,8 @@ impl NodeDialect<'_> {
             raised.message.lines().next().unwrap_or_default().split(" imported from").next().unwrap_or_default();
         let remedy = if raised.class.contains("MODULE_NOT_FOUND") {
             "Install the project's packages."
+        } else if raised.class == "SyntaxError" {
+            "Correct the syntax."
         } else {
             "Keep what the reducer needs free of keys, services and run-time arguments."
         };

@@ -34,7 +34,8 @@ impl<'p> Types<'p> {
         let shape = match (method, is_constructor) {
             ("withLangGraph", _) => return Some(self.zod(*arguments.first()?)),
             (_, false) => return self.zod_method(receiver?, method, &arguments),
-            ("string" | "email" | "url" | "uuid", _) => Shape::Str,
+            ("string", _) => Shape::Str,
+            _ if let Some(examples) = formatted(method) => examples,
             ("number", _) => number(),
             ("int", _) => Shape::INT,
             ("boolean", _) => Shape::Bool,
@@ -77,6 +78,9 @@ impl<'p> Types<'p> {
             "nullish" => Shape::union([shape, Shape::NONE, undefined]),
             "array" => Shape::list(shape),
             "int" => Shape::INT,
+            // The reducer gets what these return, which only running them would tell.
+            "transform" | "pipe" => Shape::Any,
+            _ if let Some(examples) = formatted(method) => examples,
             "or" => Shape::union([shape, self.zod(*arguments.first()?).shape]),
             "extend" => intersection(shape, self.zod_fields(*arguments.first()?)),
             "partial" => with_fields(&shape, &|field| Some(Field { required: false, ..field.clone() })),
@@ -111,4 +115,16 @@ impl<'p> Types<'p> {
         let own = Shape::Record(parts.into_iter().map(field).collect());
         spreads.into_iter().filter_map(Syntax::first).fold(own, |all, spread| intersection(self.zod(spread).shape, all))
     }
+}
+
+/// A few strings in one of zod's formats.
+fn formatted(format: &str) -> Option<Shape> {
+    let pattern = match format {
+        "url" => "https://example.com/#",
+        "email" => "user#@example.com",
+        "uuid" => "00000000-0000-4000-8000-00000000000#",
+        "datetime" => "2020-01-0#T00:00:00Z",
+        _ => return None,
+    };
+    Some(Shape::union(["1", "2", "3", "4"].map(|digit| Shape::Exactly(pattern.replace('#', digit).as_str().into()))))
 }

@@ -19,6 +19,8 @@ pub enum Claim {
     NoSideEffect,
     /// A call does not fail by accident.
     NoCrash,
+    /// A call returns something other than `None`.
+    ReturnsAState,
     /// See [`Law::Associativity`](super::Law::Associativity).
     Associative,
     /// See [`Law::Commutativity`](super::Law::Commutativity).

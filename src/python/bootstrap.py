@@ -35,5 +35,5 @@ class Embedded:
 
 
 requests = os.fdopen(os.dup(0), "rb")
-sys.meta_path.insert(0, Embedded(json.loads(requests.readline())))  # type: ignore[arg-type]
+sys.meta_path.insert(0, Embedded(json.loads(requests.readline())))
 importlib.import_module(PACKAGE + ".serve").main(requests)

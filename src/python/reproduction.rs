@@ -107,6 +107,7 @@ fn assertion(python: &Python<'_>, witness: &Witness, settings: &Settings) -> Opt
             None => format!("{STOPPING_EFFECTS}\n{call}"),
         },
         Claim::NoCrash | Claim::TakesNoneState | Claim::TakesNoneUpdate => call.clone(),
+        Claim::ReturnsAState => format!("assert {call} is not None"),
         Claim::Invariant(name) => {
             let file = python.workspace.relative(&settings.invariants.iter().find(|it| it.name == *name)?.file);
             format!("assert runpy.run_path({})[{}]({call})", Value::from(file.as_str()), Value::from(name.as_str()))

@@ -21,6 +21,7 @@ pub enum Rule {
     Nondeterministic,
     SideEffect,
     Crashes,
+    ReturnsNothing,
     BatchingDependent,
     RequiredLaw,
     DuplicateInUpdate,

@@ -28,8 +28,8 @@ impl Rule {
                 consequence: "LangGraph hands the same state object to each router's preview and then to the commit, \
                     so a write can land twice, in the order that tasks finish. Checkpoints that are still being saved \
                     change too.",
-                fix: "Build a new value, such as `existing + update` or `{**existing, **update}`, and copy every \
-                    nested value that you change.",
+                fix: "Build a new value, and copy every nested value that you change: `existing + update` or \
+                    `{**existing, **update}` in Python, `[...existing, ...update]` in JavaScript.",
                 exempt: "Filling in the missing id of a LangChain message.",
             },
             Rule::MutatesUpdate => Page {
@@ -45,8 +45,8 @@ impl Rule {
                 when: "Equal inputs give different results, through a clock, randomness, hash order or hidden state.",
                 consequence: "A router sees one result and the commit stores another, and a thread that is resumed \
                     or replayed in another process ends in another state.",
-                fix: "Make ids and timestamps in the node and pass them in the update. Replace `list(set(items))` \
-                    with `list(dict.fromkeys(items))`. Keep what the reducer must remember in the state.",
+                fix: "Make ids and timestamps in the node and pass them in the update. In Python, replace \
+                    `list(set(items))` with `list(dict.fromkeys(items))`. Keep what the reducer must remember in the state.",
                 exempt: "Fresh ids on LangChain messages, except in a batch reducer. A generator that is seeded \
                     inside the call.",
             },
@@ -64,9 +64,17 @@ impl Rule {
                     update of the declared type.",
                 consequence: "The step fails at its barrier, after every node in it has run, and fails again when \
                     the thread is resumed.",
-                fix: "Handle the input, narrow the declared type, or refuse the input with a `raise` of your own.",
-                exempt: "A `raise` or `assert` in your code, a validating library's error, and inputs that were \
+                fix: "Handle the input, narrow the declared type, or refuse the input with an exception of your own.",
+                exempt: "A `raise`, `throw` or `assert` in your code, a validating library's error, and inputs that were \
                     guessed because the type is loose.",
+            },
+            Rule::ReturnsNothing => Page {
+                severity: Error,
+                when: "Every call returns None or undefined.",
+                consequence: "LangGraph stores what the reducer returns, so each write empties the channel.",
+                fix: "Return the new state. Look for a missing `return`, and for methods such as `update` and \
+                    `forEach`, which return nothing.",
+                exempt: "A reducer that returns None for some updates only, as a reset.",
             },
             Rule::BatchingDependent => Page {
                 severity: Error,
@@ -102,9 +110,10 @@ impl Rule {
             Rule::BreaksAfterCheckpoint => Page {
                 severity: Warning,
                 when: "The reducer behaves differently on the state as LangGraph's serialiser gives it back.",
-                consequence: "The first turn works. After a resume, or on the next turn, a tuple has become a list \
-                    and a Counter or defaultdict a plain dict, and the result changes or the reducer raises.",
-                fix: "Convert the state on the way in, as in `Counter(existing)`, or keep plain lists and dicts in it.",
+                consequence: "The first turn works. After a resume, or on the next turn, a tuple has become a list, \
+                    a Counter a plain dict or a JavaScript Date a string, and the result changes or the reducer raises.",
+                fix: "Convert the state on the way in, as in `Counter(existing)` or `new Date(existing)`, or keep \
+                    plain data in it.",
                 exempt: "A type that changes without changing the result.",
             },
             Rule::ReducerNotInstalled => Page {
@@ -121,9 +130,9 @@ impl Rule {
                 severity: Warning,
                 when: "The channel starts unset, and storing the first write as it is differs from reducing it.",
                 consequence: "LangGraph starts a channel as `T()`. When that call fails, as for Optional, a union or \
-                    Any, the first write is stored without calling the reducer.",
+                    Any, or in JavaScript when there is no `default`, the first write is stored without calling the reducer.",
                 fix: "Declare a type that can be built empty, such as `list[str]`, and use NotRequired if the key \
-                    may be missing.",
+                    may be missing. In JavaScript, give the field a `default`.",
                 exempt: "Reducers that would have returned the first write unchanged.",
             },
             Rule::DefaultIgnored => Page {

@@ -13,7 +13,7 @@ impl Value {
         if let Some((cut, _)) = text.char_indices().nth(BRIEF_CHARS) {
             text.truncate(cut);
             text.push('…');
-            if let Some(len) = self.items().map(<[_]>::len).or(self.entries().map(<[_]>::len)) {
+            if let Some(len) = self.items().map(<[_]>::len).or(self.entries().map(<[_]>::len)).filter(|len| *len > 1) {
                 text.push_str(&format!(" ({len} in all)"));
             }
         }

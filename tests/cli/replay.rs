@@ -36,3 +36,20 @@ fn a_built_ins_traits_replay_and_a_later_format_is_refused() {
     sandbox.write("report.json", report.replace("\"version\": 1", "\"version\": 2"));
     sandbox.run("replay report.json").refuses("has format version 2");
 }
+
+#[test]
+fn two_nodes_with_one_fault_are_told_apart() {
+    let sandbox = Sandbox::app(
+        "
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            seen: list[str]
+        def first(state): state['seen'].append('first')
+        def second(state): state['seen'].append('second')
+        StateGraph(State).add_node(first).add_node(second).add_edge(START, 'first').add_edge('first', 'second').compile()
+        ",
+    );
+    sandbox.write("report.json", sandbox.run("check --format json").stdout);
+    sandbox.write("app.py", sandbox.read("app.py").replace("state['seen'].append('first')", "return {}"));
+    sandbox.run("replay report.json").exits(1).says("1 of 2 witnesses fixed");
+}

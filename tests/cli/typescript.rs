@@ -23,7 +23,7 @@ fn rules(source: &str) -> Vec<String> {
 fn each_case_gives_its_finding() {
     assert_eq!(
         installed(Sandbox::copy_of("tests/fixtures/typescript")).findings("check"),
-        ["duplicate-in-update addFinishers", "mutates-update upsertNotes", "reducer-not-installed Passport.stamps"]
+        ["duplicate-in-update addFinishers", "mutates-update upsertNotes", "reducer-not-installed stamps"]
     );
 }
 
@@ -46,6 +46,7 @@ fn each_rule_has_a_near_miss() {
         ("mutates-update", numbers, "[...a, ...b.sort()]", "[...a, ...[...b].sort()]"),
         ("mutates-state", counts, "Object.assign(a, b)", "Object.assign({}, a, b)"),
         ("nondeterministic", numbers, "[...a, ...b].sort(() => Math.random() - 0.5)", "[...a, ...b].sort()"),
+        ("returns-nothing", counts, "{ ({ ...a, ...b }); }", "(b.reset ? undefined : { ...a, ...b })"),
         ("crashes", numbers, "[...a, b.reduce((x, y) => x + y)]", "[...a, b.reduce((x, y) => x + y, 0)]"),
         (
             "duplicate-in-update",
@@ -143,4 +144,48 @@ fn without_node_python_is_checked_and_typescript_says_why_not() {
     };
     run("app.py:f").exits(0);
     run("state.ts:f").exits(2).says("Node");
+}
+
+#[test]
+fn a_set_does_not_drop_an_object_that_arrives_again() {
+    let idempotence = |item: &str| {
+        let source = format!("const f = (a: {item}[], b: {item}[]) => [...new Set([...a, ...b])];");
+        project(&source).json("check state.ts:f")["reducers"][0]["laws"]["idempotence"]["verdict"].clone()
+    };
+    assert_eq!([idempotence("{ id: string }"), idempotence("string")], ["violated", "holds"]);
+}
+
+#[test]
+fn a_misspelt_key_or_an_async_function_is_no_reducer() {
+    let sandbox = project(
+        "
+        import { Annotation } from '@langchain/langgraph';
+        const State = Annotation.Root({
+          misspelt: Annotation<number>({ reduce: (a, b) => a + b, default: () => 0 }),
+          promised: Annotation<number>({ reducer: async (a, b) => a + b, default: () => 0 }),
+          older: Annotation<number>({ value: (a, b) => a + b, default: () => 0 }),
+        });
+        ",
+    );
+    assert_eq!(sandbox.findings("check"), ["reducer-not-installed misspelt", "reducer-not-installed promised"]);
+}
+
+#[test]
+fn inputs_keep_to_tagged_unions_and_zod_formats() {
+    let sandbox = project(
+        "
+        import { Annotation, ReducedValue, StateSchema } from '@langchain/langgraph';
+        import { z } from 'zod';
+        type Action = { type: 'add'; item: string } | { type: 'clear' };
+        const Todos = Annotation.Root({
+          todos: Annotation<string[], Action>({ reducer: (s, a) => (a.type === 'add' ? [...s, a.item] : []), default: () => [] }),
+        });
+        const list = z.array(z.string()).default(() => []);
+        const Links = new StateSchema({
+          hosts: new ReducedValue(list, { inputSchema: z.url(), reducer: (a, b) => [...a, new URL(b).host] }),
+          tags: new ReducedValue(list, { inputSchema: z.string().transform((s) => s.split(',')), reducer: (a, b) => [...a, ...b.map((it) => it.trim())] }),
+        });
+        ",
+    );
+    assert!(!sandbox.run("check --strict").exits(0).stdout.contains("[undefined]"));
 }

@@ -8,6 +8,8 @@ use reducer_lab::{Data, Law, Reducer, Rule};
 use serde::{Deserialize, Serialize};
 
 const SEEDS: u64 = 100;
+/// For a fault that shows by chance, whose witness does not always shrink to the same writes.
+const A_FEW_ITEMS: &str = "a few items";
 
 type List = Vec<String>;
 type Counts = BTreeMap<String, i64>;
@@ -38,6 +40,9 @@ fn assert_found<S: Data, U: Data>(reducer: &Reducer<S, U>, rule: Rule, witness: 
         found.scenario.history.iter().chain(&found.scenario.updates).map(ToString::to_string).collect();
     let items: usize =
         found.scenario.history.iter().chain(&found.scenario.updates).map(|it| it.items().map_or(1, <[_]>::len)).sum();
+    if witness == A_FEW_ITEMS {
+        return assert!(items <= 8, "{report}");
+    }
     assert_eq!(if items > 8 { format!("{items} items") } else { writes.join(", ") }, witness, "{report}");
 }
 
@@ -122,7 +127,7 @@ planted! {
     repeats_of_a_record_id: DuplicateInUpdate, r#"[Record(id="a", version=0, note="a"), Record(id="a", version=0, note="a")]"#,
         faulty reducer!(|a: Records, b: Records| a.into_iter().filter(|old| b.iter().all(|new| new.id != old.id)).chain(b.clone()).collect::<Records>()),
         sound reducer!(|a: &mut Records, b: Records| b.into_iter().for_each(|new| upsert(a, new)));
-    hash_order: Nondeterministic, r#"["a"], ["b"]"#,
+    hash_order: Nondeterministic, A_FEW_ITEMS,
         faulty reducer!(|a: List, b: List| HashSet::<String>::from_iter([a, b].concat()).into_iter().collect::<List>()),
         sound reducer!(|a: List, b: List| BTreeSet::from_iter([a, b].concat()).into_iter().collect::<List>());
     hidden_counter: Nondeterministic, "None",
@@ -182,10 +187,10 @@ planted! {
     clamp_after_the_batch: BatchingDependent, "-1, 1",
         faulty Reducer::batch("planted", |a: i64, b: Vec<i64>| (a + b.iter().sum::<i64>()).max(0)),
         sound Reducer::batch("planted", |a: i64, b: Vec<i64>| b.iter().fold(a, |level, flow| (level + flow).max(0)));
-    tail_lost_after_a_match: LosesItem, r#"Record(id="a", version=0, note="a"), Record(id="b", version=0, note="a"), Record(id="c", version=0, note="a"), Record(id="b", version=0, note="b")"#,
+    tail_lost_after_a_match: LosesItem, r#"Record(id="a", version=0, note="a"), Record(id="b", version=0, note="b"), Record(id="c", version=0, note="c"), Record(id="b", version=0, note="a")"#,
         faulty reducer!(|a: &mut Records, b: Record| { a.truncate(a.iter().position(|it| it.id == b.id).unwrap_or(a.len())); a.push(b) }),
         sound reducer!(|a: &mut Records, b: Record| { upsert(a, b); *a = last(3, a) });
-    stale_positions: LosesItem, "",
+    stale_positions: LosesItem, r#"[{"Put": Record(id="a", version=0, note="a")}, {"Put": Record(id="b", version=0, note="b")}, {"Put": Record(id="c", version=0, note="c")}], [{"Drop": {"id": "a"}}, {"Put": Record(id="a", version=0, note="a")}]"#,
         faulty apply_edits(true),
         sound apply_edits(false);
 }

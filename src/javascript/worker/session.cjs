@@ -121,7 +121,9 @@ class Session {
   /** @param {string} text @param {boolean} onCopies @returns {Function} */
   expression(text, onCopies) {
     const key = `${onCopies} ${text}`;
-    const code = (onCopies ? text.replace(/\b[sabc]\b/g, "copy($&)") : text).replaceAll("reload(", "await reload(");
+    // A write that arrives again is another object, which matters to `Set` and `includes`.
+    const operand = (/** @type {string} */ name, /** @type {number} */ at) => (onCopies || text.search(`\\b${name}\\b`) < at ? `copy(${name})` : name);
+    const code = text.replace(/\b[sabc]\b/g, operand).replaceAll("reload(", "await reload(");
     const compile = () => new Function(...Object.keys(this.names), `return ${code.includes("await") ? "async" : ""} (s, a, b, c) => ${code}`);
     const compiled = this.expressions.get(key) ?? compile()(...Object.values(this.names));
     this.expressions.set(key, compiled);

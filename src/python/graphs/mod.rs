@@ -9,6 +9,8 @@ mod expressions;
 mod interpreter;
 mod outline;
 mod reading;
+mod routes;
 mod rules;
 mod steps;
 mod values;
+mod writes;

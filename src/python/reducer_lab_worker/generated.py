@@ -69,10 +69,7 @@ async def observe(builder: Any, spec: dict[str, Any], order: list[list[str]], re
         waiting = output.get("__interrupt__") if output else None
         if not waiting:
             break
-        try:
-            pauses.append((await graph.aget_state(thread)).values)
-        except Exception:
-            pauses.append(None)
+        pauses.append((await graph.aget_state(thread)).values)
         given = Command(resume={it.id: True for it in waiting})
     history = [it async for it in graph.aget_state_history(thread)]
     checkpoints = [it.values for it in reversed(history) if it.metadata["step"] >= 0]
@@ -180,7 +177,7 @@ def build(spec: dict[str, Any]) -> Any:
         output_schema=schema("Out", spec.get("output-keys")),
     )
     for name, own in spec.get("nodes", {}).items():
-        action = build(own["subgraph"]).compile() if "subgraph" in own else node(spec, name)
+        action: Any = build(own["subgraph"]).compile() if "subgraph" in own else node(spec, name)
         builder.add_node(name, action, defer=own.get("defer", False))
     for source, target in spec.get("edges", []) + spec.get("joins", []):
         builder.add_edge(ENDS.get(source, source) if isinstance(source, str) else source, ENDS.get(target, target))

@@ -129,7 +129,8 @@ class Thread:
             step.before.values.update({key: trial[0]} if key in step.before.values else {})
             writers = trial[1]
             committed = fold(orders[0], on_copies=True)
-        others, reordered = [], False
+        others: list[Any] = []
+        reordered = False
         again = fold(orders[0], mutates)
         for position, order in enumerate(
             orders if equal(committed, again) or fingerprint(committed) == fingerprint(again) else []

@@ -33,8 +33,8 @@ def load(session: Session, program: dict[str, Any]) -> None:
 
 def compiled(session: Session, saver: Any) -> Any:
     """The graph with `saver` in the place of its own, or None if the target is no graph."""
-    found = session.reducer
-    if inspect.isfunction(found):
+    found: Any = session.reducer
+    if inspect.isfunction(session.reducer):
         required = [it for it in inspect.signature(found).parameters.values() if it.default is it.empty]
         is_factory = len(required) == 0 or (len(required) == 1 and "config" in required[0].name)
         found = found(*[{"configurable": {}}] * len(required)) if is_factory else None

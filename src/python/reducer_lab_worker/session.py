@@ -84,7 +84,8 @@ class Session:
         kind = "memory" if str(error) == "can't start new thread" else kind
         if isinstance(error, Unloaded) and error.__cause__:
             error = error.__cause__
-        location, through, explicit = None, [], False
+        through: list[Any] = []
+        location, explicit = None, False
         trace: TracebackType | None = error.__traceback__
         while trace is not None:
             code = trace.tb_frame.f_code

@@ -63,7 +63,8 @@ class Builtins(dict[str, Any]):
 def compiled(code: str, file: str, line: int, mode: str) -> CodeType:
     """Compiles `code` as if it stood at `line`, with annotations left unevaluated."""
     source = "\n" * (line - 2) + "if 1:\n" + code if code[0].isspace() else "\n" * (line - 1) + code
-    return compile(source, file, mode, __future__.annotations.compiler_flag, dont_inherit=True)
+    result: CodeType = compile(source, file, mode, __future__.annotations.compiler_flag, dont_inherit=True)
+    return result
 
 
 class Slices:

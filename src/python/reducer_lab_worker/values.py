@@ -86,13 +86,14 @@ def slot_names(kind: type) -> list[str]:
 
 def fields(value: Any) -> dict[str, Any] | None:
     """An object's state, or None if it keeps that to itself."""
-    if is_model(type(value)):
+    kind: type = type(value)
+    if is_model(kind):
         return {**vars(value), **(value.__pydantic_extra__ or {}), **(value.__pydantic_private__ or {})}
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return dict(zip(value._fields, value, strict=True))
     if isinstance(value, (type, types.FunctionType, types.ModuleType, BaseException)):
         return None
-    slots = slot_names(type(value))
+    slots = slot_names(kind)
     if not slots and not hasattr(value, "__dict__"):
         return None
     return {**getattr(value, "__dict__", {}), **{name: getattr(value, name) for name in slots if hasattr(value, name)}}
@@ -100,7 +101,7 @@ def fields(value: Any) -> dict[str, Any] | None:
 
 def fresh(value: Any) -> Any:
     """A deep copy. The common types are spelt out, since `deepcopy` costs more than most reducers."""
-    kind = type(value)
+    kind: type = type(value)
     if kind in ATOMS:
         return value
     if kind is list:
@@ -152,7 +153,7 @@ class Encoder:
 
 
 def body(value: Any) -> Any:
-    kind = type(value)
+    kind: type = type(value)
     if kind in WRAPPERS:
         return WRAPPERS[kind][0](value)
     state = fields(value)
@@ -164,7 +165,8 @@ def body(value: Any) -> Any:
             if it and name not in ("type", "id") and (name, it) != ("status", "success")
         }
         return ({} if state["type"] == "remove" else {"content": state["content"]}) | shown | {"id": state["id"]}
-    for base in (dict, list, set, str, int, float):
+    bases: tuple[type, ...] = (dict, list, set, str, int, float)
+    for base in bases:
         if isinstance(value, base):
             return base(value)
     if state is not None:

@@ -1,0 +1,81 @@
+//! `reducer-not-installed`: declarations whose reducer LangGraph.js drops.
+
+use super::reducer::Declared;
+use super::runtime::JavaScript;
+use super::syntax::{Space, Syntax};
+use crate::report::{FieldUse, Finding};
+use crate::rule::Rule;
+use crate::superstep::finding;
+
+/// These hand back the very schema that they were called on.
+const HARMLESS_METHODS: [&str; 4] = ["register", "langgraph", "brand", "metadata"];
+
+pub(super) fn not_installed(field: &FieldUse, target: &str, why: &str, facts: Vec<(String, String)>) -> Finding {
+    let name = format!("{}.{}", field.schema, field.key);
+    let found = finding(Rule::ReducerNotInstalled, &field.key, &field.location, format!("`{name}`: {why}"), facts);
+    Finding { target: target.into(), fields: vec![name], ..found }
+}
+
+impl<'p> JavaScript<'p> {
+    pub(super) fn dropped_reducer(
+        &'p self,
+        declared: &Declared<'p>,
+        field: &FieldUse,
+        target: &str,
+    ) -> Option<Finding> {
+        let (at, why) = match (self.wrapper(declared.at?), declared.reducer.parent()?.field("key")) {
+            (Some(method), _) => {
+                (method, format!("`.{}()` makes a new schema without the reducer `{}`", method.text(), declared.name()))
+            }
+            (_, Some(key))
+                if declared.at?.callee() == Some("Annotation") && !["reducer", "value"].contains(&key.name()) =>
+            {
+                (key, format!("the function is under `{}` and not `reducer`", key.name()))
+            }
+            _ => return None,
+        };
+        let facts = vec![
+            ("lost at".into(), self.place(at).to_string()),
+            ("LangGraph gives".into(), "a plain channel, which keeps only the last write".into()),
+        ];
+        Some(not_installed(field, target, &format!("{why}, so LangGraph ignores it"), facts))
+    }
+
+    /// A function of two parameters among `options`, under whatever key.
+    pub(super) fn stray_reducer(&'p self, options: Syntax<'p>) -> Option<Syntax<'p>> {
+        let parts = options.parts();
+        let has_spread = parts.iter().any(|it| it.kind() == "spread_element");
+        let mut values = parts.into_iter().filter_map(|it| it.field("value")).filter(|_| !has_spread);
+        values.find(|&it| self.project.definition(it, Space::Value).parameters().len() == 2)
+    }
+
+    /// LangGraph finds a zod field's reducer by the schema's identity, and most methods make a new schema.
+    fn wrapper(&'p self, call: Syntax<'p>) -> Option<Syntax<'p>> {
+        if !["withLangGraph", "register", "reducer"].contains(&call.callee()?) {
+            return None;
+        }
+        let method_on = |it: Syntax<'p>| it.parent().filter(|it| it.kind() == "member_expression")?.field("property");
+        let on_field = method_on(call).filter(|it| !HARMLESS_METHODS.contains(&it.text()));
+        let rewraps = |it: &Syntax<'p>| {
+            ["partial", "required"].contains(&it.text())
+                && it.ancestors().nth(1).is_some_and(|call| call.arguments().is_empty())
+        };
+        let object = call.ancestors().nth(3).filter(|it| it.callee() == Some("object"));
+        let mut later = object.and_then(method_on).filter(rewraps);
+        let name = object.and_then(Syntax::parent).and_then(|it| it.field("name")).map(Syntax::text);
+        // A wrapped copy only matters where it is the one that a graph is given.
+        call.file.root().walk(&mut |it| {
+            let state = it
+                .arguments()
+                .first()
+                .filter(|_| it.callee() == Some("StateGraph"))
+                .map(|&it| self.project.definition(it, Space::Value));
+            let method = state
+                .and_then(|it| it.field("function"))
+                .filter(|it| it.field("object").map(Syntax::text) == name && name.is_some());
+            later = later.or(method.and_then(|it| it.field("property")).filter(rewraps));
+            true
+        });
+        on_field.or(later)
+    }
+}
