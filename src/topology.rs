@@ -82,13 +82,14 @@ impl Frontier {
     }
 
     /// Calls `run` for each node of the next step, in task order. `Send` tasks come after them.
-    pub fn advance(&mut self, topology: &Topology, has_sends: bool, mut run: impl FnMut(usize)) {
+    pub fn advance(&mut self, topology: &Topology, mut run: impl FnMut(usize)) {
         let is_complete = |arrived: &[bool]| arrived.iter().all(|&it| it);
         for (join, arrived) in topology.joins.iter().zip(&self.arrived) {
             self.triggered[join.target] |= is_complete(arrived);
         }
         let is_prompt = |node: usize| !topology.vertices[node].deferred;
-        let is_busy = has_sends || (0..self.triggered.len()).any(|node| self.triggered[node] && is_prompt(node));
+        // A `Send` triggers no channel, so a deferred node does not wait for it.
+        let is_busy = (0..self.triggered.len()).any(|node| self.triggered[node] && is_prompt(node));
         let is_due = |node: usize| !is_busy || is_prompt(node);
         for (join, arrived) in topology.joins.iter().zip(&mut self.arrived) {
             if is_due(join.target) && is_complete(arrived) {

@@ -114,7 +114,7 @@ impl Run<'_> {
                 break stop;
             }
             tasks = Vec::new();
-            frontier.advance(topology, !sends.is_empty(), |node| {
+            frontier.advance(topology, |node| {
                 tasks.reserve(if tasks.is_empty() { topology.vertices.len().min(8) } else { 0 });
                 tasks.push(TaskRecord { node, ..TaskRecord::default() });
             });

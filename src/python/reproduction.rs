@@ -18,10 +18,13 @@ const SIGNS_OF_AN_APPLICATION: [&str; 11] =
 const USUAL_PACKAGES: [&str; 4] = ["langgraph", "langchain_core", "pydantic", "typing_extensions"];
 const STANDARD_MODULES: [&str; 7] = ["copy", "inspect", "os", "pickle", "runpy", "subprocess", "sys"];
 
-const IN_OTHER_PROCESSES: &str = r#"if sys.argv[1:]:
+const IN_OTHER_PROCESSES: &str = r#"if sys.argv[1:]:  # Each process has its own hash seed and clock.
+    import datetime as dates, gc, time
+    time.time = lambda: int(sys.argv[1]) * 2e8
+    gc.get_referents(vars(dates.datetime))[0]["now"] = classmethod(lambda cls, tz=None: cls.fromtimestamp(time.time(), tz))
+    sys._clear_type_cache()
     sys.exit(print(CALL))
-settings = [{"PYTHONHASHSEED": str(n), "TZ": f"UTC{n * 2 - 12:+}"} for n in range(13)]
-results = {subprocess.check_output([sys.executable, __file__, "once"], env=os.environ | it) for it in settings}
+results = {subprocess.check_output([sys.executable, __file__, n], env=os.environ | {"PYTHONHASHSEED": n}) for n in "0123456789"}
 assert len(results) == 1, results"#;
 const STOPPING_EFFECTS: &str = r#"sys.addaudithook(lambda event, _: event.startswith(("open", "os.", "socket.", "subprocess.", "sqlite3.", "builtins.input")) and sys.exit(f"side effect: {event}"))"#;
 const RELOADING: &str = "from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer

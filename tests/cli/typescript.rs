@@ -15,7 +15,7 @@ fn project(source: &str) -> Sandbox {
 /// The rules that `f`, defined by `source`, trips.
 fn rules(source: &str) -> Vec<String> {
     let report = project(source).json("check state.ts:f");
-    assert_ne!(verdicts(&report["reducers"][0]), "iiiii", "{report}");
+    assert!(!findings(&report).is_empty() || !verdicts(&report["reducers"][0]).contains('i'), "{report}");
     findings(&report).iter().map(|it| it.trim_end_matches(" f").into()).collect()
 }
 

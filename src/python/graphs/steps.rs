@@ -49,7 +49,7 @@ impl Outline<'_> {
                     .collect();
                 let (mut next, mut nodes) = (frontier.clone(), Vec::new());
                 triggered.into_iter().for_each(|node| next.trigger(node));
-                next.advance(&self.topology, !sends.is_empty(), |node| nodes.push(node));
+                next.advance(&self.topology, |node| nodes.push(node));
                 let state = (Step { nodes, sends }, next);
                 is_complete &= seen.len() < MAX_STATES;
                 if seen.len() < MAX_STATES && seen.insert(state.clone()) {
