@@ -34,7 +34,7 @@ fn check(target: &str, cases: usize, seed: u64) -> usize {
 }
 
 pub fn measure(rates: &mut Rates) {
-    for (name, cases) in [("merge", 100_000), ("unique", 100_000), ("messages", 20_000)] {
+    for (name, cases) in [("merge", 100_000), ("unique", 100_000), ("messages", 10_000)] {
         let (ours, theirs) = (format!("Python {name}, reducer-lab"), format!("Python {name}, Hypothesis"));
         rates.measure(&ours, Clock::OneCore, |seed| check(&format!("reducers.py:{name}"), cases, seed));
         rates.measure_reported(&theirs, |_| python_peer(name));

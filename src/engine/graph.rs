@@ -170,6 +170,13 @@ impl Graph {
         self.channels.len() - 1
     }
 
+    /// A copy for one thread, since threads that count references to one start value slow each other down.
+    pub(crate) fn unshared(&self) -> Self {
+        let mut graph = self.clone();
+        graph.channels.iter_mut().for_each(|channel| channel.start = channel.start.as_ref().map(Datum::unshared));
+        graph
+    }
+
     pub(crate) fn find_channel(&self, name: &str) -> Option<usize> {
         self.channels.iter().position(|channel| channel.name == name)
     }

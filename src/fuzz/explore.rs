@@ -60,18 +60,16 @@ pub(super) fn finish_orders(
 ) -> FinishOrders {
     let widths: Vec<usize> = baseline.steps.iter().map(|step| step.tasks.len()).collect();
     let count = orders.count(baseline.width());
-    let differs = |schedule: &mut Schedule, index: usize| {
+    let own = || (Schedule::default(), (count > RUNS_PER_THREAD).then(|| graph.unshared()));
+    let differs = |(schedule, copy): &mut (Schedule, Option<Graph>), index: usize| {
+        let graph = copy.as_ref().unwrap_or(graph);
         orders.schedule(&widths, index.min(count - 1), schedule);
         schedule.threaded = index == count;
         baseline.first_difference(&graph.run(schedule, semantics)).map(|_| (index, schedule.clone()))
     };
     let indexes = 1..count + usize::from(threaded);
-    let divergent = indexes
-        .clone()
-        .into_par_iter()
-        .with_min_len(RUNS_PER_THREAD)
-        .map_init(Schedule::default, differs)
-        .find_map_first(|it| it);
+    let divergent =
+        indexes.clone().into_par_iter().with_min_len(RUNS_PER_THREAD).map_init(own, differs).find_map_first(|it| it);
     FinishOrders {
         schedules: divergent.as_ref().map_or(indexes.end, |(index, _)| index + 1),
         is_exhaustive: divergent.is_none() && orders.covers(baseline.width()),

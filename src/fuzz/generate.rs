@@ -29,7 +29,7 @@ pub(super) struct Stock {
 }
 
 impl Stock {
-    /// Keeps the updates that give the same result twice, which leaves out messages without an id.
+    /// Keeps the updates that give the same result twice.
     pub fn of(entry: &dyn Entry, seed: u64) -> Option<Self> {
         let (subject, folder) = (entry.subject().ok()?, entry.folder());
         let start = folder.start().filter(|_| !folder.is_aliased())?;
@@ -43,8 +43,10 @@ impl Stock {
             // Python cannot keep a list or a dict in a set.
             let is_unhashable = value
                 .any(&|part| matches!(part, Value::Seq(SeqKind::Set, items) if items.iter().any(|it| it.size() > 1)));
+            // A message without an id gets a fresh one, perhaps only in a later step.
+            let lacks_an_id = value.any(&|part| part.get("id") == Some(&Value::None));
             match [(); 2].map(|()| stock.folder.fold(&start, &[&update])) {
-                _ if is_unhashable => {}
+                _ if is_unhashable || lacks_an_id => {}
                 [Ok(first), Ok(second)] if first == second => {
                     stock.updates.push(value);
                     stock.states.push(first.value());

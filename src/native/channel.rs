@@ -17,6 +17,7 @@ pub(crate) struct Datum(Arc<dyn Payload>);
 trait Payload: Any + Send + Sync {
     fn value(&self) -> Value;
     fn equals(&self, other: &dyn Any) -> bool;
+    fn copy(&self) -> Datum;
 }
 
 impl<T: Data> Payload for T {
@@ -27,6 +28,10 @@ impl<T: Data> Payload for T {
     fn equals(&self, other: &dyn Any) -> bool {
         other.downcast_ref() == Some(self)
     }
+
+    fn copy(&self) -> Datum {
+        Datum::new(self.clone())
+    }
 }
 
 impl Datum {
@@ -36,6 +41,10 @@ impl Datum {
 
     pub fn value(&self) -> Value {
         Payload::value(&*self.0)
+    }
+
+    pub fn unshared(&self) -> Self {
+        Payload::copy(&*self.0)
     }
 
     /// It is only converted when it has another type, as a first write or an echo may.
