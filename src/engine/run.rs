@@ -150,8 +150,16 @@ impl Run<'_> {
         let snapshot = Snapshot { values, live: leaks.then(|| Mutex::new(values.clone())) };
         self.execute_all(&mut tasks, order, &snapshot);
 
-        let first_failure = |tasks: &[TaskRecord]| order.iter().find_map(|&task| tasks[task].failure()).cloned();
-        let mut stop = first_failure(&tasks);
+        // A subgraph that pauses and then fails has not failed until it is resumed.
+        let first_failure = |tasks: &[TaskRecord], resumes: usize| {
+            order
+                .iter()
+                .map(|&task| &tasks[task])
+                .filter(|it| it.pauses() <= resumes)
+                .find_map(TaskRecord::failure)
+                .cloned()
+        };
+        let mut stop = first_failure(&tasks, 0);
         let mut pauses = Vec::new();
         // Finished siblings keep their writes, which show while the run is paused. Only the others run again.
         while stop.is_none() && tasks.iter().any(|task| task.pauses() > pauses.len()) {
@@ -168,7 +176,7 @@ impl Run<'_> {
                     self.execute(task, &snapshot, true);
                 }
             }
-            stop = first_failure(&tasks);
+            stop = first_failure(&tasks, pauses.len());
         }
 
         if leaks {

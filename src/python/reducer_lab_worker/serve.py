@@ -1,5 +1,6 @@
 """The request loop: one line of JSON in, one line of JSON out."""
 
+import gc
 import importlib
 import json
 import os
@@ -18,6 +19,8 @@ def main(requests: BinaryIO) -> None:
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)
     warnings.simplefilter("ignore")
+    # Imports and pools make many objects and few cycles, so collecting at the usual rate is wasted.
+    gc.set_threshold(50_000, 20, 100)
     watchdog.start(replies)
     guard.install(os.environ["TMPDIR"])
 
