@@ -70,6 +70,7 @@ pub(crate) struct Task<'a> {
     /// Look for mutation, effects and new kinds of exception after each case.
     pub watch: bool,
     /// Note which lines run.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub trace: bool,
     /// Hand back the state and the left side's value for this many cases.
     pub collect: usize,
@@ -113,6 +114,7 @@ pub(crate) struct Probe<'a> {
     pub exprs: &'a [Expr],
     pub mode: Mode,
     /// Give up on a hang early. Only for shrinking one that is already known.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub hurried: bool,
 }
 
@@ -138,6 +140,7 @@ pub(crate) struct Probed {
 
 impl Probed {
     /// Every expression ended in `failure`.
+    #[cfg(feature = "cli")]
     pub fn failed(probe: &Probe<'_>, failure: &Failure) -> Self {
         let outcomes = vec![Outcome::Failed(failure.clone()); probe.exprs.len().max(1)];
         Self { state: probe.scenario.start.clone(), outcomes, ..Self::default() }

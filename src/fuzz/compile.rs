@@ -19,6 +19,7 @@ pub(crate) struct Reducers(BTreeMap<String, Arc<dyn Folder>>);
 pub(crate) struct Mistake {
     /// The keys and positions that lead to it.
     pub path: Vec<String>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub message: String,
 }
 

@@ -44,7 +44,6 @@ pub(crate) enum Start {
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     Guessed(Value),
     /// The channel holds nothing, so its first write becomes the state.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     Unset,
     /// Any value of the state's type.
     Drawn,
