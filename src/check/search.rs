@@ -129,6 +129,7 @@ impl Search<'_> {
             let has_enough = trial.tally.useful >= cases
                 || trial.tally.attempted == 0
                 || trial.is_about_none()
+                || trial.claim == Claim::SurvivesCheckpoint
                 || trial.claim.is_about_a_missing_state();
             let has_enough = has_enough && !(trial.watches_calls() && keep_exploring);
             trial.open &= !has_enough && rounds < plan.rounds() * PERSISTENCE;

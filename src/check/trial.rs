@@ -6,6 +6,7 @@ use crate::subject::{Profile, Status, Task};
 
 /// A law is undecided when fewer than one case in this many could test it.
 const MIN_USEFUL_SHARE: usize = 25;
+const CHECKPOINT_STRIDE: usize = 3;
 const COLLECTED_PER_ROUND: usize = 60;
 
 pub(super) struct Trial {
@@ -73,6 +74,8 @@ impl Trial {
                     round.updates.iter().map(|it| profile.domain.states.shape.admits(it)).collect();
                 cases.retain(|case| is_state[case[1]]);
             }
+            // Serialising is slow, and a type that a checkpoint changes shows in most cases.
+            Claim::SurvivesCheckpoint => cases = cases.into_iter().step_by(CHECKPOINT_STRIDE).collect(),
             Claim::Deterministic if self.equation.arity() == 1 => {
                 cases.retain(|case| !round.neighbours.contains(case));
                 cases.extend(&round.neighbours);

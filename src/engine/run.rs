@@ -236,7 +236,7 @@ impl Run<'_> {
         }
         for router in &node.routers {
             if record.failure().is_none() {
-                match self.preview(record, snapshot) {
+                match self.preview(record, snapshot).map(|view| self.over_raw_input(view, record.node)) {
                     Ok(view) => self.call(
                         router,
                         Task { topology: &self.graph.topology, view: &view, record, is_router: true, is_resumed: true },
@@ -270,6 +270,14 @@ impl Run<'_> {
             }
         }
         Ok(view)
+    }
+
+    /// A router after `START` sees the caller's value for an unset channel, even one that the input schema drops.
+    fn over_raw_input(&self, mut view: Values, node: usize) -> Values {
+        for write in self.input.iter().filter(|_| node == ENTRY) {
+            view[write.channel].get_or_insert_with(|| write.value.clone());
+        }
+        view
     }
 
     fn run_subgraph(&self, child: &Graph, view: &Values, record: &mut TaskRecord) {

@@ -51,6 +51,8 @@ class Outside:
     def __init__(self, reducer: Any, modules: Iterable[types.ModuleType]) -> None:
         self.reducer, self.modules = reducer, list(modules)
         self.names = {module.__name__ for module in self.modules}
+        # Modules, and libraries' functions and classes, by identity. A star import brings hundreds.
+        self.foreign: dict[int, Any] = {}
 
     def owns(self, thing: Any) -> bool:
         return getattr(thing, "__module__", None) in self.names or thing is types.SimpleNamespace
@@ -65,9 +67,13 @@ class Outside:
                 continue
             seen.add(id(owner))
             for name, value in variables(owner):
+                if id(value) in self.foreign:
+                    continue
                 if isinstance(value, (functools.partial, types.MethodType)) or (callable(value) and self.owns(value)):
                     pending.append(value)
-                elif not callable(value) and not isinstance(value, types.ModuleType):
+                elif callable(value) or isinstance(value, types.ModuleType):
+                    self.foreign[id(value)] = value
+                else:
                     prints[id(owner), name] = fingerprint(value, self.owns)
         return prints
 
