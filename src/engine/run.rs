@@ -165,7 +165,10 @@ impl Run<'_> {
         while stop.is_none() && tasks.iter().any(|task| task.pauses() > pauses.len()) {
             let mut shown = self.seen(&snapshot, false);
             let pending = tasks.iter().filter(|task| task.pauses() <= pauses.len()).flat_map(|task| &task.writes);
-            if let Err(error) = commit(&self.graph.channels, &mut shown, pending) {
+            // Only the outermost graph applies them at a pause, so only there can that fail.
+            if let Err(error) = commit(&self.graph.channels, &mut shown, pending)
+                && !self.is_nested
+            {
                 stop = Some(Stop::Barrier(error));
                 break;
             }
