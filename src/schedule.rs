@@ -46,6 +46,9 @@ pub(crate) fn permutation(width: usize, mut rank: usize, order: &mut Vec<usize>)
     order.clear();
     order.extend(0..width);
     for position in 0..width {
+        if rank == 0 {
+            break;
+        }
         let choices = width - position;
         order.swap(position, position + rank % choices);
         rank /= choices;
@@ -58,7 +61,7 @@ impl Orders {
     }
 
     pub fn covers(self, width: usize) -> bool {
-        self.count(width) == factorial(width)
+        factorial(width) <= self.limit.max(2)
     }
 
     /// Order 0 is task order. In a sample, order 1 is its reverse, which swaps every pair.

@@ -74,6 +74,7 @@ impl Frontier {
     }
 
     /// Follows the fixed edges of a node that has finished.
+    #[inline]
     pub fn leave(&mut self, topology: &Topology, node: usize) {
         topology.vertices[node].edges.iter().for_each(|&target| self.trigger(target));
         for (join, arrived) in topology.joins.iter().zip(&mut self.arrived) {
@@ -81,25 +82,21 @@ impl Frontier {
         }
     }
 
-    /// Calls `run` for each node of the next step, in task order. `Send` tasks come after them.
-    pub fn advance(&mut self, topology: &Topology, mut run: impl FnMut(usize)) {
+    /// Takes the nodes of the next step, in task order. `Send` tasks come after them.
+    pub fn advance<'a>(&'a mut self, topology: &'a Topology) -> impl Iterator<Item = usize> + 'a {
         let is_complete = |arrived: &[bool]| arrived.iter().all(|&it| it);
         for (join, arrived) in topology.joins.iter().zip(&self.arrived) {
             self.triggered[join.target] |= is_complete(arrived);
         }
-        let is_prompt = |node: usize| !topology.vertices[node].deferred;
+        let is_prompt = move |node: usize| !topology.vertices[node].deferred;
         // A `Send` triggers no channel, so a deferred node does not wait for it.
         let is_busy = (0..self.triggered.len()).any(|node| self.triggered[node] && is_prompt(node));
-        let is_due = |node: usize| !is_busy || is_prompt(node);
+        let is_due = move |node: usize| !is_busy || is_prompt(node);
         for (join, arrived) in topology.joins.iter().zip(&mut self.arrived) {
             if is_due(join.target) && is_complete(arrived) {
                 arrived.fill(false);
             }
         }
-        for &node in topology.by_name.iter().filter(|&&node| is_due(node)) {
-            if std::mem::take(&mut self.triggered[node]) {
-                run(node);
-            }
-        }
+        topology.by_name.iter().copied().filter(move |&node| is_due(node) && std::mem::take(&mut self.triggered[node]))
     }
 }

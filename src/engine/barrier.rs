@@ -39,6 +39,12 @@ pub(crate) enum BarrierError {
     Reducer(String, Box<Failure>),
 }
 
+impl Channel {
+    pub fn is_aliased(&self) -> bool {
+        self.reducer.as_ref().is_some_and(|reducer| reducer.is_aliased())
+    }
+}
+
 impl Write {
     /// What a channel holds when it takes this write without a reducer. LangGraph does not unwrap it.
     fn stored(&self) -> Datum {
@@ -54,6 +60,9 @@ pub(crate) fn commit<'w>(
 ) -> Result<(), BarrierError> {
     let mut done: SmallVec<[usize; 8]> = SmallVec::new();
     for channel in writes.clone().map(|write| write.channel) {
+        if done.len() == channels.len() {
+            break;
+        }
         if !done.contains(&channel) {
             done.push(channel);
             let own = writes.clone().filter(|write| write.channel == channel);
@@ -75,9 +84,11 @@ pub(crate) fn commit_channel<'w>(
         };
     };
     let Some(state) = current.cloned().or_else(|| writes.next().map(Write::stored)) else { return Ok(None) };
-    let mut earlier: SmallVec<[&Datum; 8]> = SmallVec::new();
-    let overwrite = writes.by_ref().find(|write| {
-        earlier.extend((!write.overwrites).then_some(&write.value));
+    let mut earlier: SmallVec<[&Datum; 16]> = SmallVec::new();
+    let overwrite = writes.find(|write| {
+        if !write.overwrites {
+            earlier.push(&write.value);
+        }
         write.overwrites
     });
     // Writes before an Overwrite are reduced for nothing and may still raise, except in a batch channel.

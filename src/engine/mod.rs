@@ -1,13 +1,16 @@
 //! LangGraph's supersteps, in Rust. It owns no randomness: a run is a function of a graph and a schedule.
 
 mod barrier;
+mod execute;
 mod graph;
 mod run;
+mod semantics;
+mod snapshot;
 mod task;
 mod trace;
 
 pub(crate) use barrier::{BarrierError, Values, Write, commit_channel};
 pub use graph::{END, Graph, START};
-pub(crate) use run::Semantics;
+pub(crate) use semantics::Semantics;
 pub use task::{Key, Task};
 pub(crate) use trace::{Step, Stop, Trace};

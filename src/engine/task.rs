@@ -79,6 +79,7 @@ impl<'a> Task<'a> {
         self.record.argument.as_ref().filter(|_| !self.is_router)
     }
 
+    #[inline]
     pub(crate) fn push(&mut self, write: Write) {
         if !self.is_router {
             self.record.writes.push(write);

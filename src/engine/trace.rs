@@ -2,8 +2,6 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use smallvec::SmallVec;
-
 use super::barrier::{BarrierError, Values, Write};
 use crate::native::Datum;
 
@@ -14,6 +12,7 @@ pub(crate) struct Trace {
     pub end: Result<Option<Values>, Stop>,
 }
 
+#[derive(Default)]
 pub(crate) struct Step {
     /// In task order.
     pub tasks: Vec<TaskRecord>,
@@ -28,7 +27,7 @@ pub(crate) struct TaskRecord {
     pub node: usize,
     /// Set for a task that a `Send` made.
     pub argument: Option<Datum>,
-    pub writes: SmallVec<[Write; 1]>,
+    pub writes: Vec<Write>,
     /// Left empty by most tasks, so that they stay cheap.
     pub extras: Option<Box<Extras>>,
 }
@@ -75,7 +74,29 @@ impl TaskRecord {
     }
 }
 
+impl Default for Trace {
+    fn default() -> Self {
+        Self { steps: Vec::new(), end: Ok(None) }
+    }
+}
+
 impl Trace {
+    /// Makes step `index` one that is yet to run. `due` gives each task's node and argument.
+    pub(super) fn begin_step(&mut self, index: usize, due: impl Iterator<Item = (usize, Option<Datum>)>) -> &mut Step {
+        let step = at_or_new(&mut self.steps, index);
+        let mut width = 0;
+        for (node, argument) in due {
+            let task = at_or_new(&mut step.tasks, width);
+            (task.node, task.argument, task.extras) = (node, argument, None);
+            task.writes.clear();
+            width += 1;
+        }
+        step.tasks.truncate(width);
+        step.pauses.clear();
+        step.checkpoint = None;
+        step
+    }
+
     /// The first step at which `other` committed something else, with the channel if one is to blame.
     pub fn first_difference(&self, other: &Trace) -> Option<(usize, Option<usize>)> {
         for (index, (ours, theirs)) in self.steps.iter().zip(&other.steps).enumerate() {
@@ -111,6 +132,13 @@ impl Trace {
             .map(|it| it.nested_width);
         self.steps.iter().map(|step| step.tasks.len()).chain(nested).max().unwrap_or(0)
     }
+}
+
+fn at_or_new<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
+    if index == items.len() {
+        items.push(T::default());
+    }
+    &mut items[index]
 }
 
 impl Display for Stop {

@@ -60,12 +60,13 @@ pub(super) fn finish_orders(
 ) -> FinishOrders {
     let widths: Vec<usize> = baseline.steps.iter().map(|step| step.tasks.len()).collect();
     let count = orders.count(baseline.width());
-    let own = || (Schedule::default(), (count > RUNS_PER_THREAD).then(|| graph.unshared()));
-    let differs = |(schedule, copy): &mut (Schedule, Option<Graph>), index: usize| {
+    let own = || (Schedule::default(), Trace::default(), (count > RUNS_PER_THREAD).then(|| graph.unshared()));
+    let differs = |(schedule, trace, copy): &mut (Schedule, Trace, Option<Graph>), index: usize| {
         let graph = copy.as_ref().unwrap_or(graph);
         orders.schedule(&widths, index.min(count - 1), schedule);
         schedule.threaded = index == count;
-        baseline.first_difference(&graph.run(schedule, semantics)).map(|_| (index, schedule.clone()))
+        graph.run_over(trace, schedule, semantics);
+ baseline.first_difference(trace).map(|_| (index, schedule.clone()))
     };
     let indexes = 1..count + usize::from(threaded);
     let divergent =

@@ -4,6 +4,8 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::closure::{Data, Fold};
 use super::kernel::call;
 use super::reducer::Reducer;
@@ -49,8 +51,11 @@ impl Datum {
 
     /// It is only converted when it has another type, as a first write or an echo may.
     pub fn get<T: Data>(&self) -> Option<Cow<'_, T>> {
-        let same = (&*self.0 as &dyn Any).downcast_ref().map(Cow::Borrowed);
-        same.or_else(|| self.value().to().ok().map(Cow::Owned))
+        self.exactly().map(Cow::Borrowed).or_else(|| self.value().to().ok().map(Cow::Owned))
+    }
+
+    fn exactly<T: Data>(&self) -> Option<&T> {
+        (&*self.0 as &dyn Any).downcast_ref()
     }
 }
 
@@ -123,17 +128,13 @@ impl<S: Data, U: Data> Folder for Typed<S, U> {
         let mistyped = |datum: &Datum| {
             Failure::new(FailureKind::Crash, "TypeError", format!("cannot take {}", datum.value().brief()))
         };
-        let mut state = state.get::<S>().ok_or_else(|| mistyped(state))?;
-        if self.batch {
-            let writes = writes
-                .iter()
-                .map(|write| write.get::<U>().ok_or_else(|| mistyped(write)))
-                .collect::<Result<Vec<_>, _>>()?;
-            return call(&self.fold, state, &writes.iter().map(|write| &**write).collect::<Vec<_>>()).map(Datum::new);
+        let state = state.get::<S>().ok_or_else(|| mistyped(state))?;
+        let as_they_are: SmallVec<[&U; 16]> = writes.iter().map_while(|write| write.exactly()).collect();
+        if as_they_are.len() == writes.len() {
+            return call(&self.fold, state, &as_they_are).map(Datum::new);
         }
-        for write in writes {
-            state = Cow::Owned(call(&self.fold, state, &[&*write.get::<U>().ok_or_else(|| mistyped(write))?])?);
-        }
-        Ok(Datum::new(state.into_owned()))
+        let converted = writes.iter().map(|write| write.get::<U>().ok_or_else(|| mistyped(write)));
+        let converted = converted.collect::<Result<Vec<_>, _>>()?;
+        call(&self.fold, state, &converted.iter().map(|write| &**write).collect::<Vec<_>>()).map(Datum::new)
     }
 }

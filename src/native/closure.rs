@@ -13,7 +13,7 @@ pub trait Data: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync +
 
 impl<T: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
 
-/// The one form that all closures are brought to. Only a batch reducer gets several updates.
+/// The one form that all closures are brought to. It is given at least one update.
 pub(super) type Fold<S, U> = Arc<dyn Fn(Cow<'_, S>, &[&U]) -> Result<S, String> + Send + Sync>;
 
 /// A function or closure that can be a reducer:

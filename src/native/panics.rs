@@ -11,6 +11,7 @@ thread_local! {
     static CAUGHT: RefCell<Option<Failure>> = const { RefCell::new(None) };
 }
 
+#[inline]
 pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {

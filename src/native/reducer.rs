@@ -51,7 +51,11 @@ impl<S: Data, U: Data> Reducer<S, U> {
     /// A reducer that takes one update at a time. [`IntoFold`] lists the forms that `function` may have.
     #[track_caller]
     pub fn new<Form>(name: &str, function: impl IntoFold<S, U, Form>) -> Self {
-        Self::from_fold(name, false, Arc::new(move |state, updates| function.fold(state, Cow::Borrowed(updates[0]))))
+        let fold: Fold<S, U> = Arc::new(move |state, updates| {
+            let first = function.fold(state, Cow::Borrowed(updates[0]))?;
+            updates[1..].iter().try_fold(first, |state, &update| function.fold(Cow::Owned(state), Cow::Borrowed(update)))
+        });
+        Self::from_fold(name, false, fold)
     }
 
     /// A reducer that takes all of a step's writes at once, as a `DeltaChannel`'s does.

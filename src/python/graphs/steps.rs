@@ -47,9 +47,9 @@ impl Outline<'_> {
                     .chunk_by(|a, b| a == b)
                     .flat_map(|same| same.iter().take(MAX_SENDS_PER_NODE).copied())
                     .collect();
-                let (mut next, mut nodes) = (frontier.clone(), Vec::new());
+                let mut next = frontier.clone();
                 triggered.into_iter().for_each(|node| next.trigger(node));
-                next.advance(&self.topology, |node| nodes.push(node));
+                let nodes = next.advance(&self.topology).collect();
                 let state = (Step { nodes, sends }, next);
                 is_complete &= seen.len() < MAX_STATES;
                 if seen.len() < MAX_STATES && seen.insert(state.clone()) {
