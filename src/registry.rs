@@ -27,7 +27,9 @@ pub struct Registry {
 pub(crate) trait Entry: Send + Sync {
     fn about(&self) -> &ReducerReport;
 
-    /// Checks it under `options`, and the laws that it requires itself.
+    /// `given`, with the laws that it requires itself.
+    fn options(&self, given: &Options) -> Options;
+
     fn check(&self, options: &Options) -> Report;
 
     fn folder(&self) -> Arc<dyn Folder>;
@@ -74,9 +76,13 @@ impl<S: Data, U: Data> Entry for Reducer<S, U> {
         &self.about
     }
 
+    fn options(&self, given: &Options) -> Options {
+        let required = [&self.options.required[..], &given.required].concat();
+        Options { required, cases: given.cases.or(self.options.cases), seed: given.seed }
+    }
+
     fn check(&self, options: &Options) -> Report {
-        let required = [&self.options.required[..], &options.required].concat();
-        self.check_with(&Options { required, cases: options.cases.or(self.options.cases), seed: options.seed })
+        self.check_with(&Entry::options(self, options))
     }
 
     fn subject(&self) -> Result<Box<dyn Subject>, (String, &'static str)> {

@@ -11,7 +11,7 @@ pub(crate) trait Subject: Sync {
 
     /// Runs many cases over one pool of values and says which look wrong. It may raise false
     /// suspicions, because nothing is reported until [`Self::probe`] has confirmed it.
-    fn screen(&self, round: &Round, tasks: &[Task<'_>]) -> Vec<Screened>;
+    fn screen(&self, round: &Round, tasks: &[Task<'_>]) -> Screening;
 
     /// Evaluates expressions on fresh copies of one scenario. `None` means that its values
     /// could not be built, for instance because a validator turned them down.
@@ -72,7 +72,7 @@ pub(crate) struct Task<'a> {
     /// Note which lines run.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub trace: bool,
-    /// Hand back the state and the left side's value for this many cases.
+    /// Hand back the left side's value for this many cases.
     pub collect: usize,
 }
 
@@ -96,16 +96,24 @@ pub(crate) enum Status {
     Skipped,
 }
 
+/// The result of one round.
+#[derive(Debug, Default)]
+pub(crate) struct Screening {
+    /// What each of the round's recipes led to. A wide round's are left out, since they are large.
+    pub states: Vec<Value>,
+    pub tasks: Vec<Screened>,
+}
+
 /// The result of one [`Task`]. A slow reducer may leave the last cases without a status.
 #[derive(Debug, Default)]
 pub(crate) struct Screened {
     pub statuses: Vec<Status>,
-    /// Cases that stand for each kind of exception seen.
-    pub raised: Vec<usize>,
+    /// The first case that raised each kind of exception, and a name for that kind.
+    pub raised: Vec<(usize, String)>,
     /// Cases that ran a line for the first time.
     pub novel: Vec<usize>,
-    /// A case, its state, and what the left side made of it.
-    pub collected: Vec<(usize, Value, Value)>,
+    /// A case, and the left side's value.
+    pub collected: Vec<(usize, Value)>,
 }
 
 #[derive(Clone, Copy)]

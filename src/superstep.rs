@@ -25,11 +25,24 @@ pub(crate) struct Access {
     pub is_certain: bool,
     /// A read of the last item only, which may be meant for the task's own write.
     pub is_of_last_item: bool,
+    /// The keys inside the value that it is limited to, if any are known.
+    pub members: Vec<String>,
 }
 
 impl Access {
     pub fn certain(key: &str, location: &Location) -> Self {
-        Self { key: key.into(), location: location.clone(), is_certain: true, is_of_last_item: false }
+        Self {
+            key: key.into(),
+            location: location.clone(),
+            is_certain: true,
+            is_of_last_item: false,
+            members: Vec::new(),
+        }
+    }
+
+    fn overlaps(&self, other: &Access) -> bool {
+        let is_whole = self.members.is_empty() || other.members.is_empty();
+        self.key == other.key && (is_whole || self.members.iter().any(|member| other.members.contains(member)))
     }
 }
 
@@ -78,7 +91,7 @@ pub(crate) fn routers_that_miss_a_write(tasks: &[TaskFacts]) -> Vec<Finding> {
         for read in task.router_reads.iter().filter(|read| !wants_own_write(read)) {
             let siblings = tasks.iter().enumerate().filter(|(other, _)| *other != position);
             let mut writers =
-                siblings.filter_map(|(_, it)| Some((it, it.writes.iter().find(|write| write.key == read.key)?)));
+                siblings.filter_map(|(_, it)| Some((it, it.writes.iter().find(|write| write.overlaps(read))?)));
             if let Some((sibling, write)) = writers.next() {
                 let message = format!(
                     "the router after `{}` reads `{}`, but cannot see what `{}` writes there in the same step",

@@ -10,6 +10,11 @@ use crate::value::{Likeness, SeqKind, Value};
 
 /// An update seldom holds more lists than this, and each costs several calls.
 const MAX_LISTS: usize = 3;
+/// How the name of a field ends when it tells one item from all others.
+const ITEM_KEYS: [&str; 14] =
+    ["id", "key", "ref", "name", "title", "slug", "url", "uri", "link", "path", "sku", "isbn", "hash", "email"];
+/// How it starts when it refers to something that has many items.
+const OWNERS: [&str; 9] = ["agent", "node", "worker", "source", "group", "parent", "owner", "batch", "run"];
 
 /// Tries the first item of each outermost list in the scenario's update.
 pub(super) fn refute(examiner: Examiner<'_>, scenario: &Scenario) -> Option<Witness> {
@@ -45,6 +50,19 @@ fn refute_in(examiner: Examiner<'_>, scenario: &Scenario, list: &Value) -> Optio
     if !grows || mixed.likeness(&new_only) == Likeness::Different {
         return None;
     }
+    // A write may be meant to replace all the rows of one group, such as one agent's.
+    if after(&[&twice, &once])?.size() < with_two.size() {
+        let is_key = |field: &str| {
+            let varied = another_item(examiner, x, 1, |item| write(&[item]));
+            let sibling = with_field(x, field, varied.get(field));
+            after(&[&once, &write(&[&sibling])]).is_some_and(|both| both.size() > with_one.size())
+        };
+        let fields = x.entries().unwrap_or_default().iter().filter_map(|(name, _)| name.as_str());
+        let (keys, others): (Vec<&str>, _) = fields.partition(|field| is_key(field));
+        if is_a_group(&keys, &others) {
+            return None;
+        }
+    }
 
     let scenario = scenario.with_updates(vec![twice]);
     let call = Claim::single_call();
@@ -52,6 +70,28 @@ fn refute_in(examiner: Examiner<'_>, scenario: &Scenario, list: &Value) -> Optio
     let sides = vec![examiner.side(&call, &probed.outcomes[0]), returned("as two writes", &resent)];
     let summary = format!("keeps {} twice when one write repeats it, though it drops repeats across writes", x.brief());
     Some(witness(&Claim::DropsRepeatsAlike, &scenario, &probed.state, sides, summary))
+}
+
+/// Behaviour cannot tell a group's key from an item's, so only a name that is plainly an item's own counts.
+fn is_a_group(keys: &[&str], others: &[&str]) -> bool {
+    let names_an_item = |key: &&str| {
+        let key = key.to_lowercase();
+        let is_foreign = OWNERS.iter().any(|owner| key.starts_with(owner));
+        !is_foreign && ITEM_KEYS.iter().any(|word| key.ends_with(word))
+    };
+    !keys.is_empty() && (others.contains(&"id") || !keys.iter().any(names_an_item))
+}
+
+fn with_field(item: &Value, field: &str, value: Option<&Value>) -> Value {
+    match item {
+        Value::Map(entries) => {
+            let entry = |(name, old): &(Value, Value)| {
+                (name.clone(), value.filter(|_| name.as_str() == Some(field)).unwrap_or(old).clone())
+            };
+            Value::Map(entries.iter().map(entry).collect())
+        }
+        _ => item.with_children(|body| with_field(body, field, value)),
+    }
 }
 
 fn outermost_lists<'a>(value: &'a Value, found: &mut Vec<&'a Value>) {

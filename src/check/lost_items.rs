@@ -48,14 +48,16 @@ pub(super) fn refute(examiner: Examiner<'_>, scenario: &Scenario) -> Option<Witn
 
     let named: Handles =
         change.named().flat_map(|index| change.before[index].own.intersection(&change.mentioned)).cloned().collect();
+    // In a sorted collection an unknown name lands beside the known one, or else last. Only a cap minds which,
+    // and a cap does not shrink a collection.
+    let prefix = if change.after.len() < change.before.len() { "zz-" } else { "" };
     let control = update.rewritten(&mut |part| match part {
-        Value::Str(ref text) if named.contains(&part) => Value::Str(format_smolstr!("{text}-unknown")),
+        Value::Str(ref text) if named.contains(&part) => Value::Str(format_smolstr!("{prefix}{text}-unknown")),
         Value::Int(number) if named.contains(&part) => Value::Int(number + 100),
         other => other,
     });
     let control = examiner.state_after(scenario, &[&control]).and_then(|result| items(examiner.vocabulary, &result));
     let victim = &change.before[change.victims().find(|&victim| change.is_unintended(victim, control.as_deref()))?];
-
     let verb = if victim.fate(&change.after) == Fate::Lost { "loses" } else { "changes" };
     let summary = format!("{verb} {}, which the update does not name", victim.value.brief());
     let sides = vec![examiner.side(&call, &probed.outcomes[0]), returned("missing", &victim.value)];
@@ -117,7 +119,12 @@ impl Change {
         match control.filter(|control| self.before[victim].fate(control) != Fate::Kept) {
             // It goes whatever is named. That is an eviction or a reset, unless all the update does is edit.
             Some(control) => {
-                let has_grown = control.len() > self.before.len() || has_new_item(&self.before, control);
+                let is_known = |handle: &Value| {
+                    self.mentioned.contains(handle) || self.before.iter().any(|it| it.handles.contains(handle))
+                };
+                let has_grown = control.len() > self.before.len()
+                    || has_new_item(&self.before, control)
+                    || !control.iter().flat_map(|item| &item.handles).all(is_known);
                 is_edit && self.before[victim].fate(&self.after) == Fate::Lost && !has_grown
             }
             // Cutting everything before or after a named item is a rewind, so another item there must remain.
@@ -191,8 +198,10 @@ fn items(vocabulary: &BTreeSet<SmolStr>, collection: &Value) -> Option<Vec<Item>
 fn handles(vocabulary: &BTreeSet<SmolStr>, value: &Value) -> Handles {
     fn gather(vocabulary: &BTreeSet<SmolStr>, value: &Value, may_be_id: bool, found: &mut Handles) {
         match value {
-            Value::Str(text) if !text.is_empty() && !vocabulary.contains(text) => drop(found.insert(value.clone())),
-            Value::Int(_) if may_be_id => drop(found.insert(value.clone())),
+            Value::Str(text) if (may_be_id || !text.is_empty()) && !vocabulary.contains(text) => {
+                found.extend([value.clone()])
+            }
+            Value::Int(_) if may_be_id => found.extend([value.clone()]),
             Value::Map(entries) => {
                 for (key, value) in entries {
                     gather(vocabulary, key, true, found);

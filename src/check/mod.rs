@@ -5,6 +5,7 @@ mod duplicates;
 mod equation;
 mod examiner;
 mod first_write;
+mod inquiry;
 mod lost_items;
 mod message_ids;
 #[cfg(feature = "cli")]
@@ -16,21 +17,18 @@ mod trial;
 mod verdict;
 
 use crate::law::Law;
-use crate::report::{ReducerReport, Report};
+use crate::report::{LawResult, ReducerReport, Report};
 use crate::subject::Subject;
 
 #[cfg(feature = "cli")]
 pub(crate) use {examiner::Examiner, refute::refute};
-
-/// Enough to find 99 in 100 of the planted faults in `tests/detection`, on any seed.
-pub(crate) const DEFAULT_CASES: usize = 1_000;
 
 /// How to check.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The same seed gives the same report, within one release.
     pub seed: u64,
-    /// Cases per law. Without it there are 1,000, or fewer if the reducer takes over ten seconds for them.
+    /// Different inputs per law. Without it there are 1,000, or fewer if the reducer takes over ten seconds for them.
     pub cases: Option<usize>,
     /// Laws whose violation is a finding.
     pub required: Vec<Law>,
@@ -38,5 +36,12 @@ pub struct Options {
 
 /// `about` says which reducer this is; the rest of it is filled in.
 pub(crate) fn check(subject: &dyn Subject, about: ReducerReport, options: &Options) -> Report {
-    verdict::judge(search::run(subject, options), subject.profile(), about, options)
+    verdict::judge(search::run(subject, options, None), subject.profile(), about, options)
+}
+
+/// The result for `law` if a search for that alone violates it beyond doubt. Anything less takes a whole check to judge.
+pub(crate) fn violation(subject: &dyn Subject, law: Law, options: &Options) -> Option<LawResult> {
+    let result = verdict::law_result(law, &search::run(subject, options, Some(law)), subject.profile(), &[]);
+    // None-safety's result tells of both sides, and the search ended at the first.
+    Some(result).filter(|it| law != Law::NoneSafety && it.witness.as_ref().is_some_and(|it| it.only.is_none()))
 }

@@ -2,7 +2,7 @@
 
 use super::equation::sides_differ;
 use super::examiner::Examiner;
-use crate::generate::{Plan, Start};
+use crate::generate::{DEFAULT_CASES, Plan, Start};
 use crate::law::Claim;
 use crate::report::Witness;
 use crate::scenario::{Outcome, Scenario};
@@ -15,7 +15,7 @@ const SAMPLES: usize = 12;
 
 /// Ordinary updates that all differ, and the value that a channel would start with for them.
 fn samples(examiner: Examiner<'_>, seed: u64) -> Vec<(Value, Value)> {
-    let plan = Plan::new(&examiner.profile().domain, seed, 1_000);
+    let plan = Plan::new(&examiner.profile().domain, seed, DEFAULT_CASES);
     let rounds = (0..12).map(|index| plan.round(index, &[]).0).filter(|round| !round.wide);
     let mut samples: Vec<(Value, Value)> = Vec::new();
     for round in rounds {

@@ -1,122 +1,106 @@
-//! The search for witnesses: rounds of cases are screened, and the suspects examined and shrunk.
+//! The search for witnesses: rounds of cases are screened, and the suspects are handed to the inquiry.
 
-use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::collections::HashMap;
 
 use rayon::prelude::*;
 
 use super::examiner::Examiner;
-use super::refute::refute;
+use super::inquiry::{Findings, Inquiry};
 use super::trial::Trial;
-use super::{DEFAULT_CASES, Options, call, equation, lost_items};
-use crate::generate::{Case, Plan, Round, Start};
+use super::{Options, equation, lost_items};
+use crate::generate::{Case, DEFAULT_CASES, Plan, Round, Start};
 use crate::law::{Claim, Law};
-use crate::report::{NoneEffect, Witness};
-use crate::scenario::{Failure, FailureKind, Location, Outcome, Scenario};
-use crate::shrink::{Effort, USUAL_EFFORT, shrink};
-use crate::subject::{Screened, Status, Subject};
-use crate::value::{SeqKind, Value};
+use crate::report::NoneEffect;
+use crate::scenario::Scenario;
+use crate::subject::{Profile, Screened, Screening, Status, Subject};
+use crate::value::Value;
 
-/// Rounds that are made and screened together. Fixed, so that results do not depend on the threads.
-const WAVE: usize = 4;
+/// The most rounds that are screened together. Fixed, so that results do not depend on the threads.
+const WAVE: usize = 8;
 /// How many times the usual effort goes into refused inputs or unreached lines.
 const PERSISTENCE: usize = 3;
 const SUSPECTS_PER_ROUND: usize = 3;
-const TIME_ALLOWED: Duration = Duration::from_secs(10);
-/// Each attempt waits for a hang or restarts a process.
-const FATAL_EFFORT: Effort = Effort { attempts: 12, parts: 20_000 };
-
-#[derive(Default)]
-pub(super) struct Findings {
-    pub trials: Vec<Trial>,
-    pub witnesses: BTreeMap<Claim, Witness>,
-    pub none_effects: BTreeMap<Claim, NoneEffect>,
-    /// A call that failed, to explain an undecided law. If it was fatal or unloaded, the search stopped there.
-    pub failed_call: Option<(Scenario, Failure)>,
-    pub halted: bool,
-    pub out_of_time: bool,
-    /// The state holds a type that a checkpoint may change.
-    pub fragile_state: bool,
-    /// What it writes into the update differs from call to call.
-    pub stamps_update: bool,
-    pub unreached: Vec<Location>,
-}
+/// Only an input that was not guessed can show a crash, so one example is not enough.
+const EXAMPLES_PER_EXCEPTION: usize = 16;
 
 struct Search<'a> {
-    examiner: Examiner<'a>,
-    found: Findings,
+    inquiry: Inquiry<'a>,
     /// Scenarios that were the first to run some line.
     corpus: Vec<Scenario>,
-    deadline: Option<Instant>,
-    has_returned_a_state: bool,
-    /// A call that returned None for an update that was not.
-    empty_handed: Option<Scenario>,
+    /// How often each kind of exception has been looked at.
+    exceptions: HashMap<String, usize>,
 }
 
 /// The cases that one trial was given in one round, and what became of them.
 struct Batch {
     trial: usize,
     cases: Vec<Case>,
+    /// For each case, a hash of its operands.
+    inputs: Vec<u64>,
     screened: Screened,
 }
 
-pub(super) fn run(subject: &dyn Subject, options: &Options) -> Findings {
+/// A round after its screening.
+struct Screen {
+    round: Round,
+    states: Vec<Value>,
+    batches: Vec<Batch>,
+    /// The rules and the coverage are still being served, and not only the laws.
+    exploring: bool,
+}
+
+/// With `only`, no other law is tried, and the search ends at that law's first witness.
+pub(super) fn run(subject: &dyn Subject, options: &Options, only: Option<Law>) -> Findings {
     let profile = subject.profile();
     let vocabulary = profile.domain.vocabulary();
-    let mut claims = vec![Claim::Deterministic, Claim::Associative, Claim::Commutative, Claim::Idempotent];
-    claims.extend(profile.none_fits_state.then_some(Claim::TakesNoneState));
-    claims.extend(profile.none_fits_update.then_some(Claim::TakesNoneUpdate));
-    claims.extend(
-        [Claim::TakesUndefinedState, Claim::TakesUndefinedUpdate].into_iter().filter(|_| profile.has_undefined),
-    );
-    claims.extend((profile.domain.start == Start::Unset).then_some(Claim::FirstWriteHarmless));
-    claims.extend(profile.invariants.iter().cloned().map(Claim::Invariant));
-    let trials = claims.iter().flat_map(|claim| Trial::all_of(claim, profile)).collect();
-    let mut search = Search {
-        examiner: Examiner::new(subject, &vocabulary),
-        found: Findings { trials, ..Findings::default() },
-        corpus: Vec::new(),
-        deadline: options.cases.is_none().then(|| Instant::now() + TIME_ALLOWED),
-        has_returned_a_state: false,
-        empty_handed: None,
-    };
+    let wanted = claims(profile).into_iter().filter(|claim| only.is_none() || claim.law() == only);
+    let trials = wanted.flat_map(|claim| Trial::all_of(&claim, profile).collect::<Vec<_>>()).collect();
+    let inquiry = Inquiry::new(Examiner::new(subject, &vocabulary), trials, options.cases.is_none());
+    let mut search = Search { inquiry, corpus: Vec::new(), exceptions: HashMap::new() };
 
     let cases = options.cases.unwrap_or(DEFAULT_CASES);
     let plan = Plan::new(&profile.domain, options.seed, cases);
     let mut next = 0;
-    while search.found.trials.iter().any(|trial| trial.open) && !search.must_stop() {
+    while search.goes_on(only) {
         // A worker runs one round at a time, and after a hang there is no point in sending it more.
-        let wave = next..next + if profile.compiled { WAVE } else { 1 };
+        let wave = next..next + if profile.compiled { (next / 2).clamp(1, WAVE) } else { 1 };
+        let wave = if next < Plan::SWEEP { next..wave.end.min(Plan::SWEEP) } else { wave };
         next = wave.end;
         let exploring = wave.start < Plan::SWEEP || search.has_code_to_reach(wave.start);
         let screen = |index| search.screen(&plan, index, exploring);
-        let rounds: Vec<_> =
-            if profile.compiled { wave.into_par_iter().map(screen).collect() } else { wave.map(screen).collect() };
-        for (round, batches) in rounds {
-            batches.iter().for_each(|batch| search.judge(&round, batch, exploring));
+        let screens =
+            if wave.len() > 1 { wave.into_par_iter().map(screen).collect() } else { vec![screen(wave.start)] };
+        for screen in &screens {
+            screen.batches.iter().for_each(|batch| search.judge(screen, batch));
         }
         search.close_finished(next, &plan, cases);
     }
-    let unreached = if profile.seeks_coverage { subject.unreached() } else { Vec::new() };
-    // None may be a deliberate reset, so it only counts when nothing else can come back.
-    if let Some(call) = search.empty_handed.take().filter(|_| !search.has_returned_a_state && unreached.is_empty()) {
-        search.try_claim(&Claim::ReturnsAState, &Scenario { history: Vec::new(), ..call });
+    search.inquiry.conclude()
+}
+
+/// The claims that are screened from the start.
+fn claims(profile: &Profile) -> Vec<Claim> {
+    let mut claims = vec![Claim::Deterministic, Claim::Associative, Claim::Commutative, Claim::Idempotent];
+    claims.extend(profile.none_fits_state.then_some(Claim::TakesNoneState));
+    claims.extend(profile.none_fits_update.then_some(Claim::TakesNoneUpdate));
+    if profile.has_undefined {
+        claims.extend([Claim::TakesUndefinedState, Claim::TakesUndefinedUpdate]);
     }
-    let stamp = search.found.witnesses.get(&Claim::KeepsUpdate).filter(|_| search.is_settled(&Claim::KeepsUpdate));
-    let stamp = stamp.and_then(|witness| refute(search.examiner, &Claim::Deterministic, &witness.scenario));
-    Findings { stamps_update: stamp.is_some(), unreached, ..search.found }
+    claims.extend((profile.domain.start == Start::Unset).then_some(Claim::FirstWriteHarmless));
+    claims.extend(profile.invariants.iter().cloned().map(Claim::Invariant));
+    claims
 }
 
 impl Search<'_> {
-    fn must_stop(&mut self) -> bool {
-        self.found.out_of_time |= self.deadline.is_some_and(|deadline| Instant::now() > deadline);
-        self.found.halted || self.found.out_of_time
+    fn goes_on(&mut self, only: Option<Law>) -> bool {
+        let inquiry = &mut self.inquiry;
+        let is_answered = only.is_some_and(|law| law.claims().iter().any(|claim| inquiry.is_settled(claim)));
+        !is_answered && inquiry.found.trials.iter().any(|trial| trial.open) && !inquiry.must_stop()
     }
 
     fn has_code_to_reach(&self, rounds: usize) -> bool {
-        self.examiner.profile().seeks_coverage
-            && rounds < Plan::SWEEP * PERSISTENCE
-            && !self.examiner.subject.unreached().is_empty()
+        let subject = self.inquiry.examiner.subject;
+        subject.profile().seeks_coverage && rounds < Plan::SWEEP * PERSISTENCE && !subject.unreached().is_empty()
     }
 
     fn close_finished(&mut self, rounds: usize, plan: &Plan<'_>, cases: usize) {
@@ -124,207 +108,134 @@ impl Search<'_> {
             return;
         }
         let keep_exploring = cases >= DEFAULT_CASES && self.has_code_to_reach(rounds);
-        for trial in &mut self.found.trials {
-            // The None trials have one operand, so a sweep holds all the different cases there are.
-            let has_enough = trial.tally.useful >= cases
-                || trial.tally.attempted == 0
-                || trial.is_about_none()
-                || trial.claim == Claim::SurvivesCheckpoint
-                || trial.claim.is_about_a_missing_state();
-            let has_enough = has_enough && !(trial.watches_calls() && keep_exploring);
-            trial.open &= !has_enough && rounds < plan.rounds() * PERSISTENCE;
+        for trial in &mut self.inquiry.found.trials {
+            let is_done = trial.has_enough(cases) && !(trial.watches_calls() && keep_exploring);
+            trial.open &= !is_done && rounds < plan.rounds() * PERSISTENCE;
         }
     }
 
-    fn screen(&self, plan: &Plan<'_>, index: usize, exploring: bool) -> (Round, Vec<Batch>) {
+    fn screen(&self, plan: &Plan<'_>, index: usize, exploring: bool) -> Screen {
+        let subject = self.inquiry.examiner.subject;
         let (round, mut random) = plan.round(index, &self.corpus);
-        let open = || self.found.trials.iter().enumerate().filter(|(_, trial)| trial.open);
-        let tasks: Vec<_> =
-            open().map(|(_, trial)| trial.task(self.examiner.profile(), &round, &mut random, exploring)).collect();
-        let screened = self.examiner.subject.screen(&round, &tasks);
-        let batches = open().zip(tasks).zip(screened).map(|(((trial, _), task), screened)| Batch {
-            trial,
-            cases: task.cases,
-            screened,
+        let open = || self.inquiry.found.trials.iter().enumerate().filter(|(_, trial)| trial.open);
+        let tasks: Vec<_> = open().map(|(_, it)| it.task(subject.profile(), &round, &mut random, exploring)).collect();
+        let Screening { states, tasks: results } = subject.screen(&round, &tasks);
+        let identity = round.identities(&states);
+        let batches = open().zip(tasks).zip(results).map(|(((trial, _), task), screened)| {
+            let arity = task.equation.arity();
+            let inputs = task.cases.iter().map(|case| identity(&case[..=arity])).collect();
+            Batch { trial, cases: task.cases, inputs, screened }
         });
         let batches = batches.collect();
-        (round, batches)
+        Screen { round, states, batches, exploring }
     }
 
-    fn judge(&mut self, round: &Round, batch: &Batch, exploring: bool) {
-        let Trial { claim, equation, .. } = &self.found.trials[batch.trial];
-        let (claim, arity) = (claim.clone(), equation.arity());
+    fn judge(&mut self, screen: &Screen, batch: &Batch) {
+        let (round, trial) = (&screen.round, &self.inquiry.found.trials[batch.trial]);
+        let (claim, arity) = (trial.claim.clone(), trial.equation.arity());
+        let is_sparing = round.wide || (trial.watches_calls() && round.index >= Plan::SWEEP / 4);
+        let mut suspects_left = if is_sparing { 1 } else { SUSPECTS_PER_ROUND };
         let scenario = |case: usize| round.scenario(batch.cases[case], arity);
-        let mut examined = 0;
-        for (case, &status) in batch.screened.statuses.iter().enumerate() {
-            let trial = &mut self.found.trials[batch.trial];
-            if !trial.open || self.found.halted {
+        for (case, (&status, &input)) in batch.screened.statuses.iter().zip(&batch.inputs).enumerate() {
+            let found = &mut self.inquiry.found;
+            if !found.trials[batch.trial].open || found.halted {
                 return;
             }
             // When the worker died, every case is a suspect and the culprit may be any of them.
-            let limit = if round.wide || (trial.watches_calls() && round.index >= Plan::SWEEP / 4) {
-                1
-            } else {
-                SUSPECTS_PER_ROUND
-            };
-            let is_known = status == Status::Reordered && self.found.witnesses.contains_key(&claim);
-            if trial.count(status) && !is_known && (examined < limit || status == Status::Lost) && !self.must_stop() {
-                examined += 1;
+            if found.trials[batch.trial].count(status, input)
+                && (suspects_left > 0 || status == Status::Lost)
+                && !(status == Status::Reordered && found.witnesses.contains_key(&claim))
+                && !self.inquiry.must_stop()
+            {
+                suspects_left = suspects_left.saturating_sub(1);
                 self.examine_suspect(&claim, &scenario(case), status, batch.trial);
             }
         }
-        let has_status = |wanted: &[Status]| batch.screened.statuses.iter().rposition(|status| wanted.contains(status));
-        match claim {
-            Claim::Deterministic => self.review_sample(round, batch, &scenario, exploring),
-            _ if claim.law() == Some(Law::NoneSafety) && !round.wide => {
-                let known = self.found.none_effects.get(&claim).copied();
-                let case = has_status(&[Status::Differ]).filter(|_| known < Some(NoneEffect::Stored));
-                let case = case.or(has_status(&[Status::Agree]).filter(|_| known.is_none()));
-                let effect = case.and_then(|case| equation::none_effect(self.examiner, &claim, &scenario(case)));
-                self.found.none_effects.extend(effect.max(known).map(|effect| (claim, effect)));
-            }
-            _ => {}
+        if claim == Claim::Deterministic {
+            self.review_sample(screen, batch, &scenario);
+            self.look_for_lost_items(screen, batch, &scenario);
+        } else if claim.law() == Some(Law::NoneSafety) && !round.wide {
+            self.note_none_effect(claim, batch, &scenario);
         }
     }
 
     fn examine_suspect(&mut self, claim: &Claim, scenario: &Scenario, status: Status, trial: usize) {
+        let inquiry = &mut self.inquiry;
         if *claim == Claim::Deterministic {
-            self.review_call(scenario);
-            return;
+            return inquiry.review_call(scenario);
         }
         // A second call may fail on a state that no single-call case had.
         let has_failed = !matches!(status, Status::Differ | Status::Reordered);
-        if has_failed && !self.found.trials[trial].is_about_none() && *claim != Claim::FirstWriteHarmless {
+        if has_failed && !inquiry.found.trials[trial].is_about_none() && *claim != Claim::FirstWriteHarmless {
             for (first, second) in scenario.updates.iter().zip(scenario.updates.iter().rev()) {
                 let mut later = scenario.with_updates(vec![second.clone()]);
                 later.history.push(first.clone());
-                self.review_call(&later);
+                inquiry.review_call(&later);
             }
         }
-        if !self.found.halted {
-            self.try_claim(claim, scenario);
-        }
-        self.found.trials[trial].open = self.found.witnesses.get(claim).is_none_or(|witness| witness.only.is_some());
+        inquiry.try_claim(claim, scenario);
+        inquiry.found.trials[trial].open = !inquiry.is_settled(claim);
+    }
+
+    fn note_none_effect(&mut self, claim: Claim, batch: &Batch, scenario: &dyn Fn(usize) -> Scenario) {
+        let Inquiry { examiner, found, .. } = &mut self.inquiry;
+        let last_with = |wanted| batch.screened.statuses.iter().rposition(|status| *status == wanted);
+        let known = found.none_effects.get(&claim).copied();
+        let case = last_with(Status::Differ).filter(|_| known < Some(NoneEffect::Stored));
+        let case = case.or(last_with(Status::Agree).filter(|_| known.is_none()));
+        let effect = case.and_then(|case| equation::none_effect(*examiner, &claim, &scenario(case)));
+        found.none_effects.extend(effect.max(known).map(|effect| (claim, effect)));
     }
 
     /// Screening cannot see another process or a rule's conditions, so some clean cases get a close look too.
-    fn review_sample(&mut self, round: &Round, batch: &Batch, scenario: &dyn Fn(usize) -> Scenario, exploring: bool) {
-        let Screened { statuses, raised, novel, collected } = &batch.screened;
-        for &case in raised.iter().filter(|_| exploring) {
-            self.review_call(&scenario(case));
+    fn review_sample(&mut self, screen: &Screen, batch: &Batch, scenario: &dyn Fn(usize) -> Scenario) {
+        let (round, Screened { statuses, raised, novel, .. }) = (&screen.round, &batch.screened);
+        for (case, kind) in raised {
+            let examples = self.exceptions.entry(kind.clone()).or_default();
+            if *examples < EXAMPLES_PER_EXCEPTION {
+                *examples += 1;
+                self.inquiry.review_call(&scenario(*case));
+            }
         }
         self.corpus.extend(novel.iter().filter(|_| !round.wide).map(|&case| scenario(case)));
         let mut sample = novel.clone();
-        if exploring {
+        if screen.exploring && round.index < Plan::SWEEP {
             let is_eventful =
                 |case: &usize| !matches!(statuses[*case], Status::BothRaised | Status::Skipped | Status::Idle);
             let eventful: Vec<usize> = (0..statuses.len()).filter(is_eventful).collect();
-            let position =
-                if round.index.is_multiple_of(2) { eventful.len() / 3 } else { eventful.len().saturating_sub(1) };
-            sample.extend(eventful.get(position).filter(|_| round.index < Plan::SWEEP));
+            sample.extend(if round.index.is_multiple_of(2) {
+                eventful.get(eventful.len() / 3)
+            } else {
+                eventful.last()
+            });
         }
         for (position, scenario) in sample.into_iter().map(scenario).enumerate() {
-            self.review_call(&scenario);
+            self.inquiry.review_call(&scenario);
             if round.wide || scenario.updates.len() > 1 {
                 continue;
             }
             if position == 0 && round.index % 4 == 2 {
-                self.review_call(&scenario.with_updates(Vec::new()));
+                self.inquiry.review_call(&scenario.with_updates(Vec::new()));
             }
             // On a large state the item is often there already, so the empty state is tried as well.
             let history =
                 if (round.index + position).is_multiple_of(3) { Vec::new() } else { scenario.history.clone() };
             if round.index < Plan::SWEEP / 2 || !novel.is_empty() {
-                self.try_claim(&Claim::DropsRepeatsAlike, &Scenario { history, ..scenario.clone() });
-            }
-        }
-        let update = |case: usize| &round.updates[batch.cases[case][1]];
-        let vocabulary = self.examiner.vocabulary;
-        let suspects = collected
-            .iter()
-            .filter(|(case, state, result)| lost_items::is_suspicious(vocabulary, state, update(*case), result));
-        for (case, ..) in suspects.take(SUSPECTS_PER_ROUND) {
-            self.try_claim(&Claim::KeepsOtherItems, &scenario(*case));
-        }
-    }
-
-    fn review_call(&mut self, scenario: &Scenario) {
-        if self.must_stop() {
-            return;
-        }
-        let in_two_processes = !scenario.updates.is_empty() && !self.is_settled(&Claim::Deterministic);
-        let Some(review) = call::review(self.examiner, scenario, in_two_processes) else { return };
-        review.witnesses.into_iter().for_each(|witness| self.record(witness, scenario));
-        if review.state.any(&may_change_in_checkpoint) && !std::mem::replace(&mut self.found.fragile_state, true) {
-            let profile = self.examiner.profile();
-            self.found
-                .trials
-                .extend(Trial::all_of(&Claim::SurvivesCheckpoint, profile).filter(|_| profile.has_serialiser));
-        }
-        match review.outcome.value() {
-            Some(result) if !result.is_nothing() => self.has_returned_a_state = true,
-            Some(_) if scenario.updates.first().is_some_and(|it| !it.is_nothing()) => {
-                self.empty_handed = Some(scenario.clone())
-            }
-            _ => {}
-        }
-        if let Outcome::Failed(failure) = review.outcome
-            && !scenario.updates.is_empty()
-        {
-            self.found.halted = matches!(failure.kind, FailureKind::Fatal | FailureKind::Unloaded);
-            if self.found.halted
-                || self.found.failed_call.as_ref().is_none_or(|(known, _)| scenario.size() < known.size())
-            {
-                self.found.failed_call = Some((scenario.clone(), failure));
+                self.inquiry.try_claim(&Claim::DropsRepeatsAlike, &Scenario { history, ..scenario });
             }
         }
     }
 
-    fn is_settled(&self, claim: &Claim) -> bool {
-        self.found.witnesses.get(claim).is_some_and(|witness| witness.only.is_none())
-    }
-
-    fn try_claim(&mut self, claim: &Claim, scenario: &Scenario) {
-        if !self.is_settled(claim)
-            && !self.must_stop()
-            && let Some(witness) = refute(self.examiner, claim, scenario)
-        {
-            self.record(witness, scenario);
-        }
-    }
-
-    /// Shrinks and keeps `witness`, unless one as grave is known.
-    fn record(&mut self, witness: Witness, scenario: &Scenario) {
-        let claim = witness.claim.clone();
-        // A call on one object twice is the less natural witness.
-        let weight = |it: &Witness| (it.gravity(), !it.scenario.updates.is_empty());
-        if self.found.witnesses.get(&claim).is_some_and(|known| weight(known) >= weight(&witness)) {
-            return;
-        }
-        let is_fatal = witness.sides.iter().any(|side| side.outcome.failed_as(FailureKind::Fatal));
-        let examiner = Examiner { hurried: is_fatal, ..self.examiner };
-        let mut best = None;
-        let grace = self.deadline.map(|deadline| deadline.max(Instant::now()) + TIME_ALLOWED / 2);
-        let effort = if is_fatal { FATAL_EFFORT } else { USUAL_EFFORT };
-        shrink(&examiner.profile().domain, scenario.clone(), effort, &mut |candidate| {
-            let in_time = grace.is_none_or(|grace| Instant::now() < grace);
-            let smaller = in_time.then(|| refute(examiner, &claim, candidate)).flatten();
-            smaller
-                .filter(|smaller| smaller.gravity() >= witness.gravity())
-                .map(|smaller| best = Some(smaller))
-                .is_some()
+    fn look_for_lost_items(&mut self, screen: &Screen, batch: &Batch, scenario: &dyn Fn(usize) -> Scenario) {
+        let vocabulary = self.inquiry.examiner.vocabulary;
+        let suspects = batch.screened.collected.iter().filter(|(case, result)| {
+            let [state, update, ..] = batch.cases[*case];
+            let is_suspicious =
+                |state| lost_items::is_suspicious(vocabulary, state, &screen.round.updates[update], result);
+            screen.states.get(state).is_some_and(is_suspicious)
         });
-        // In a hurry, a slow call passes for a hang.
-        let best = if is_fatal { best.and_then(|best| refute(self.examiner, &claim, &best.scenario)) } else { best };
-        self.found.witnesses.insert(claim, best.unwrap_or(witness));
-    }
-}
-
-fn may_change_in_checkpoint(part: &Value) -> bool {
-    match part {
-        Value::Seq(kind, _) => *kind == SeqKind::Tuple,
-        Value::Object(class, _) => !class.starts_with("langchain_core."),
-        Value::Float(number) => !number.0.is_finite(),
-        _ => false,
+        for (case, _) in suspects.take(SUSPECTS_PER_ROUND) {
+            self.inquiry.try_claim(&Claim::KeepsOtherItems, &scenario(*case));
+        }
     }
 }

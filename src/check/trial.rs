@@ -1,5 +1,7 @@
 //! One equation on its way through the rounds, and the count of what became of its cases.
 
+use foldhash::HashSet;
+
 use crate::generate::{Random, Round};
 use crate::law::{Claim, Equation, Law};
 use crate::subject::{Profile, Status, Task};
@@ -15,6 +17,8 @@ pub(super) struct Trial {
     pub tally: Tally,
     /// Whether more cases could still change the answer.
     pub open: bool,
+    /// The hashes of the inputs that tested the claim.
+    seen: HashSet<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,6 +27,8 @@ pub(super) struct Tally {
     pub attempted: usize,
     /// Those that tested the claim.
     pub useful: usize,
+    /// Useful cases, counting each input once.
+    pub distinct: usize,
     /// Useful cases in which the update made no difference.
     pub idle: usize,
 }
@@ -42,6 +48,7 @@ impl std::iter::Sum for Tally {
         tallies.fold(Self::default(), |a, b| Self {
             attempted: a.attempted + b.attempted,
             useful: a.useful + b.useful,
+            distinct: a.distinct + b.distinct,
             idle: a.idle + b.idle,
         })
     }
@@ -50,7 +57,13 @@ impl std::iter::Sum for Tally {
 impl Trial {
     pub fn all_of(claim: &Claim, profile: &Profile) -> impl Iterator<Item = Trial> {
         let equations = claim.equations(profile.batch, &profile.invariants).into_iter();
-        equations.map(|equation| Trial { claim: claim.clone(), equation, tally: Tally::default(), open: true })
+        equations.map(|equation| Trial {
+            claim: claim.clone(),
+            equation,
+            tally: Tally::default(),
+            open: true,
+            seen: HashSet::default(),
+        })
     }
 
     /// Whether it makes single calls, which serve for purity and for crashes.
@@ -60,6 +73,17 @@ impl Trial {
 
     pub fn is_about_none(&self) -> bool {
         self.claim.law() == Some(Law::NoneSafety)
+    }
+
+    /// Whether it needs no more rounds, once a sweep is over.
+    pub fn has_enough(&self, cases: usize) -> bool {
+        let Tally { attempted, useful, distinct, .. } = self.tally;
+        // A small type has few inputs, which shows when most of them are repeats.
+        let is_exhausted = useful >= cases && distinct * 2 < useful;
+        // These have one operand or are slow, so a sweep holds all the cases that they get.
+        let is_minor =
+            self.is_about_none() || self.claim.is_about_a_missing_state() || self.claim == Claim::SurvivesCheckpoint;
+        distinct >= cases || is_exhausted || is_minor || attempted == 0
     }
 
     /// While `exploring`, the task also gathers what the rules and the coverage need.
@@ -94,7 +118,7 @@ impl Trial {
     }
 
     /// Counts a case, and says whether it deserves a close look.
-    pub fn count(&mut self, status: Status) -> bool {
+    pub fn count(&mut self, status: Status, input: u64) -> bool {
         let is_one_sided = self.is_about_none() || matches!(self.claim, Claim::Invariant(_));
         let (is_useful, is_suspect) = match status {
             Status::Agree | Status::Idle => (true, false),
@@ -107,6 +131,7 @@ impl Trial {
         };
         self.tally.attempted += 1;
         self.tally.useful += usize::from(is_useful);
+        self.tally.distinct += usize::from(is_useful && self.seen.insert(input));
         self.tally.idle += usize::from(status == Status::Idle);
         is_suspect
     }

@@ -3,11 +3,11 @@
 use strum::VariantArray;
 
 use super::Options;
-use super::search::Findings;
+use super::inquiry::Findings;
 use super::trial::Tally;
 use crate::law::{Claim, Law};
 use crate::report::{
-    Evidence, Finding, LawResult, Mildness, NoneEffect, NoneSides, ReducerReport, Report, Verdict, Witness,
+    Evidence, FieldUse, Finding, LawResult, Mildness, NoneEffect, NoneSides, ReducerReport, Report, Verdict, Witness,
 };
 use crate::rule::Rule;
 use crate::scenario::FailureKind;
@@ -52,7 +52,7 @@ pub(super) fn judge(mut found: Findings, profile: &Profile, mut about: ReducerRe
         let evidence = Evidence::Calls(Box::new(witness.clone()));
         report.findings.push(Finding {
             target: about.target.clone(),
-            fields: about.fields.iter().map(|field| format!("{}.{}", field.schema, field.key)).collect(),
+            fields: about.fields.iter().map(FieldUse::qualified_name).collect(),
             ..Finding::new(rule, &about.name, location, format!("`{}` {what}", about.name), evidence)
         });
     }
@@ -122,7 +122,7 @@ fn tally(found: &Findings, law: Law) -> Tally {
     found.trials.iter().filter(|trial| law.claims().contains(&trial.claim)).map(|trial| trial.tally).sum()
 }
 
-fn law_result(law: Law, found: &Findings, profile: &Profile, unrepeatable: &[Claim]) -> LawResult {
+pub(super) fn law_result(law: Law, found: &Findings, profile: &Profile, unrepeatable: &[Claim]) -> LawResult {
     let tally = tally(found, law);
     let witness =
         law.claims().iter().rev().filter_map(|claim| found.witnesses.get(claim)).max_by_key(|it| it.gravity());
@@ -130,12 +130,12 @@ fn law_result(law: Law, found: &Findings, profile: &Profile, unrepeatable: &[Cla
         |reason: &str| LawResult { reason: Some(reason.into()), ..LawResult::new(Verdict::NotApplicable, 0) };
     let mut result = match (witness, obstacle(found, profile)) {
         (Some(witness), _) => {
-            LawResult { witness: Some(witness.clone()), ..LawResult::new(Verdict::Violated, tally.useful.max(1)) }
+            LawResult { witness: Some(witness.clone()), ..LawResult::new(Verdict::Violated, tally.distinct.max(1)) }
         }
         _ if law == Law::NoneSafety && !profile.none_fits_state && !profile.none_fits_update => {
             return not_applicable("the types rule out None");
         }
-        (_, Some((reason, remedy))) => LawResult::inconclusive(tally.useful, reason, remedy),
+        (_, Some((reason, remedy))) => LawResult::inconclusive(tally.distinct, reason, remedy),
         _ if law.claims().iter().any(|claim| unrepeatable.contains(claim)) => {
             LawResult::inconclusive(0, "its results vary for equal inputs".into(), FIX_FIRST.into())
         }
@@ -144,9 +144,9 @@ fn law_result(law: Law, found: &Findings, profile: &Profile, unrepeatable: &[Cla
         }
         _ if tally.is_hollow() => {
             let (reason, remedy) = few_cases(found, profile);
-            LawResult::inconclusive(tally.useful, reason, remedy)
+            LawResult::inconclusive(tally.distinct, reason, remedy)
         }
-        _ => LawResult::new(Verdict::Holds, tally.useful),
+        _ => LawResult::new(Verdict::Holds, tally.distinct),
     };
     let has_fault = [Claim::NoCrash, Claim::NoSideEffect, Claim::ReturnsAState]
         .iter()

@@ -23,7 +23,7 @@ pub(super) fn run(context: &Context, arguments: &Check) -> Result<Status> {
         inventory.gaps.iter().find(|gap| gap.hides_reducers).map(|gap| format!("{}: {}", gap.location, gap.reason));
     let mut report = examine(context, &scope, inventory, arguments)?;
     if report.reducers.is_empty() && report.findings.is_empty() && report.graphs.is_empty() {
-        let hint = "found no state field with a reducer, and no graph. Name a function with file.py:name, or see the built-ins with `reducer-lab list`";
+        let hint = "found no state field with a reducer, and no graph. Notebooks are not read. Name a function with file.py:name, or see the built-ins with `reducer-lab list`";
         return Err(Error(hidden.unwrap_or(hint.into())));
     }
     scope.config.excuse(&mut report);

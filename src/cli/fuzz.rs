@@ -8,8 +8,9 @@ use super::against::Referee;
 use super::arguments::{Arguments, Command, Context, Fuzz};
 use super::graph_file::GraphFile;
 use super::output;
-use crate::error::{Error, Result, read_text};
+use crate::error::{Error, Result};
 use crate::fuzz::{Campaign, Options, Reducers, Spec, diverges};
+use crate::project::text::{Limit, read_text};
 use crate::project::{Config, project_root};
 use crate::python::Python;
 use crate::report::{Divergence, Report, Status};
@@ -84,7 +85,7 @@ fn locate<'a>(target: &'a str, base: &Path) -> Result<(PathBuf, Option<&'a str>)
 }
 
 fn read_input(given: &str, base: &Path) -> Result<serde_json::Value> {
-    let text = given.strip_prefix('@').map_or(Ok(given.into()), |file| read_text(&base.join(file)))?;
+    let text = given.strip_prefix('@').map_or(Ok(given.into()), |file| read_text(&base.join(file), Limit::Data))?;
     serde_json::from_str(&text).map_err(|error| Error(format!("--input is not JSON: {error}")))
 }
 

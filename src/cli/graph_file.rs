@@ -4,11 +4,10 @@ use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, Result, in_toml, line_at, read_text};
+use crate::error::{Error, Result};
 use crate::fuzz::{Graph, Reducers, Spec};
+use crate::project::text::{Limit, in_toml, line_at, read_text};
 use crate::report::Location;
-
-const MAX_BYTES: usize = 1 << 20;
 
 pub(super) struct GraphFile {
     pub spec: Spec,
@@ -18,10 +17,7 @@ pub(super) struct GraphFile {
 impl GraphFile {
     /// `shown` is the path as messages give it. `input` takes the place of the file's own.
     pub fn read(path: &Path, shown: &str, input: Option<&serde_json::Value>, reducers: &Reducers) -> Result<Self> {
-        let text = read_text(path)?;
-        if text.len() > MAX_BYTES {
-            return Err(Error(format!("{shown} is larger than the limit of 1 MiB")));
-        }
+        let text = read_text(path, Limit::Settings)?;
         let mut spec: Spec = toml::from_str(&text).map_err(|error| in_toml(Path::new(shown), &text, &error))?;
         if let Some(input) = input {
             spec.input = serde_json::from_value(input.clone())

@@ -39,7 +39,7 @@ pub(super) fn run(context: &Context, paths: &[String]) -> Result<Status> {
         for reducer in own {
             let batch = if reducer.batch { ", batch" } else { "" };
             pen.line(0, &[(BOLD, &reducer.name), (DIM, &format!("  {}{batch}", reducer.provenance()))])?;
-            let fields = reducer.fields.iter().map(|it| (format!("{}.{}", it.schema, it.key), it.location.to_string()));
+            let fields = reducer.fields.iter().map(|it| (it.qualified_name(), it.location.to_string()));
             pen.table(2, &fields.collect::<Vec<_>>())?;
         }
         for finding in &lost {

@@ -10,8 +10,9 @@ use super::arguments::{Check, Context};
 use super::targets::Scope;
 use super::{check, fuzz, output};
 use crate::check::{Examiner, refute};
-use crate::error::{Error, Result, read_text};
-use crate::project::Obstacle;
+use crate::error::{Error, Result};
+use crate::project::text::{Limit, read_text};
+use crate::project::{Loaded, Obstacle};
 use crate::report::style::{BOLD, GREEN, PLAIN, Pen, RED, YELLOW};
 use crate::report::{Evidence, FORMAT_VERSION, Finding, Format, Report, Severity, Status, Witness};
 
@@ -44,7 +45,7 @@ pub(super) fn read_report(path: &Path) -> Result<Report> {
     struct Versioned {
         version: u32,
     }
-    let text = read_text(path)?;
+    let text = read_text(path, Limit::Data)?;
     let invalid = |error| Error(format!("{} is not a reducer-lab report: {error}", path.display()));
     match serde_json::from_str::<Versioned>(&text).map_err(invalid)?.version {
         FORMAT_VERSION => serde_json::from_str(&text).map_err(invalid),
@@ -117,8 +118,8 @@ fn replay_target(context: &Context, group: &mut [(&str, Replayed, Evidence)]) ->
     let inventory = scope.inventory()?;
     let has_calls = group.iter().any(|(.., evidence)| matches!(evidence, Evidence::Calls(_)));
     for (candidate, _) in inventory.candidates.iter().filter(|_| has_calls) {
-        let subject =
-            candidate.subject(&scope.config.settings(candidate.about())).map_err(|obstacle| match obstacle {
+        let Loaded { subject, .. } =
+            candidate.load(&scope.config.settings(candidate.about())).map_err(|obstacle| match obstacle {
                 Obstacle::Fatal(error) => error,
                 Obstacle::Unfit(why) => Error(format!("it {why}")),
                 Obstacle::Unloaded(reason, _) => Error(reason),

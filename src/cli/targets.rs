@@ -1,6 +1,6 @@
 //! Turns what the user typed into the reducers to check.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::arguments::Context;
@@ -75,10 +75,14 @@ impl<'a> Scope<'a> {
         let folder = project_root(focus).unwrap_or(focus).to_owned();
 
         let mut roots = vec![base.into(), base.join("src"), folder.clone(), folder.join("src")];
-        let mut sources = |folder: &Path, depth| {
-            let mut files = Files::under(folder, &config.excluded, depth);
-            roots.extend(files.follow_manifests(&config.excluded));
-            files.sources
+        let mut walked = HashMap::new();
+        let mut sources = |folder: &Path, depth| -> Vec<PathBuf> {
+            let walk = || {
+                let mut files = Files::under(folder, &config.excluded, depth);
+                roots.extend(files.follow_manifests(&config.excluded));
+                files.sources
+            };
+            walked.entry((folder.to_owned(), depth)).or_insert_with(walk).clone()
         };
         let with_files = |target: Target| {
             let files = match &target {
@@ -89,8 +93,9 @@ impl<'a> Scope<'a> {
                 // The fields that use a function say what it is given, and they may be anywhere in its project.
                 Target::InFile(file, _) => {
                     let around = project_root(file).map(|root| sources(root, None));
-                    [around.unwrap_or_else(|| sources(file.parent().unwrap_or(file), Some(1))), vec![file.clone()]]
-                        .concat()
+                    let mut files = around.unwrap_or_else(|| sources(file.parent().unwrap_or(file), Some(1)));
+                    files.extend((!files.contains(file)).then(|| file.clone()));
+                    files
                 }
                 Target::Importable(..) | Target::Name(_) => sources(base, None),
             };
@@ -205,8 +210,7 @@ impl<'a> Scope<'a> {
             let is_unused_function = !reducers.contains(name) && !self.found(&files, Wanted::Named(name))?.is_empty();
             reducers.extend(is_unused_function.then(|| name.clone()));
         }
-        let fields =
-            all().flat_map(|about| &about.fields).flat_map(|it| [it.key.clone(), format!("{}.{}", it.schema, it.key)]);
+        let fields = all().flat_map(|about| &about.fields).flat_map(|it| [it.key.clone(), it.qualified_name()]);
         let findings = whole.findings.iter().chain(&inventory.findings);
         let others: Vec<String> = findings
             .flat_map(|it| it.fields.iter().chain([&it.subject]))

@@ -112,7 +112,7 @@ impl Run<'_> {
             return record.extras().failure = Some(Stop::Overgrown);
         }
         let mut trace = Trace::default();
- Run { graph: child, input: &input, is_nested: true, ..*self }.fill(&mut trace);
+        Run { graph: child, input: &input, is_nested: true, ..*self }.fill(&mut trace);
         record.extras().nested_width = trace.width();
         record.extras().has_rival_failures = trace.has_rival_failures();
         record.extras().pauses = trace.steps.iter().map(|step| step.pauses.len()).sum();

@@ -34,7 +34,8 @@ impl Graph {
     /// Overwrites an earlier trace, since allocating a new one costs as much as a small run.
     pub(crate) fn run_over(&self, trace: &mut Trace, schedule: &Schedule, semantics: Semantics) {
         let Graph { input, recursion_limit, .. } = self;
-        Run { graph: self, input, schedule, semantics, recursion_limit: *recursion_limit, is_nested: false }.fill(trace);
+        Run { graph: self, input, schedule, semantics, recursion_limit: *recursion_limit, is_nested: false }
+            .fill(trace);
     }
 }
 
@@ -125,7 +126,8 @@ impl<'a> Run<'a> {
         loop {
             // A subgraph that pauses and then fails has not failed until it is resumed.
             let has_finished = |task: &&TaskRecord| task.pauses() <= pauses.len();
-            if let Some(failure) = order.iter().map(|&it| &tasks[it]).filter(has_finished).find_map(TaskRecord::failure) {
+            if let Some(failure) = order.iter().map(|&it| &tasks[it]).filter(has_finished).find_map(TaskRecord::failure)
+            {
                 return Err(failure.clone());
             }
             if tasks.iter().all(|task| has_finished(&task)) {

@@ -35,6 +35,11 @@ impl<'a> Snapshot<'a> {
     pub fn leaked(&self, siblings: bool) -> Option<Values> {
         let live = self.live()?;
         let parts = self.channels.iter().zip(live.iter().zip(self.values));
-        Some(parts.map(|(channel, (now, then))| if siblings || channel.is_aliased() { now } else { then }).cloned().collect())
+        Some(
+            parts
+                .map(|(channel, (now, then))| if siblings || channel.is_aliased() { now } else { then })
+                .cloned()
+                .collect(),
+        )
     }
 }

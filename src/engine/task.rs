@@ -35,7 +35,8 @@ impl<'a> Task<'a> {
 
     /// Writes an update, which is reduced when the step ends. A router's writes are dropped.
     pub fn write<S, U: Data>(&mut self, key: Key<S, U>, update: U) {
-        self.push(Write { channel: key.0, value: Datum::new(update), overwrites: false });
+        let value = Datum::reusing(self.record.spare.take(), update);
+ self.push(Write { channel: key.0, value, overwrites: false });
     }
 
     /// Writes LangGraph's `Overwrite`, which replaces the state.

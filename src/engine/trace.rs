@@ -28,6 +28,8 @@ pub(crate) struct TaskRecord {
     /// Set for a task that a `Send` made.
     pub argument: Option<Datum>,
     pub writes: Vec<Write>,
+    /// What it wrote in the run that this one overwrites.
+    pub spare: Option<Datum>,
     /// Left empty by most tasks, so that they stay cheap.
     pub extras: Option<Box<Extras>>,
 }
@@ -88,6 +90,7 @@ impl Trace {
         for (node, argument) in due {
             let task = at_or_new(&mut step.tasks, width);
             (task.node, task.argument, task.extras) = (node, argument, None);
+            task.spare = task.writes.pop().map(|write| write.value);
             task.writes.clear();
             width += 1;
         }

@@ -66,7 +66,7 @@ pub(super) fn finish_orders(
         orders.schedule(&widths, index.min(count - 1), schedule);
         schedule.threaded = index == count;
         graph.run_over(trace, schedule, semantics);
- baseline.first_difference(trace).map(|_| (index, schedule.clone()))
+        baseline.first_difference(trace).map(|_| (index, schedule.clone()))
     };
     let indexes = 1..count + usize::from(threaded);
     let divergent =

@@ -8,7 +8,7 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 
 use super::spec::{ChannelSpec, NodeSpec, RouterSpec, Spec, Target, WriteSpec};
 use crate::engine::START;
-use crate::generate::{Plan, Random};
+use crate::generate::{DEFAULT_CASES, Plan, Random};
 use crate::native::Folder;
 use crate::registry::Entry;
 use crate::value::{SeqKind, Value};
@@ -33,7 +33,7 @@ impl Stock {
     pub fn of(entry: &dyn Entry, seed: u64) -> Option<Self> {
         let (subject, folder) = (entry.subject().ok()?, entry.folder());
         let start = folder.start().filter(|_| !folder.is_aliased())?;
-        let plan = Plan::new(&subject.profile().domain, seed, 1_000);
+        let plan = Plan::new(&subject.profile().domain, seed, DEFAULT_CASES);
         let mut stock =
             Self { name: folder.name().into(), folder, updates: Vec::new(), risky: Vec::new(), states: Vec::new() };
         for value in

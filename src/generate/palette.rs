@@ -1,22 +1,25 @@
 //! Draws values of a shape from a handful of strings and numbers.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use smallvec::SmallVec;
 use smol_str::{SmolStr, format_smolstr};
 
-use super::Random;
+use super::random::Random;
 use crate::shape::{Shape, is_identifier};
 use crate::value::{SeqKind, Value};
 
-const LETTERS: [&str; 4] = ["a", "b", "c", "d"];
+const LETTERS: [&str; 12] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
 const OTHER_LETTERS: [&str; 6] = ["u", "v", "w", "x", "y", "z"];
 /// Strings that trip truthiness tests, case folding, trimming and splitting.
 const ODD_STRINGS: [&str; 5] = ["", "A", " a", "a b", "é"];
 const INTS: [i64; 14] = [0, 0, 1, 1, 2, 2, 3, -1, -1, -2, 5, 10, 100, -60];
 const FLOATS: [f64; 10] = [0.0, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 2.5, -1.5, 100.0];
+/// The numbers that may be a limit on the length of a text.
+const TEXT_LIMITS: RangeInclusive<i128> = 4..=10_000;
 /// The most parts that one value gets, so that deep types stay small.
 const PARTS_PER_ITEM: usize = 24;
 
@@ -99,6 +102,23 @@ impl Palette {
     pub fn apart(&self) -> Self {
         let strings = OTHER_LETTERS.map(SmolStr::from).into();
         Self { strings, first_id: 11, max_len: 2, offers_rare: false, muted: 0, ..self.clone() }
+    }
+
+    /// Adds `more` strings and numbers of each kind.
+    pub fn widen(&mut self, random: &mut Random, more: usize) {
+        for letter in LETTERS.into_iter().skip(4).take(more) {
+            let number = random.random_range(-500..1_000);
+            self.strings.push(letter.into());
+            self.ints.push(number);
+            self.floats.push(number as f64 / 8.0);
+        }
+    }
+
+    /// Adds a text that is just longer than `literal`, in case that is what the number limits.
+    pub fn add_long_text(&mut self, literal: Option<&Value>) {
+        if let Some(Value::Int(limit)) = literal.filter(|it| matches!(it, Value::Int(it) if TEXT_LIMITS.contains(it))) {
+            self.strings.push("a".repeat(*limit as usize + 1).into());
+        }
     }
 
     /// A number brings its neighbours, because it is usually a threshold.

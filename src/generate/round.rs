@@ -1,27 +1,14 @@
-//! One round's pool of values, and the sweep of sizes from round to round.
+//! One round's pool of values, and the cases that index it.
 
-use std::collections::HashMap;
 use std::hash::BuildHasher;
 
-use rand::RngExt;
-use rand::seq::{IndexedRandom, index};
+use foldhash::quality::FixedState;
+use rand::seq::index;
 use serde::Serialize;
 
-use super::palette::{Palette, Spread};
-use super::{Domain, Inputs, Random, Start, stream};
+use super::random::Random;
 use crate::scenario::Scenario;
 use crate::value::Value;
-
-/// Rounds in one sweep. More cases make larger rounds, not more of them.
-const SWEEP: usize = 48;
-const MAX_CASES_PER_ROUND: usize = 16_384;
-const LENGTHS: [usize; 7] = [1, 2, 2, 3, 3, 4, 8];
-/// Just past the caps that people choose: 10, 20, 50 and 100 or 128.
-const WIDE_LENGTHS: [usize; 4] = [12, 24, 56, 130];
-const MAX_LITERAL_CAP: i128 = 2_000;
-/// A lost item needs the right state and the right update to meet.
-const DISTINCT_EXTRA_CASES: usize = 25;
-const WIDE_EVERY: usize = 6;
 
 /// The index of a state, then those of the updates `a`, `b` and `c`.
 pub(crate) type Case = [usize; 4];
@@ -36,9 +23,9 @@ pub(crate) struct Round {
     pub neighbours: Vec<Case>,
     /// How many of the updates may stand in a case. The rest only build states.
     #[serde(skip)]
-    operands: usize,
+    pub(super) operands: usize,
     #[serde(skip)]
-    cases: usize,
+    pub(super) cases: usize,
     /// Items can be told apart by their content.
     #[serde(skip)]
     pub distinct: bool,
@@ -55,190 +42,6 @@ pub(crate) struct Recipe {
     pub history: Vec<usize>,
 }
 
-/// Updates without repeats.
-#[derive(Default)]
-struct Pool {
-    updates: Vec<Value>,
-    by_hash: HashMap<u64, usize>,
-}
-
-impl Pool {
-    fn index_of(&mut self, update: Value) -> usize {
-        let hash = self.by_hash.hasher().hash_one(&update);
-        *self.by_hash.entry(hash).or_insert_with(|| {
-            self.updates.push(update);
-            self.updates.len() - 1
-        })
-    }
-}
-
-/// Makes any round of a run from its index.
-pub(crate) struct Plan<'a> {
-    domain: &'a Domain,
-    seed: u64,
-    cases: usize,
-    cases_per_round: usize,
-    wide_lengths: Vec<usize>,
-}
-
-impl<'a> Plan<'a> {
-    pub const SWEEP: usize = SWEEP;
-
-    pub fn new(domain: &'a Domain, seed: u64, cases: usize) -> Self {
-        let mut caps: Vec<usize> = (domain.literals.iter())
-            .filter_map(|literal| match literal {
-                Value::Int(cap @ 131..=MAX_LITERAL_CAP) => usize::try_from(cap + 2).ok(),
-                _ => None,
-            })
-            .collect();
-        caps.sort_unstable();
-        caps.dedup();
-        // Each of the usual lengths comes twice, since one round's palette may never grow the state.
-        let wide_lengths = WIDE_LENGTHS.into_iter().chain(caps.into_iter().take(2)).chain(WIDE_LENGTHS).collect();
-        let narrow_rounds = SWEEP - SWEEP / WIDE_EVERY;
-        Self {
-            domain,
-            seed,
-            cases,
-            cases_per_round: cases.div_ceil(narrow_rounds).clamp(1, MAX_CASES_PER_ROUND),
-            wide_lengths,
-        }
-    }
-
-    /// How many rounds hold the cases that were asked for, if none is refused.
-    pub fn rounds(&self) -> usize {
-        self.cases.div_ceil(self.cases_per_round).max(SWEEP)
-    }
-
-    /// `corpus` holds scenarios that reached new code. Some updates are variations on theirs.
-    pub fn round(&self, index: usize, corpus: &[Scenario]) -> (Round, Random) {
-        let mut random = stream(self.seed, index as u64);
-        let round = match self.wide_lengths.get(index / WIDE_EVERY) {
-            Some(&len) if index % WIDE_EVERY == WIDE_EVERY - 1 => self.wide_round(&mut random, len),
-            _ => self.narrow_round(&mut random, index, corpus),
-        };
-        (Round { index, ..round }, random)
-    }
-
-    fn narrow_round(&self, random: &mut Random, index: usize, corpus: &[Scenario]) -> Round {
-        let Domain { updates: inputs, literals, samples, .. } = self.domain;
-        let distinct = index % 3 == 1;
-        let len = if distinct { 2 + index % 2 } else { LENGTHS[index % LENGTHS.len()] };
-        let palette =
-            Palette::new(random, if distinct { Spread::Distinct } else { Spread::Crowded }, len, literals, index);
-        let side = self.cases_per_round.isqrt() + 2;
-
-        let mut pool = Pool::default();
-        for update in draw(random, inputs, &palette, side + side / 2, None, len) {
-            pool.index_of(update);
-        }
-        let vary = |random: &mut Random, parent: &Value| match inputs.source {
-            None => palette.vary(random, &inputs.shape, parent),
-            Some(_) => parent.clone(),
-        };
-        for sample in samples.sample(random, side / 2) {
-            pool.index_of(sample.clone());
-            pool.index_of(vary(random, sample));
-        }
-
-        let mut states: Vec<Recipe> = Vec::new();
-        for position in 0..side {
-            let drawn = pool.updates.len();
-            let writes = if position == 0 || drawn == 0 { 0 } else { random.random_range(1..=len.min(4) + 1) };
-            let history: Vec<usize> = (0..writes).map(|_| random.random_range(0..drawn)).collect();
-            let recipe = Recipe { start: self.start(random, &palette, &pool.updates), history };
-            states.extend((!states.contains(&recipe)).then_some(recipe));
-        }
-        // The latest finds lie deepest in the code, so what is still unreached is likely to be next to them.
-        let recent = &corpus[corpus.len().saturating_sub(4)..];
-        let mut neighbours = Vec::new();
-        for parent in recent.sample(random, 1).chain(corpus.sample(random, 1)) {
-            for _ in 0..3 {
-                let changed = random.random_range(0..parent.history.len() + parent.updates.len());
-                let writes = parent.writes().enumerate();
-                let writes =
-                    writes.map(|(at, it)| pool.index_of(if at == changed { vary(random, it) } else { it.clone() }));
-                let mut history: Vec<usize> = writes.collect();
-                let update = history.split_off(parent.history.len())[0];
-                neighbours.push([states.len(), update, 0, 0]);
-                states.push(Recipe { start: parent.start.clone(), history });
-            }
-        }
-        let (operands, mut updates) = (pool.updates.len(), pool.updates);
-        // Items that no operand names, before and after those it may, show what an update does to bystanders.
-        if distinct {
-            updates.extend(draw(random, inputs, &palette.apart(), 6, None, 2));
-            let bystanders: Vec<usize> = (operands..updates.len()).collect();
-            for history in states.iter_mut().skip(1).map(|state| &mut state.history) {
-                history.splice(0..0, bystanders.choose(random).copied());
-                history.extend(bystanders.sample(random, 2));
-            }
-        }
-        Round {
-            operands,
-            updates,
-            states,
-            neighbours,
-            cases: self.cases_per_round + if distinct { DISTINCT_EXTRA_CASES } else { 0 },
-            distinct,
-            ..Round::default()
-        }
-    }
-
-    /// States of about `len` items, built from a few large writes or from many small ones.
-    fn wide_round(&self, random: &mut Random, len: usize) -> Round {
-        let inputs = &self.domain.updates;
-        let palette = Palette::new(random, Spread::Wide, len, &[], 0);
-        let mut updates = Vec::new();
-        for (count, items) in [(1, len + len / 8), (1, len / 2 + 1), (2, 1)] {
-            updates.extend(draw(random, inputs, &palette, count, Some(items), items));
-        }
-        let operands = updates.len();
-        let mut histories = vec![vec![]];
-        if operands == 4 {
-            histories.extend([vec![0], vec![0, 1]]);
-            if updates[0].size() < len {
-                updates.extend(draw(random, inputs, &palette, len + len / 8, Some(1), 1));
-                histories.push((operands..updates.len()).collect());
-            }
-        }
-        let states =
-            histories.into_iter().map(|history| Recipe { start: self.start(random, &palette, &updates), history });
-        Round { states: states.collect(), updates, operands, cases: 6, wide: true, ..Round::default() }
-    }
-
-    fn start(&self, random: &mut Random, palette: &Palette, updates: &[Value]) -> Value {
-        let Domain { start, states, .. } = self.domain;
-        let first_write = |random: &mut Random| {
-            let fitting: Vec<&Value> = updates.iter().take(16).filter(|update| states.shape.admits(update)).collect();
-            fitting.choose(random).map(|&update| update.clone())
-        };
-        let drawn = |random: &mut Random| draw(random, states, palette, 1, None, 3).pop();
-        match start {
-            Start::Value(value) | Start::Guessed(value) => Some(value.clone()),
-            Start::Unset => first_write(random).or_else(|| states.shape.simplest()),
-            Start::Drawn if states.source.is_some() => drawn(random),
-            Start::Drawn => first_write(random).or_else(|| drawn(random)),
-        }
-        .unwrap_or_default()
-    }
-}
-
-fn draw(
-    random: &mut Random,
-    inputs: &Inputs,
-    palette: &Palette,
-    count: usize,
-    len: Option<usize>,
-    size: usize,
-) -> Vec<Value> {
-    match &inputs.source {
-        Some(source) => source.draw(random, count, size),
-        None if inputs.shape.is_inhabited() => (0..count).map(|_| palette.draw(random, &inputs.shape, len)).collect(),
-        None => Vec::new(),
-    }
-}
-
 impl Round {
     /// Different cases with `arity` updates each, simplest states first.
     pub fn cases(&self, random: &mut Random, arity: usize, states: usize) -> Vec<Case> {
@@ -248,6 +51,16 @@ impl Round {
         picks.sort_unstable();
         let digit = |pick: usize, place: u32| pick % per_state / self.operands.max(1).pow(place) % self.operands.max(1);
         picks.into_iter().map(|pick| [pick / per_state, digit(pick, 0), digit(pick, 1), digit(pick, 2)]).collect()
+    }
+
+    /// A function that hashes the operands of a case. `states` are those that the recipes led to, where that is known.
+    pub fn identities(&self, states: &[Value]) -> impl Fn(&[usize]) -> u64 + use<> {
+        let hasher = FixedState::default();
+        let state =
+            |index: usize| states.get(index).map_or(hasher.hash_one((self.index, index)), |it| hasher.hash_one(it));
+        let states: Vec<u64> = (0..self.states.len()).map(state).collect();
+        let updates: Vec<u64> = self.updates[..self.operands].iter().map(|it| hasher.hash_one(it)).collect();
+        move |case| case[1..].iter().fold(states[case[0]], |hash, &update| hasher.hash_one((hash, updates[update])))
     }
 
     pub fn scenario(&self, case: Case, arity: usize) -> Scenario {

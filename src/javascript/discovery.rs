@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::reducer::{Declared, JavaScriptReducer};
 use super::runtime::JavaScript;
 use super::syntax::{FUNCTIONS, File, Space, Syntax};
 use crate::error::{Error, Result};
+use crate::project::text::read_source;
 use crate::project::{Files, Inventory, Wanted};
 use crate::report::{FieldUse, Gap, Location, Origin, ReducerReport};
 
@@ -24,12 +26,15 @@ impl<'p> JavaScript<'p> {
             Wanted::All => TELLTALES.to_vec(),
             Wanted::Named(name) | Wanted::In(_, name) => vec![name.rsplit('.').next().unwrap_or(name)],
         };
-        let matters = |path: &&PathBuf| {
-            Files::is_javascript(path)
-                && std::fs::read(path)
-                    .is_ok_and(|it| words.iter().any(|word| String::from_utf8_lossy(&it).contains(word)))
-        };
-        let parsed: Vec<&File> = files.par_iter().filter(matters).filter_map(|path| self.project.file(path)).collect();
+        let texts = files.par_iter().filter(|path| Files::is_javascript(path)).map(|path| (path, read_source(path)));
+        let (parsed, unread): (Vec<_>, Vec<Gap>) = texts.partition_map(|(path, text)| match text {
+            Ok(text) => Either::Left(words.iter().any(|word| text.contains(word)).then(|| self.project.file(path))),
+            // So large a file is a bundle, whose source is checked where it is written.
+            Err(reason) => {
+                Either::Right(Gap { location: self.workspace.location(path, 1), reason, hides_reducers: false })
+            }
+        });
+        let parsed: Vec<&File> = parsed.into_iter().flatten().flatten().collect();
         let mut fields: Vec<Declared<'p>> = parsed.par_iter().flat_map_iter(|file| self.declared_in(file)).collect();
         let mut inventory = Inventory::default();
         let is_field = |it: &Declared<'p>, name: &str| {
@@ -38,7 +43,7 @@ impl<'p> JavaScript<'p> {
         let definition = |it: &Declared<'p>| self.project.definition(it.reducer, Space::Value);
         let mut functions = Vec::new();
         match wanted {
-            Wanted::All => inventory.gaps = parsed.iter().flat_map(|file| self.gaps(file)).collect(),
+            Wanted::All => inventory.gaps = parsed.iter().flat_map(|file| self.gaps(file)).chain(unread).collect(),
             Wanted::Named(name) => {
                 fields.retain(|it| is_field(it, name) || (it.name() == name && !definition(it).file.is_installed()));
                 let own = parsed.iter().filter_map(|file| {
@@ -107,7 +112,8 @@ impl<'p> JavaScript<'p> {
 
     pub(super) fn parsed(&self, path: &Path) -> Result<&File> {
         self.project.file(path).ok_or_else(|| {
-            Error(format!("cannot read {}, or it is larger than the limit of 8 MiB", self.workspace.relative(path)))
+            let why = read_source(path).err().unwrap_or("it cannot be parsed".into());
+            Error(format!("cannot read {}: {why}", self.workspace.relative(path)))
         })
     }
 
@@ -197,13 +203,14 @@ impl<'p> JavaScript<'p> {
 
     fn add_fields(&'p self, inventory: &mut Inventory<'p>, fields: Vec<Declared<'p>>, named: bool) {
         let mut reducers: Vec<JavaScriptReducer<'p>> = Vec::new();
-        let mut positions = HashMap::new();
+        let (mut positions, mut states) = (HashMap::new(), HashMap::new());
         for declared in fields {
             let Some(((schema, key), at)) = declared.field().zip(declared.at) else { continue };
             let (used_at, target) =
                 (self.place(at), format!("{}:{schema}.{key}", self.workspace.relative(&at.file.path)));
             let field = FieldUse { schema: schema.into(), key: key.into(), location: used_at.clone() };
-            if let Some(finding) = self.dropped_reducer(&declared, &field, &target) {
+            let states = states.entry(&at.file.path).or_insert_with(|| self.states_of_graphs(at.file));
+            if let Some(finding) = self.dropped_reducer(&declared, states, &field, &target) {
                 inventory.findings.push(finding);
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use super::reducer::Declared;
 use super::runtime::JavaScript;
-use super::syntax::{Space, Syntax};
+use super::syntax::{File, Space, Syntax};
 use crate::report::{FieldUse, Finding};
 use crate::rule::Rule;
 use crate::superstep::finding;
@@ -11,7 +11,7 @@ use crate::superstep::finding;
 const HARMLESS_METHODS: [&str; 4] = ["register", "langgraph", "brand", "metadata"];
 
 pub(super) fn not_installed(field: &FieldUse, target: &str, why: &str, facts: Vec<(String, String)>) -> Finding {
-    let name = format!("{}.{}", field.schema, field.key);
+    let name = field.qualified_name();
     let found = finding(Rule::ReducerNotInstalled, &field.key, &field.location, format!("`{name}`: {why}"), facts);
     Finding { target: target.into(), fields: vec![name], ..found }
 }
@@ -20,10 +20,11 @@ impl<'p> JavaScript<'p> {
     pub(super) fn dropped_reducer(
         &'p self,
         declared: &Declared<'p>,
+        states: &[Syntax<'p>],
         field: &FieldUse,
         target: &str,
     ) -> Option<Finding> {
-        let (at, why) = match (self.wrapper(declared.at?), declared.reducer.parent()?.field("key")) {
+        let (at, why) = match (Self::wrapper(declared.at?, states), declared.reducer.parent()?.field("key")) {
             (Some(method), _) => {
                 (method, format!("`.{}()` makes a new schema without the reducer `{}`", method.text(), declared.name()))
             }
@@ -50,7 +51,7 @@ impl<'p> JavaScript<'p> {
     }
 
     /// LangGraph finds a zod field's reducer by the schema's identity, and most methods make a new schema.
-    fn wrapper(&'p self, call: Syntax<'p>) -> Option<Syntax<'p>> {
+    fn wrapper(call: Syntax<'p>, states: &[Syntax<'p>]) -> Option<Syntax<'p>> {
         if !["withLangGraph", "register", "reducer"].contains(&call.callee()?) {
             return None;
         }
@@ -61,21 +62,26 @@ impl<'p> JavaScript<'p> {
                 && it.ancestors().nth(1).is_some_and(|call| call.arguments().is_empty())
         };
         let object = call.ancestors().nth(3).filter(|it| it.callee() == Some("object"));
-        let mut later = object.and_then(method_on).filter(rewraps);
+        let on_object = object.and_then(method_on).filter(rewraps);
         let name = object.and_then(Syntax::parent).and_then(|it| it.field("name")).map(Syntax::text);
         // A wrapped copy only matters where it is the one that a graph is given.
-        call.file.root().walk(&mut |it| {
-            let state = it
-                .arguments()
-                .first()
-                .filter(|_| it.callee() == Some("StateGraph"))
-                .map(|&it| self.project.definition(it, Space::Value));
-            let method = state
-                .and_then(|it| it.field("function"))
-                .filter(|it| it.field("object").map(Syntax::text) == name && name.is_some());
-            later = later.or(method.and_then(|it| it.field("property")).filter(rewraps));
+        let of_state = |state: &Syntax<'p>| {
+            let method =
+                state.field("function").filter(|it| name.is_some() && it.field("object").map(Syntax::text) == name);
+            method?.field("property").filter(rewraps)
+        };
+        on_field.or(on_object).or_else(|| states.iter().find_map(of_state))
+    }
+
+    /// What each `StateGraph` of `file` is given as its state.
+    pub(super) fn states_of_graphs(&'p self, file: &'p File) -> Vec<Syntax<'p>> {
+        let mut states = Vec::new();
+        file.root().walk(&mut |it| {
+            if it.callee() == Some("StateGraph") {
+                states.extend(it.arguments().first().map(|&state| self.project.definition(state, Space::Value)));
+            }
             true
         });
-        on_field.or(later)
+        states
     }
 }

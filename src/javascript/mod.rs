@@ -2,6 +2,7 @@
 
 mod body;
 mod bundle;
+mod dialect;
 mod discovery;
 mod installation;
 mod packages;

@@ -3,7 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use globset::GlobSet;
 use serde::Deserialize;
+
+use crate::project::Files;
+use crate::project::text::{Limit, read_text};
 
 #[derive(Deserialize)]
 struct Manifest {
@@ -14,13 +18,10 @@ pub(super) struct Packages(HashMap<String, PathBuf>);
 
 impl Packages {
     pub fn under(root: &Path) -> Self {
-        let entries = ignore::WalkBuilder::new(root)
-            .sort_by_file_name(Ord::cmp)
-            .filter_entry(|it| it.file_name() != "node_modules")
-            .build();
-        let named = entries.flatten().filter(|it| it.file_name() == "package.json").filter_map(|it| {
-            let manifest: Manifest = serde_json::from_slice(&std::fs::read(it.path()).ok()?).ok()?;
-            Some((manifest.name, it.path().parent()?.into()))
+        let manifests = Files::under(root, &GlobSet::empty(), None).manifests;
+        let named = manifests.iter().filter(|it| it.ends_with("package.json")).filter_map(|path| {
+            let manifest: Manifest = serde_json::from_str(&read_text(path, Limit::Settings).ok()?).ok()?;
+            Some((manifest.name, path.parent()?.into()))
         });
         Self(named.collect())
     }

@@ -8,8 +8,8 @@ use oxc_resolver::{ResolveOptions, Resolver, TsconfigDiscovery};
 
 use super::packages::Packages;
 use super::syntax::{File, Space, Syntax};
+use crate::project::text::read_source;
 
-const MAX_FILE_BYTES: u64 = 8 << 20;
 const MAX_HOPS: usize = 16;
 /// The member that stands for a whole module.
 pub(super) const NAMESPACE: &str = "*";
@@ -72,11 +72,7 @@ impl Project {
     }
 
     pub fn file(&self, path: &Path) -> Option<&File> {
-        let read = || {
-            let bytes =
-                path.metadata().is_ok_and(|it| it.len() <= MAX_FILE_BYTES).then(|| std::fs::read(path).ok())??;
-            File::parse(path, String::from_utf8_lossy(&bytes).into())
-        };
+        let read = || File::parse(path, read_source(path).ok()?);
         self.files.get(path).unwrap_or_else(|| self.files.insert(path.into(), Box::new(read()))).as_ref()
     }
 
@@ -107,9 +103,11 @@ impl Project {
         if space == Space::Type || is_declarations { self.typed(&path) } else { self.file(&path) }
     }
 
-    /// What `file` exports as `name`: a declaration or an expression, perhaps in another file.
+    /// What `file` exports as `name`, which may be a member of an object: a declaration or an expression, perhaps in another file.
     pub fn export<'p>(&'p self, file: &'p File, name: &str, space: Space) -> Option<Syntax<'p>> {
-        self.find_export(file, name, space, &mut Vec::new())
+        let mut path = name.split('.');
+        let root = self.find_export(file, path.next()?, space, &mut Vec::new());
+        path.try_fold(root?, |owner, member| self.definition(owner, space).property(member))
     }
 
     fn find_export<'p>(

@@ -1,29 +1,23 @@
 //! One JavaScript reducer: loaded into a pair of workers, with its inputs worked out.
 
-use std::collections::HashSet;
-
 use serde::Deserialize;
 use serde_json::json;
 
 use super::bundle::Bundler;
+use super::dialect::NodeDialect;
 use super::installation::not_installed;
 use super::runtime::JavaScript;
 use super::syntax::{File, Space, Syntax};
 use super::types::Types;
-use crate::check::check;
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::generate::Start;
 use crate::infer::{self, messages};
-use crate::project::{Candidate, Job, Obstacle, Settings, Workspace};
-use crate::report::{Location, Origin, ReducerReport, Report};
-use crate::rule::Rule;
+use crate::project::{Candidate, Loaded, Misfit, Obstacle, Settings};
+use crate::report::{Finding, ReducerReport};
 use crate::shape::Shape;
-use crate::subject::{Profile, Subject};
+use crate::subject::Profile;
 use crate::value::Value;
-use crate::worker::{Dialect, Fault, Raised, Role, WorkerSubject};
-
-/// What the engine itself throws. Any other class was thrown by someone who meant it.
-const ACCIDENTS: [&str; 2] = ["TypeError", "RangeError"];
+use crate::worker::{Dialect, Role, WorkerSubject};
 
 /// What source says about a reducer and its field. Each pair is for the state and the update.
 #[derive(Clone, Copy)]
@@ -51,11 +45,6 @@ struct Facts {
     callable: bool,
     is_async: bool,
     start: [Value; 1],
-}
-
-struct NodeDialect<'a> {
-    workspace: &'a Workspace,
-    reads: HashSet<String>,
 }
 
 impl<'p> Declared<'p> {
@@ -92,7 +81,7 @@ impl<'p> JavaScriptReducer<'p> {
         ([0, 1].map(|index| types.shape(parameters.get(index).copied())), matches!(second, Some("writes" | "batch")))
     }
 
-    fn load(&self, settings: &Settings) -> Result<WorkerSubject<'p, NodeDialect<'p>>, Obstacle> {
+    fn subject(&self, settings: &Settings) -> Result<WorkerSubject<'p, NodeDialect<'p>>, Obstacle> {
         let JavaScript { workspace, project, workers } = self.language;
         let Declared { reducer, at, schemas, batch, .. } = self.declared;
         let mut types = Types::new(project);
@@ -157,9 +146,7 @@ impl<'p> JavaScriptReducer<'p> {
             .and_then(|()| main.call("describe.reducer", ()));
         let Facts { callable, is_async, start: [first_value] } = facts.map_err(|fault| dialect.obstacle(fault))?;
         if !callable || is_async {
-            return Err(Obstacle::Unfit(
-                if callable { "is async, so the state would hold a promise" } else { "is not a function" }.into(),
-            ));
+            return Err(Obstacle::Unfit(if callable { Misfit::Async("promise") } else { Misfit::NotCallable }));
         }
         let start = at.map(|_| {
             if start.is_some() && first_value != Value::UNDEFINED { Start::Value(first_value) } else { Start::Unset }
@@ -191,88 +178,12 @@ impl Candidate for JavaScriptReducer<'_> {
         &self.about
     }
 
-    fn check(&self, job: &Job) -> Result<Report> {
-        let undecided = |reason: &str, remedy: &str| {
-            Ok(Report { reducers: vec![self.about.clone().undecided(reason, remedy)], ..Report::new(job.options.seed) })
-        };
-        let subject = match self.load(&job.settings) {
-            Ok(subject) => subject,
-            Err(Obstacle::Fatal(error)) => return Err(error),
-            Err(Obstacle::Unfit(why)) if self.declared.at.is_none() => {
-                return Err(Error(format!("`{}` {why}", self.about.name)));
-            }
-            Err(Obstacle::Unfit(why)) => {
-                let finding =
-                    |field| not_installed(field, &self.about.target, &format!("its reducer {why}"), Vec::new());
-                return Ok(Report {
-                    findings: self.about.fields.iter().map(finding).collect(),
-                    ..Report::new(job.options.seed)
-                });
-            }
-            Err(Obstacle::Unloaded(reason, remedy)) => return undecided(&reason, &remedy),
-        };
-        let mut report = check(&subject, self.about.clone(), &job.options);
-        report.findings.retain(|it| self.about.origin != Origin::Library || job.named || it.rule.is_about_use());
-        for (finding, field) in
-            report.findings.iter_mut().filter(|it| it.rule == Rule::FirstWriteSkipsReducer).zip(&self.about.fields)
-        {
-            (finding.subject, finding.location) = (field.key.clone(), field.location.clone());
-        }
-        Ok(report)
+    fn load(&self, settings: &Settings) -> Result<Loaded<'_>, Obstacle> {
+        Ok(Loaded::new(Box::new(self.subject(settings)?)))
     }
 
-    fn subject(&self, settings: &Settings) -> Result<Box<dyn Subject + '_>, Obstacle> {
-        Ok(Box::new(self.load(settings)?))
-    }
-}
-
-impl NodeDialect<'_> {
-    fn explain(&self, raised: &Raised) -> (String, String) {
-        let place = raised.location.clone().map_or("loading it".into(), |it| self.shown(it).to_string());
-        let message =
-            raised.message.lines().next().unwrap_or_default().split(" imported from").next().unwrap_or_default();
-        let remedy = if raised.class.contains("MODULE_NOT_FOUND") {
-            "Install the project's packages."
-        } else if raised.class == "SyntaxError" {
-            "Correct the syntax."
-        } else {
-            "Keep what the reducer needs free of keys, services and run-time arguments."
-        };
-        (format!("{place} throws {}: {message}", raised.class), remedy.into())
-    }
-
-    fn obstacle(&self, fault: Fault) -> Obstacle {
-        match fault {
-            Fault::Unavailable(error) => Obstacle::Fatal(Error(format!(
-                "{error}. TypeScript and JavaScript reducers need Node 20 or later on PATH."
-            ))),
-            Fault::Died(fate) => {
-                Obstacle::Unloaded(format!("loading it {fate}"), "Keep what the reducer needs free of effects.".into())
-            }
-            Fault::Raised(raised) => {
-                let (reason, remedy) = self.explain(&raised);
-                Obstacle::Unloaded(reason, remedy)
-            }
-        }
-    }
-}
-
-impl Dialect for NodeDialect<'_> {
-    fn is_deliberate(&self, raised: &Raised) -> bool {
-        raised.explicit || !ACCIDENTS.contains(&raised.class.as_str())
-    }
-
-    fn missing_piece(&self, raised: &Raised) -> Option<(String, String)> {
-        // A module only has the statements that were seen to be needed.
-        (!raised.explicit && (raised.class == "ReferenceError" || raised.class.contains("MODULE_NOT_FOUND")))
-            .then(|| self.explain(raised))
-    }
-
-    fn reads(&self, name: &str) -> bool {
-        self.reads.contains(name)
-    }
-
-    fn shown(&self, location: Location) -> Location {
-        self.workspace.location(location.file.as_ref(), location.line)
+    fn not_installed(&self, misfit: &Misfit) -> Vec<Finding> {
+        let why = format!("its reducer {misfit}");
+        self.about.fields.iter().map(|field| not_installed(field, &self.about.target, &why, Vec::new())).collect()
     }
 }

@@ -20,20 +20,26 @@ pub(crate) enum Expr {
 pub(crate) struct Equation(pub [Expr; 2]);
 
 impl Expr {
-    /// The text of the expression. It is shown to users, and workers run it as it is.
+    /// The text of the expression, as users see it.
     pub fn render(&self, batch: bool) -> String {
+        self.code(batch, &mut |_| false)
+    }
+
+    /// The text that a worker runs. `is_copied` is asked about each use of an operand, from left to right.
+    pub fn code(&self, batch: bool, is_copied: &mut dyn FnMut(&'static str) -> bool) -> String {
+        let mut operand = |name| if is_copied(name) { format!("copy({name})") } else { name.into() };
         match self {
-            Expr::State => "s".into(),
-            Expr::Update(index) => ["a", "b", "c"][*index].into(),
+            Expr::State => operand("s"),
+            Expr::Update(index) => operand(["a", "b", "c"][*index]),
             Expr::None => "None".into(),
             Expr::Undefined => "undefined".into(),
             Expr::Call(state, updates) => {
-                let state = state.render(batch);
-                let updates = updates.iter().map(|update| update.render(batch)).collect::<Vec<_>>().join(", ");
+                let state = state.code(batch, is_copied);
+                let updates = updates.iter().map(|update| update.code(batch, is_copied)).collect::<Vec<_>>().join(", ");
                 if batch { format!("f({state}, [{updates}])") } else { format!("f({state}, {updates})") }
             }
-            Expr::Reload(inner) => format!("reload({})", inner.render(batch)),
-            Expr::Checked(index, inner) => format!("invariant({index}, {})", inner.render(batch)),
+            Expr::Reload(inner) => format!("reload({})", inner.code(batch, is_copied)),
+            Expr::Checked(index, inner) => format!("invariant({index}, {})", inner.code(batch, is_copied)),
         }
     }
 

@@ -41,6 +41,14 @@ impl Datum {
         Self(Arc::new(value))
     }
 
+    /// As [`Self::new`], in the allocation of `spare` if nothing else holds that.
+    pub fn reusing<T: Data>(mut spare: Option<Self>, value: T) -> Self {
+        let slot = spare.as_mut().and_then(|it| (Arc::get_mut(&mut it.0)? as &mut dyn Any).downcast_mut());
+        let Some(slot) = slot else { return Self::new(value) };
+        *slot = value;
+        spare.expect("the slot is inside it")
+    }
+
     pub fn value(&self) -> Value {
         Payload::value(&*self.0)
     }

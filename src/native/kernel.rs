@@ -4,7 +4,6 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::closure::{Data, Fold};
@@ -12,7 +11,7 @@ use super::panics;
 use crate::generate::Round;
 use crate::law::Expr;
 use crate::scenario::{Failure, FailureKind, Outcome};
-use crate::subject::{Mode, Probe, Probed, Profile, Screened, Status, Subject, Task};
+use crate::subject::{Mode, Probe, Probed, Profile, Screened, Screening, Status, Subject, Task};
 use crate::value::Value;
 
 pub(super) type Invariant<S> = Arc<dyn Fn(&S) -> bool + Send + Sync>;
@@ -117,13 +116,12 @@ impl<S: Data, U: Data> Kernel<S, U> {
             });
             match left {
                 Ok(result) if index < task.collect => {
-                    screened
-                        .collected
-                        .extend(Value::of(state).ok().zip(Value::of(&*result).ok()).map(|(s, r)| (index, s, r)));
+                    screened.collected.extend(Value::of(&*result).map(|result| (index, result)));
                 }
                 Err(Stop::Failed(failure)) if task.watch => {
-                    let quota = if failure.kind == FailureKind::Crash { 3 } else { 1 };
-                    screened.raised.extend((screened.raised.len() < quota).then_some(index));
+                    let kind = failure.location.as_ref().map(ToString::to_string).unwrap_or_default();
+                    let is_new = screened.raised.iter().all(|(_, known)| *known != kind);
+                    screened.raised.extend(is_new.then_some((index, kind)));
                 }
                 _ => {}
             }
@@ -137,12 +135,16 @@ impl<S: Data, U: Data> Subject for Kernel<S, U> {
         &self.profile
     }
 
-    fn screen(&self, round: &Round, tasks: &[Task<'_>]) -> Vec<Screened> {
+    fn screen(&self, round: &Round, tasks: &[Task<'_>]) -> Screening {
         let updates: Vec<Option<U>> = round.updates.iter().map(|update| update.to().ok()).collect();
         let states: Vec<Option<S>> = (round.states.iter())
             .map(|it| self.fold_history(&it.start, it.history.iter().filter_map(|&index| updates[index].as_ref())))
             .collect();
-        tasks.par_iter().map(|task| self.run(task, &states, &updates)).collect()
+        let shown = states.iter().filter(|_| !round.wide).map(|state| Value::of(state).unwrap_or_default());
+        Screening {
+            states: shown.collect(),
+            tasks: tasks.iter().map(|task| self.run(task, &states, &updates)).collect(),
+        }
     }
 
     fn probe(&self, probe: &Probe<'_>) -> Option<Probed> {

@@ -14,7 +14,7 @@ use super::sources::{Proptest, Quickcheck};
 use crate::check::{self, Options};
 use crate::generate::{Domain, Inputs, Source, Start};
 use crate::law::Law;
-use crate::report::{Failure, ReducerReport, Report};
+use crate::report::{Failure, LawResult, ReducerReport, Report};
 use crate::shape::Shape;
 use crate::subject::{Profile, Subject};
 use crate::value::{ConversionError, Value};
@@ -53,7 +53,9 @@ impl<S: Data, U: Data> Reducer<S, U> {
     pub fn new<Form>(name: &str, function: impl IntoFold<S, U, Form>) -> Self {
         let fold: Fold<S, U> = Arc::new(move |state, updates| {
             let first = function.fold(state, Cow::Borrowed(updates[0]))?;
-            updates[1..].iter().try_fold(first, |state, &update| function.fold(Cow::Owned(state), Cow::Borrowed(update)))
+            updates[1..]
+                .iter()
+                .try_fold(first, |state, &update| function.fold(Cow::Owned(state), Cow::Borrowed(update)))
         });
         Self::from_fold(name, false, fold)
     }
@@ -176,6 +178,12 @@ impl<S: Data, U: Data> Reducer<S, U> {
     /// Checks every law and rule.
     pub fn check(&self) -> Report {
         self.check_with(&self.options)
+    }
+
+    /// Checks one law, and stops at its first witness.
+    pub fn check_law(&self, law: Law) -> LawResult {
+        let violation = self.subject().ok().and_then(|subject| check::violation(&*subject, law, &self.options));
+        violation.unwrap_or_else(|| self.check().law(law).clone())
     }
 
     /// Checks every law and rule, and panics with the report if there is a finding or a law is undecided.

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result, read_text};
+use super::text::{Limit, read_text};
+use crate::error::{Error, Result};
 use crate::law::Claim;
 use crate::report::{Allowed, Finding, Report, replace_own};
 use crate::rule::Rule;
@@ -67,7 +68,7 @@ impl Baseline {
             let missing = Error(format!("there is no baseline {}. Record one with --update-baseline", path.display()));
             return if may_be_missing { Ok(Self { path: path.into(), entries: Vec::new() }) } else { Err(missing) };
         }
-        let text = read_text(path)?;
+        let text = read_text(path, Limit::Data)?;
         let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
         match lines.next().and_then(|(_, line)| serde_json::from_str::<Header>(line).ok()) {
             Some(Header { version: VERSION }) => {}

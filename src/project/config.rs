@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
-use crate::error::{Error, Result, read_text};
+use super::text::{Limit, in_toml, read_text};
+use crate::error::{Error, Result};
 use crate::law::Law;
 use crate::report::{Allowed, Finding, ReducerReport, Report};
 use crate::rule::Rule;
 use crate::suggestion::suggestion;
 use crate::value::Value;
-
-const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -100,22 +99,16 @@ impl Config {
         if !path.is_file() {
             return Ok(None);
         }
-        let text = read_text(path)?;
+        let text = read_text(path, Limit::Settings)?;
         if is_shared && !text.contains("reducer-lab") && !text.contains("reducer_lab") {
             return Ok(None);
-        }
-        if text.len() > MAX_BYTES {
-            return Err(Error(format!("{} is larger than the limit of 1 MiB", path.display())));
         }
         let parsed = if is_shared {
             toml::from_str::<PyProject>(&text).map(|it| it.tool?.ours)
         } else {
             toml::from_str(&text).map(Some)
         };
-        parsed
-            .map_err(|error| crate::error::in_toml(path, &text, &error))?
-            .map(|config: Self| config.placed_at(path))
-            .transpose()
+        parsed.map_err(|error| in_toml(path, &text, &error))?.map(|config: Self| config.placed_at(path)).transpose()
     }
 
     /// Makes its paths relative to the file that it came from.
@@ -173,8 +166,7 @@ impl Config {
 
     /// All that applies to a reducer, through its name or any of its fields.
     pub fn settings(&self, about: &ReducerReport) -> Settings {
-        let field_names =
-            about.fields.iter().flat_map(|field| [field.key.clone(), format!("{}.{}", field.schema, field.key)]);
+        let field_names = about.fields.iter().flat_map(|field| [field.key.clone(), field.qualified_name()]);
         let applying =
             self.reducers.get(&about.name).into_iter().chain(field_names.filter_map(|name| self.fields.get(&name)));
         applying.fold(Settings { require: self.require.clone(), ..Settings::default() }, |mut all, one| {

@@ -6,6 +6,8 @@ use std::sync::mpsc;
 use globset::GlobSet;
 use ignore::{WalkBuilder, WalkState};
 
+use super::text::{Limit, read_text};
+
 const MANIFESTS: [&str; 5] = ["pyproject.toml", "langgraph.json", "setup.py", "package.json", "reducer-lab.toml"];
 const FOREIGN_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "__pycache__"];
 /// A folder with one of these in it is an environment or a build cache, whatever it is called.
@@ -76,7 +78,7 @@ impl Files {
             let folder = manifest.parent().unwrap_or(manifest);
             let mut folders = vec![folder.to_owned()];
             if manifest.ends_with("langgraph.json") {
-                let text = crate::error::read_text(manifest).unwrap_or_default();
+                let text = read_text(manifest, Limit::Settings).unwrap_or_default();
                 let json: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
                 let existing = |path: &str| folder.join(path).canonicalize().ok();
                 folders.extend(

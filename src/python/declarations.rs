@@ -4,6 +4,7 @@ use super::reproduction;
 use super::runtime::Python;
 use super::source::Field;
 use crate::generate::Start;
+use crate::project::Misfit;
 use crate::report::{Evidence, Finding};
 use crate::rule::Rule;
 use crate::value::Value;
@@ -23,12 +24,12 @@ fn about_field(
     }
 }
 
-pub(super) fn not_installed(python: &Python<'_>, field: &Field<'_>, reducer: &str, why: &str) -> Finding {
+pub(super) fn not_installed(python: &Python<'_>, field: &Field<'_>, reducer: &str, why: &Misfit) -> Finding {
     let message = format!("`{}`: the reducer `{reducer}` {why}", field.qualified_name());
     let outcome = match why {
-        _ if why.contains("rejects") => "ValueError when the graph is built",
-        _ if why.contains("async") => "a channel that stores coroutines",
-        _ => "a plain channel, which keeps only the last write",
+        Misfit::NoSignature | Misfit::Parameters(_) => "ValueError when the graph is built",
+        Misfit::Async(_) => "a channel that stores coroutines",
+        Misfit::NotCallable | Misfit::Hidden(_) => "a plain channel, which keeps only the last write",
     };
     let facts = [("declared", reducer.into()), ("LangGraph gives", outcome.into())];
     let test = "assert hasattr(channel, \"operator\") and not inspect.iscoroutinefunction(channel.operator), channel";

@@ -25,9 +25,11 @@ pub(super) struct PythonDialect<'a> {
     pub reads: HashSet<String>,
 }
 
-impl PythonDialect<'_> {
-    /// Why loading failed, and what to do about it.
-    pub fn explain(&self, raised: &Raised) -> (String, String) {
+impl Dialect for PythonDialect<'_> {
+    const HOW_TO_START: &'static str = "Choose an interpreter with --python.";
+    const COMPARES_BY_IDENTITY: bool = false;
+
+    fn explain(&self, raised: &Raised) -> (String, String) {
         let place = raised.location.clone().map_or("loading it".into(), |it| self.shown(it).to_string());
         let what = match raised.kind {
             RaisedKind::Hang => "does not finish".into(),
@@ -42,9 +44,7 @@ impl PythonDialect<'_> {
         };
         (format!("{place} {}", what.trim_end_matches('.')), remedy.into())
     }
-}
 
-impl Dialect for PythonDialect<'_> {
     fn is_deliberate(&self, raised: &Raised) -> bool {
         let validates = |module: &String| VALIDATORS.iter().any(|it| module.starts_with(it));
         let is_misuse = raised.class == "TypeError" || raised.class == "AttributeError";
@@ -54,7 +54,7 @@ impl Dialect for PythonDialect<'_> {
             || (raised.class == "ValueError" && PARSER_COMPLAINTS.iter().any(|it| raised.message.contains(it)))
     }
 
-    fn missing_piece(&self, raised: &Raised) -> Option<(String, String)> {
+    fn lacks_a_piece(&self, raised: &Raised) -> bool {
         let is_missing = match raised.class.as_str() {
             "ModuleNotFoundError" | "ImportError" => true,
             // A module only has the statements that were seen to be needed.
@@ -63,7 +63,7 @@ impl Dialect for PythonDialect<'_> {
             "KeyError" => raised.through.last().is_some_and(|module| module == "os"),
             _ => false,
         };
-        (is_missing || raised.kind == RaisedKind::Unloaded).then(|| self.explain(raised))
+        is_missing || raised.kind == RaisedKind::Unloaded
     }
 
     fn reads(&self, name: &str) -> bool {

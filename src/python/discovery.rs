@@ -14,6 +14,7 @@ use super::reducer::PythonReducer;
 use super::runtime::Python;
 use super::source::{At, Channel, Field, Mentions, Module, Schema, Symbol, dotted, positional};
 use crate::error::{Error, Result};
+use crate::project::text::read_source;
 use crate::project::{Inventory, Wanted};
 use crate::report::{FieldUse, Gap, Origin, ReducerReport};
 use crate::worker::{Fault, Role};
@@ -121,7 +122,7 @@ impl<'p> Python<'p> {
     /// Parses the files that may matter. One that cannot be parsed is a gap.
     pub(super) fn read_all(&'p self, files: &[PathBuf], wanted: Wanted<'_>) -> (Vec<&'p Module>, Vec<Gap>) {
         let read = |file: &PathBuf| {
-            let text = std::fs::read(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            let text = read_source(file);
             let has = |word: &str| text.as_ref().is_ok_and(|text| text.contains(word));
             let matters = match wanted {
                 Wanted::All => {
@@ -135,7 +136,7 @@ impl<'p> Python<'p> {
                 self.project.module(file).map_err(|(line, reason)| Gap {
                     location: self.workspace.location(file, *line),
                     reason: reason.clone(),
-                    hides_reducers: has("Annotated"),
+                    hides_reducers: has("Annotated") || text.is_err(),
                 })
             })
         };

@@ -13,12 +13,12 @@ use super::source::{At, DefaultValue, Field, Module, Program, Slicer, Snippet, S
 use crate::error::Error;
 use crate::generate::Start;
 use crate::infer::{self, Declared};
-use crate::project::{Obstacle, Settings};
+use crate::project::{Misfit, Obstacle, Settings};
 use crate::scenario::Location;
 use crate::shape::Shape;
 use crate::subject::Profile;
 use crate::value::Value;
-use crate::worker::{Dialect, Fault, Remote, Role, WorkerSubject};
+use crate::worker::{Dialect, Remote, Role, WorkerSubject};
 
 /// How to get hold of a function.
 #[derive(Clone)]
@@ -28,7 +28,8 @@ pub(super) enum Source<'p> {
     Name(&'p Module, String, TextSize),
 }
 
-pub(super) struct Loaded<'p> {
+/// A reducer in its workers.
+pub(super) struct Running<'p> {
     pub subject: WorkerSubject<'p, PythonDialect<'p>>,
     /// Where the function itself is written, if it is written in Python.
     pub definition: Option<Location>,
@@ -93,7 +94,7 @@ impl Python<'_> {
         batch: Option<bool>,
         defaults: &[DefaultValue<'p>],
         settings: &Settings,
-    ) -> Result<Loaded<'p>, Obstacle> {
+    ) -> Result<Running<'p>, Obstacle> {
         let invariants = settings.invariants.iter().map(|it| self.function_in(&it.file, &it.name));
         let invariants = invariants.collect::<Result<Vec<_>, _>>().map_err(Obstacle::Fatal)?;
         let mut slicer = Slicer::new(&self.project);
@@ -154,7 +155,7 @@ impl Python<'_> {
             seeks_coverage: signature.definition.as_ref().is_some_and(|it| is_sliced(&it.file)),
         };
         let definition = signature.definition.map(|it| dialect.shown(Location { file: it.file, line: it.line }));
-        Ok(Loaded { subject: WorkerSubject::new(profile, dialect, main, twin), definition, defaults })
+        Ok(Running { subject: WorkerSubject::new(profile, dialect, main, twin), definition, defaults })
     }
 
     pub(super) fn parsed(&self, file: &std::path::Path) -> Result<&Module, Error> {
@@ -189,31 +190,12 @@ fn takes_a_batch(parameter: &str, declared: &Declared) -> bool {
 }
 
 impl Signature {
-    fn two_parameters(&self) -> Result<&[Parameter; 2], String> {
+    fn two_parameters(&self) -> Result<&[Parameter; 2], Misfit> {
         match self.parameters.as_deref() {
-            _ if !self.callable => Err("is not a function".into()),
-            _ if self.is_async => Err("is async, so the state would hold a coroutine".into()),
-            None => Err("has no signature, so LangGraph rejects it; wrap it in a lambda".into()),
-            Some(all) => all.try_into().map_err(|_| {
-                format!("has {} positional parameters, and LangGraph rejects any number but 2", all.len())
-            }),
-        }
-    }
-}
-
-impl PythonDialect<'_> {
-    fn obstacle(&self, fault: Fault) -> Obstacle {
-        match fault {
-            Fault::Unavailable(error) => {
-                Obstacle::Fatal(Error(format!("{error}. Choose an interpreter with --python.")))
-            }
-            Fault::Died(fate) => {
-                Obstacle::Unloaded(format!("loading it {fate}"), "Keep what the reducer needs free of effects.".into())
-            }
-            Fault::Raised(raised) => {
-                let (reason, remedy) = self.explain(&raised);
-                Obstacle::Unloaded(reason, remedy)
-            }
+            _ if !self.callable => Err(Misfit::NotCallable),
+            _ if self.is_async => Err(Misfit::Async("coroutine")),
+            None => Err(Misfit::NoSignature),
+            Some(all) => all.try_into().map_err(|_| Misfit::Parameters(all.len())),
         }
     }
 }

@@ -15,6 +15,7 @@ macro_rules! worker_modules {
 }
 
 const MODULES: &[(&str, &str)] = &worker_modules![
+    "calls",
     "chance",
     "coverage",
     "describe",

@@ -1,7 +1,7 @@
 //! Everything in a report that is not fine, as one list, so that all formats agree with the exit code.
 
 use super::words::table;
-use super::{Finding, Location, Report, Severity, Verdict};
+use super::{Allowed, Finding, Location, Report, Severity, Verdict};
 
 pub(crate) struct Problem<'a> {
     /// The same from run to run, whatever the seed.
@@ -96,8 +96,9 @@ impl Report {
 
     /// What a reader should know, though it does not change the outcome.
     pub(crate) fn remarks(&self) -> Vec<String> {
-        let allowed =
-            self.allowed.iter().map(|it| format!("allowed[{}] {}: {}", it.finding.rule, it.finding.subject, it.reason));
+        let allowed = self.allowed.iter().map(|Allowed { finding, reason }| {
+            format!("allowed[{}] {}: {reason} ({})", finding.rule, finding.subject, finding.location)
+        });
         let stale = self.stale.iter().map(|entry| format!("stale baseline entry, no longer found: {entry}"));
         let mut gaps: Vec<_> = self.not_analysed.iter().collect();
         gaps.sort_by_key(|gap| !gap.hides_reducers);

@@ -74,7 +74,7 @@ pub struct FieldUse {
 pub struct LawResult {
     /// The answer.
     pub verdict: Verdict,
-    /// How many cases tested the law. Refused inputs do not count.
+    /// How many different inputs tested the law. Refused inputs do not count.
     pub cases: usize,
     /// Why it is not applicable or inconclusive.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -189,6 +189,13 @@ pub enum Mildness {
     Rounding,
     /// The order of list items.
     ListOrder,
+}
+
+impl FieldUse {
+    /// As `Schema.key`.
+    pub(crate) fn qualified_name(&self) -> String {
+        format!("{}.{}", self.schema, self.key)
+    }
 }
 
 impl Witness {

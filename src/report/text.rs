@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use anstyle::Style;
 
 use super::style::{BOLD, DIM, GREEN, PLAIN, Pen, RED, YELLOW};
-use super::{Finding, Origin, ReducerReport, Report, Verdict};
+use super::{FieldUse, Finding, Origin, ReducerReport, Report, Verdict};
 use crate::law::Law;
 use crate::rule::Severity;
 
@@ -55,8 +55,7 @@ fn colour(verdict: Verdict) -> Style {
 fn write_heading(pen: &mut Pen<'_, '_>, reducer: &ReducerReport) -> fmt::Result {
     pen.line(0, &[(BOLD, &reducer.name), (DIM, &format!("  {}", reducer.provenance()))])?;
     if !reducer.fields.is_empty() {
-        let fields: Vec<String> =
-            reducer.fields.iter().map(|field| format!("{}.{}", field.schema, field.key)).collect();
+        let fields: Vec<String> = reducer.fields.iter().map(FieldUse::qualified_name).collect();
         pen.paragraph(2, DIM, &format!("used by {}", fields.join(", ")))?;
     }
     Ok(())

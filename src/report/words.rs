@@ -113,7 +113,7 @@ impl NoneEffect {
             NoneEffect::Unknown => "was not tested",
             NoneEffect::Ignored => "is safe (ignored)",
             NoneEffect::Clears => "is safe (clears)",
-            NoneEffect::Changes => "is safe (changes the result)",
+            NoneEffect::Changes => "does not raise, but changes the result",
             NoneEffect::Stored => "is safe (stored)",
             NoneEffect::Raises => "raises",
         }
@@ -181,8 +181,10 @@ impl Divergence {
             let state = step.and_then(|step| step.state.as_ref());
             let value = self.channel.as_ref().map_or(state, |channel| state?.get(channel));
             let outcome = value.map(Value::brief).or(run.error.clone()).unwrap_or_else(|| "nothing".into());
+            // What a race did may only show in a later step.
+            let race = run.steps.iter().take(self.step + 1).rfind(|it| it.tasks.len() > 1).or(step);
             rows.push((
-                format!("finishing {}", listed(&step.map(|it| it.finish_order()).unwrap_or_default())),
+                format!("finishing {}", listed(&race.map(|it| it.finish_order()).unwrap_or_default())),
                 outcome,
             ));
         }

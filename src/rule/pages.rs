@@ -97,7 +97,7 @@ impl Rule {
                 consequence: "A node that returns one item twice, say from two overlapping searches, leaves a \
                     duplicate in a list that the rest of the graph takes to be unique.",
                 fix: "Add each item to the seen set as you keep it.",
-                exempt: "Reducers that append, replace or cap without dropping repeats.",
+                exempt: "Reducers that append, replace or cap without dropping repeats, and those that replace all the rows of a group.",
             },
             Rule::LosesItem => Page {
                 severity: Warning,
@@ -158,7 +158,7 @@ impl Rule {
                 when: "Tasks of one step write a key, and which value survives depends on their names or on the order of \
                     their Sends.",
                 consequence: "One task's result is silently discarded, and renaming a node changes which.",
-                fix: "Give each task its own key, collect all the values, or use a reducer that picks by content, such as \
+                fix: "Write only the entries that change, give each task its own key, collect all the values, or use a reducer that picks by content, such as \
                     the highest version.",
                 exempt: "List order, float rounding, equal values, and different keys of a merged dict.",
             },
@@ -167,8 +167,8 @@ impl Rule {
                 when: "A subgraph, or a node that returns the state it read, writes a value back, and reducing it again \
                     changes the state.",
                 consequence: "What was already in the channel is added once more, or a removal is undone.",
-                fix: "Return only what is new. Give a subgraph an output schema, or call it from a node that picks out the \
-                    changes.",
+                fix: "Return only what is new. Keep the key out of a subgraph's input or output schema, or call the \
+                    subgraph from a node that returns only the added items.",
                 exempt: "Reducers that absorb the echo, as add_messages does when nothing is removed.",
             },
             Rule::UnknownKey => Page {

@@ -5,6 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use super::{SeqKind, Value};
 
 const BRIEF_CHARS: usize = 160;
+/// A generated text that is longer than this is only there for its length.
+const SPELT_OUT: usize = 24;
 
 impl Value {
     /// The printed value, cut short when it is long.
@@ -34,6 +36,9 @@ impl Display for Value {
             Self::Int(number) => write!(out, "{number}"),
             Self::Float(number) if number.0.is_finite() => write!(out, "{:?}", number.0),
             Self::Float(number) => write!(out, "float(\"{}\")", number.0),
+            Self::Str(text) if text.len() > SPELT_OUT && text.bytes().all(|letter| letter == b'a') => {
+                write!(out, "\"a\" * {}", text.len())
+            }
             // A JSON string is also a Python string.
             Self::Str(text) => write!(out, "{}", serde_json::Value::from(text.as_str())),
             Self::Constant(path) => out.write_str(Self::short_name(path)),

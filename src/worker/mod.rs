@@ -1,12 +1,14 @@
 //! Child processes that run users' code, whatever its language.
 
+mod dialect;
 mod guard;
 mod process;
 mod protocol;
 mod remote;
 mod subject;
 
+pub(crate) use dialect::Dialect;
 pub(crate) use process::{Launch, stop_all};
 pub(crate) use protocol::{Raised, RaisedKind, RawEffect, Reply};
 pub(crate) use remote::{Fault, Remote, Role, Workers};
-pub(crate) use subject::{Dialect, WorkerSubject};
+pub(crate) use subject::WorkerSubject;

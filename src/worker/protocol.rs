@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::generate::{Case, Round};
+use crate::generate::Round;
 use crate::scenario::{Location, Scenario};
 use crate::value::Value;
 
@@ -46,20 +46,29 @@ pub(crate) enum RaisedKind {
     Unloaded,
 }
 
+/// Its reply is null when the pool changed.
 #[derive(Serialize)]
 pub(super) struct Screen<'a> {
     pub round: &'a Round,
-    pub tasks: Vec<ScreenTask<'a>>,
+    pub tasks: Vec<ScreenTask>,
     /// The expression that applies one write of a history.
-    pub step: &'a str,
+    pub step: String,
+    /// The expressions copy their operands, except for the left side of a watched task, whose operands the worker
+    /// copies and compares.
+    pub on_copies: bool,
+    pub shows_states: bool,
     pub patience: f64,
+    /// After this long, the cases that remain are left out.
+    pub seconds: f64,
 }
 
 #[derive(Serialize)]
-pub(super) struct ScreenTask<'a> {
+pub(super) struct ScreenTask {
     pub sides: [String; 2],
-    pub arity: usize,
-    pub cases: &'a [Case],
+    /// For each operand, its index in the pool in every case.
+    pub cases: Vec<Vec<usize>>,
+    /// The runs of cases to do at a time: the first, the end, and whether to look for changes in the pool afterwards.
+    pub chunks: Vec<(usize, usize, bool)>,
     pub watch: bool,
     pub trace: bool,
     pub collect: usize,
@@ -67,6 +76,7 @@ pub(super) struct ScreenTask<'a> {
 
 #[derive(Deserialize)]
 pub(super) struct ScreenReply {
+    pub states: Vec<Value>,
     pub tasks: Vec<TaskReply>,
     pub unreached: Vec<Location>,
 }
@@ -75,9 +85,9 @@ pub(super) struct ScreenReply {
 pub(super) struct TaskReply {
     /// One letter for each case.
     pub statuses: String,
-    pub raised: Vec<usize>,
+    pub raised: Vec<(usize, String)>,
     pub novel: Vec<usize>,
-    pub collected: Vec<(usize, Value, Value)>,
+    pub collected: Vec<(usize, Value)>,
 }
 
 #[derive(Serialize)]
@@ -86,7 +96,7 @@ pub(super) struct ProbeRequest<'a> {
     pub expressions: Vec<String>,
     pub mode: &'static str,
     /// The expression that applies one write of a history.
-    pub step: &'a str,
+    pub step: String,
     pub patience: f64,
 }
 

@@ -1,68 +1,36 @@
 //! A reducer that lives in a worker, as the checker sees it.
 
+use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::protocol::{ProbeReply, ProbeRequest, Raised, RaisedKind, Reply, Screen, ScreenReply, ScreenTask};
+use super::dialect::Dialect;
+use super::protocol::{ProbeReply, ProbeRequest, RaisedKind, Screen, ScreenReply, ScreenTask};
 use super::remote::{Fault, Remote};
 use crate::generate::Round;
-use crate::law::Claim;
-use crate::scenario::{Failure, FailureKind, Location, Outcome};
-use crate::subject::{Effect, Mode, Probe, Probed, Profile, Screened, Status, Subject, Task};
-use crate::value::Value;
+use crate::law::{Claim, Expr};
+use crate::scenario::Location;
+use crate::subject::{Effect, Mode, Probe, Probed, Profile, Screened, Screening, Status, Subject, Task};
 
 /// Seconds that one call may take before it counts as a hang.
 const PATIENCE: f64 = 2.0;
 const HURRIED_PATIENCE: f64 = 0.1;
+const SECONDS_PER_SCREENING: f64 = 1.0;
+/// Chunks start small, so that a slow reducer is stopped in time.
+const CHUNK_SIZES: [usize; 4] = [4, 16, 64, 256];
+/// A reducer that works in place is noticed after this many cases, before the pool can swell.
+const CASES_BEFORE_A_LOOK: usize = 84;
 
-/// What only a reducer's language can say.
-pub(crate) trait Dialect: Sync {
-    /// Whether an ordinary exception was meant.
-    fn is_deliberate(&self, raised: &Raised) -> bool;
-
-    /// The reason and the remedy, if the exception comes from something that was not loaded.
-    fn missing_piece(&self, raised: &Raised) -> Option<(String, String)>;
-
-    /// Whether the reducer or a helper ever reads the outside variable `name`.
-    fn reads(&self, name: &str) -> bool;
-
-    /// `location` as a report shows it.
-    fn shown(&self, location: Location) -> Location;
-
-    fn outcome(&self, reply: Reply<Value>) -> Outcome {
-        match reply {
-            Reply::Ok(value) => Outcome::Returned(value),
-            Reply::Error(raised) => Outcome::Failed(self.failure(Fault::Raised(raised))),
-        }
-    }
-
-    fn failure(&self, fault: Fault) -> Failure {
-        let raised = match fault {
-            Fault::Raised(raised) => raised,
-            Fault::Died(fate) => return Failure::new(FailureKind::Fatal, "fatal", fate),
-            Fault::Unavailable(error) => return Failure::new(FailureKind::Unloaded, &error.0, "Run it again."),
-        };
-        let ordinary = |kind| Failure::new(kind, &raised.class, &raised.message);
-        let fatal = |fate: &str| Failure::new(FailureKind::Fatal, "fatal", fate);
-        let failure = match (raised.kind, self.missing_piece(&raised)) {
-            (RaisedKind::Hang, _) => fatal("hangs"),
-            (RaisedKind::Memory, _) => fatal("runs out of memory"),
-            (RaisedKind::Exit, _) => fatal("exits its process"),
-            (_, Some((reason, remedy))) => Failure::new(FailureKind::Unloaded, &reason, remedy),
-            (RaisedKind::Blocked, _) => ordinary(FailureKind::Blocked),
-            (RaisedKind::Invariant, _) => ordinary(FailureKind::Refusal),
-            _ if self.is_deliberate(&raised) => ordinary(FailureKind::Refusal),
-            _ => ordinary(FailureKind::Crash),
-        };
-        // Where a hang is interrupted is a matter of chance.
-        let location = raised.location.filter(|_| raised.kind != RaisedKind::Hang);
-        Failure { location: location.map(|it| self.shown(it)), ..failure }
-    }
+/// Which operands an expression is given copies of.
+#[derive(Clone, Copy, PartialEq)]
+enum Copies {
+    None,
+    Repeats,
+    All,
 }
 
 pub(crate) struct WorkerSubject<'a, D> {
     profile: Profile,
     dialect: D,
-    step: String,
     main: Mutex<Remote<'a>>,
     twin: Mutex<Remote<'a>>,
     unreached: Mutex<Vec<Location>>,
@@ -74,13 +42,40 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl<'a, D: Dialect> WorkerSubject<'a, D> {
     pub fn new(profile: Profile, dialect: D, main: Remote<'a>, twin: Remote<'a>) -> Self {
-        Self {
-            step: Claim::single_call().render(profile.batch),
-            profile,
-            dialect,
-            main: main.into(),
-            twin: twin.into(),
-            unreached: Mutex::default(),
+        Self { profile, dialect, main: main.into(), twin: twin.into(), unreached: Mutex::default() }
+    }
+
+    fn code(&self, expr: &Expr, copies: Copies) -> String {
+        let mut used = HashSet::new();
+        expr.code(self.profile.batch, &mut |name| match copies {
+            Copies::None => false,
+            Copies::Repeats => D::COMPARES_BY_IDENTITY && !used.insert(name),
+            Copies::All => true,
+        })
+    }
+
+    fn screen_request<'r>(&self, round: &'r Round, tasks: &[Task<'_>], on_copies: bool) -> Screen<'r> {
+        let copies = if on_copies { Copies::All } else { Copies::Repeats };
+        let describe = |task: &Task<'_>| {
+            let &Task { equation, ref cases, watch, trace, collect } = task;
+            let [left, right] = &equation.0;
+            ScreenTask {
+                sides: [self.code(left, if watch { Copies::None } else { copies }), self.code(right, copies)],
+                cases: (0..=equation.arity()).map(|operand| cases.iter().map(|case| case[operand]).collect()).collect(),
+                chunks: chunks(cases.len(), watch),
+                watch,
+                trace,
+                collect,
+            }
+        };
+        Screen {
+            round,
+            tasks: tasks.iter().map(describe).collect(),
+            step: Claim::single_call().code(self.profile.batch, &mut |name| on_copies && name != "s"),
+            on_copies,
+            shows_states: !round.wide,
+            patience: PATIENCE,
+            seconds: SECONDS_PER_SCREENING,
         }
     }
 
@@ -99,6 +94,16 @@ impl<'a, D: Dialect> WorkerSubject<'a, D> {
         });
         outside.chain(variables).collect()
     }
+}
+
+fn chunks(cases: usize, watch: bool) -> Vec<(usize, usize, bool)> {
+    let (mut chunks, mut start) = (Vec::new(), 0);
+    while start < cases {
+        let end = cases.min(start + CHUNK_SIZES[chunks.len().min(CHUNK_SIZES.len() - 1)]);
+        chunks.push((start, end, watch && (end == cases || end == CASES_BEFORE_A_LOOK)));
+        start = end;
+    }
+    chunks
 }
 
 fn status(letter: u8) -> Status {
@@ -120,18 +125,15 @@ impl<D: Dialect> Subject for WorkerSubject<'_, D> {
         &self.profile
     }
 
-    fn screen(&self, round: &Round, tasks: &[Task<'_>]) -> Vec<Screened> {
-        let describe = |task| {
-            let &Task { equation, ref cases, watch, trace, collect } = task;
-            let sides = equation.0.each_ref().map(|side| side.render(self.profile.batch));
-            ScreenTask { sides, arity: equation.arity(), cases, watch, trace, collect }
+    fn screen(&self, round: &Round, tasks: &[Task<'_>]) -> Screening {
+        let ask = |on_copies| {
+            lock(&self.main).call::<Option<ScreenReply>>("screen.screen", self.screen_request(round, tasks, on_copies))
         };
-        let request =
-            Screen { round, tasks: tasks.iter().map(describe).collect(), step: &self.step, patience: PATIENCE };
-        let Ok(reply) = lock(&self.main).call::<ScreenReply>("screen.screen", request) else {
+        // Copying costs more than most reducers do, so a round runs without and is redone if the pool changed.
+        let Ok(Some(reply)) = ask(false).and_then(|reply| reply.map_or_else(|| ask(true), |it| Ok(Some(it)))) else {
             let lost =
                 |task: &Task<'_>| Screened { statuses: vec![Status::Lost; task.cases.len()], ..Screened::default() };
-            return tasks.iter().map(lost).collect();
+            return Screening { states: Vec::new(), tasks: tasks.iter().map(lost).collect() };
         };
         *lock(&self.unreached) = reply.unreached;
         let screened = reply.tasks.into_iter().map(|task| Screened {
@@ -140,7 +142,7 @@ impl<D: Dialect> Subject for WorkerSubject<'_, D> {
             novel: task.novel,
             collected: task.collected,
         });
-        screened.collect()
+        Screening { states: reply.states, tasks: screened.collect() }
     }
 
     fn probe(&self, probe: &Probe<'_>) -> Option<Probed> {
@@ -149,11 +151,18 @@ impl<D: Dialect> Subject for WorkerSubject<'_, D> {
             Mode::Watched => (&self.main, "watched"),
             Mode::Elsewhere => (&self.twin, "elsewhere"),
         };
+        // The worker copies what it watches, to compare it afterwards.
+        let copies = |position| if probe.mode == Mode::Watched && position == 0 { Copies::None } else { Copies::All };
         let request = ProbeRequest {
             scenario: probe.scenario,
-            expressions: probe.exprs.iter().map(|expr| expr.render(self.profile.batch)).collect(),
+            expressions: probe
+                .exprs
+                .iter()
+                .enumerate()
+                .map(|(position, expr)| self.code(expr, copies(position)))
+                .collect(),
             mode,
-            step: &self.step,
+            step: self.code(&Claim::single_call(), Copies::None),
             patience: if probe.hurried { HURRIED_PATIENCE } else { PATIENCE },
         };
         let reply: ProbeReply = match lock(remote).call::<Option<_>>("probe.probe", request) {

@@ -23,7 +23,7 @@ async function answer(session, request) {
   // The second process keeps its outside variables, so a result that depends on earlier calls differs there.
   if (request.mode !== "elsewhere") await session.refresh();
   if (request.call === "probe.probe") return timed(request.patience, () => probe(session, request));
-  return timed(request.patience + 1, () => screen(session, request));
+  return timed(request.patience + request.seconds, () => screen(session, request));
 }
 
 /** @param {() => string | undefined} readLine @param {(url: string) => Promise<any>} importUrl */

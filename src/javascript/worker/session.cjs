@@ -39,14 +39,12 @@ class Session {
     this.expressions = new Map();
     /** @type {Record<string, any>} */
     this.names = {};
-    /** @type {Map<string, number>} */
-    this.raised = new Map();
     this.atLoad = "";
   }
 
   /** @param {Program} program */
   async begin(program) {
-    [this.program, this.hit, this.raised] = [program, new Set(), new Map()];
+    [this.program, this.hit] = [program, new Set()];
     guard.restartChance();
     await this.load();
     guard.restartChance();
@@ -118,15 +116,12 @@ class Session {
     guard.effects.length = 0;
   }
 
-  /** @param {string} text @param {boolean} onCopies @returns {Function} */
-  expression(text, onCopies) {
-    const key = `${onCopies} ${text}`;
-    // A write that arrives again is another object, which matters to `Set` and `includes`.
-    const operand = (/** @type {string} */ name, /** @type {number} */ at) => (onCopies || text.search(`\\b${name}\\b`) < at ? `copy(${name})` : name);
-    const code = text.replace(/\b[sabc]\b/g, operand).replaceAll("reload(", "await reload(");
-    const compile = () => new Function(...Object.keys(this.names), `return ${code.includes("await") ? "async" : ""} (s, a, b, c) => ${code}`);
-    const compiled = this.expressions.get(key) ?? compile()(...Object.values(this.names));
-    this.expressions.set(key, compiled);
+  /** @param {string} code @returns {Function} */
+  expression(code) {
+    const awaited = code.replaceAll("reload(", "await reload(");
+    const compile = () => new Function(...Object.keys(this.names), `return ${awaited === code ? "" : "async"} (s, a, b, c) => ${awaited}`);
+    const compiled = this.expressions.get(code) ?? compile()(...Object.values(this.names));
+    this.expressions.set(code, compiled);
     return compiled;
   }
 

@@ -3,7 +3,7 @@
 use ruff_python_ast::{Expr, ExprCall};
 
 use super::interpreter::Interpreter;
-use super::values::{Arguments, Builder, Known, Node, Router, Shared, shared};
+use super::values::{Arguments, Builder, Known, Node, Output, Router, Shared, shared};
 
 pub(super) const START: &str = "__start__";
 
@@ -37,10 +37,14 @@ impl<'p> Interpreter<'p> {
         call: &'p ExprCall,
         at: &'p Expr,
     ) -> Known<'p> {
-        let is_state = |it: &Known<'p>| matches!(it, Known::Dict(dict) if dict.borrow().is_state && dict.borrow().entries.is_empty());
         match method {
-            "invoke" | "ainvoke" if arguments.get(0, "input").is_some_and(is_state) => {
-                return Known::OutputOf(builder.clone());
+            "invoke" | "ainvoke" => {
+                let Some(Known::Dict(given)) = arguments.get(0, "input") else { return Known::Opaque };
+                return Known::OutputOf(Output {
+                    graph: builder.clone(),
+                    given: shared(given.borrow().clone()),
+                    key: None,
+                });
             }
             "compile" | "with_config" | "validate" => {}
             _ if !self.is_building() || !(method.starts_with("add_") || method.starts_with("set_")) => {

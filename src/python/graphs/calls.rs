@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ruff_python_ast::{Expr, ExprCall, Parameters, StmtFunctionDef};
 
 use super::interpreter::{Exit, Interpreter};
-use super::values::{Arguments, Body, Dict, Function, Known, List, Scope, shared};
+use super::values::{Arguments, Body, Dict, Function, Known, List, Part, Scope, shared};
 use crate::value::Value;
 
 const MAX_DEPTH: usize = 10;
@@ -79,7 +79,8 @@ impl<'p> Interpreter<'p> {
             );
             scope.names.extend(parameters.kwarg.iter().map(|it| (it.name.as_str(), Known::Opaque)));
         }
-        self.inside(function.module, shared(scope), |it| match function.body {
+        let outer = std::mem::take(&mut self.yielded);
+        let returned = self.inside(function.module, shared(scope), |it| match function.body {
             Body::Lambda(body) => {
                 it.last_return = Some(it.module.at(body));
                 Some(it.value(body))
@@ -91,6 +92,10 @@ impl<'p> Interpreter<'p> {
                 _ if it.is_building() => Some(Known::Opaque),
                 _ => Some(Known::NONE),
             },
+        });
+        let items = std::mem::replace(&mut self.yielded, outer);
+        returned.map(|it| {
+            if items.is_empty() { it } else { Known::Yields(shared(List { items, is_open: true, carries: None })) }
         })
     }
 
@@ -157,6 +162,17 @@ impl<'p> Interpreter<'p> {
             ("dict", _) | ("replace" | "asdict", Known::Dict(_)) => self.dictionary(&arguments, at),
             ("list", _) if arguments.positional.is_empty() => Known::list(Vec::new(), false),
             ("list" | "tuple", _) => Known::List(shared(first.elements())),
+            ("sorted" | "reversed" | "iter" | "filter", _) => {
+                let of = if name == "filter" { arguments.positional.get(1).unwrap_or(&first) } else { &first };
+                Known::list(vec![of.elements().any_item()], true)
+            }
+            ("next" | "max" | "min", _) if name == "next" || arguments.positional.len() == 1 => {
+                first.elements().any_item()
+            }
+            ("getattr", _) => match arguments.positional.get(1).and_then(Known::text) {
+                Some(attribute) => self.attribute(&first, attribute, Some(at)),
+                None => Known::Opaque,
+            },
             ("cast", _) => arguments.positional.get(1).cloned().unwrap_or_default(),
             ("RunnableLambda", _) => first,
             ("partial", Known::Function(function)) => {
@@ -205,10 +221,15 @@ impl<'p> Interpreter<'p> {
             self.mutate(owner, at, LIKELY_MUTATORS.contains(&name));
         }
         match (owner, name) {
-            (Known::Dict(_) | Known::Part(_), "get" | "setdefault") => return self.item(owner, &first, at),
+            (Known::Dict(_) | Known::Part(_) | Known::OutputOf(_), "get" | "setdefault") => {
+                return self.item(owner, &first, at);
+            }
             (Known::Part(_), "values") => return Known::List(shared(List { carries: None, ..owner.elements() })),
-            (Known::Part(_), "copy") => {
-                return Known::List(shared(List { items: vec![Known::Opaque], ..owner.elements() }));
+            (Known::Part(part), "copy") => {
+                let is_shallow = part.is_whole && arguments.named.is_empty();
+                let inner = Known::Part(Part { is_whole: false, is_through_copy: true, ..part.clone() });
+                let items = vec![if is_shallow { inner } else { Known::Opaque }];
+                return Known::List(shared(List { items, ..owner.elements() }));
             }
             (Known::List(list), "copy") => return Known::List(shared(list.borrow().clone())),
             (Known::List(list), "append") => {
@@ -221,6 +242,7 @@ impl<'p> Interpreter<'p> {
             (Known::List(list), "insert" | "pop" | "remove" | "clear" | "sort" | "reverse") => {
                 *list.borrow_mut() = List { items: vec![Known::Opaque], is_open: true, carries: None };
             }
+            (Known::List(list), "update" | "add") => list.borrow_mut().forget(),
             (Known::Dict(dict), "update") => {
                 let more = self.dictionary(arguments, at);
                 dict.borrow_mut().merge(&more);

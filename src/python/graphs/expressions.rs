@@ -1,16 +1,13 @@
-//! Expressions other than calls, and assignment.
-
-use std::rc::Rc;
+//! Literals, operators and comprehensions.
 
 use ruff_python_ast::{
-    CmpOp, Comprehension, Expr, ExprCompare, ExprFString, InterpolatedStringElement, Operator, StmtAugAssign,
-    StmtFunctionDef, UnaryOp,
+    CmpOp, Comprehension, Expr, ExprCompare, ExprFString, InterpolatedStringElement, Operator, UnaryOp,
 };
 use ruff_text_size::Ranged;
 
-use super::interpreter::{Interpreter, Mutation};
-use super::values::{Body, Condition, Dict, Function, Known, List, Part, Scope, shared};
-use crate::python::source::{At, Symbol, constant};
+use super::interpreter::Interpreter;
+use super::values::{Body, Condition, Dict, Known, List, Part, Scope, shared};
+use crate::python::source::constant;
 use crate::value::Value;
 
 impl<'p> Interpreter<'p> {
@@ -34,15 +31,26 @@ impl<'p> Interpreter<'p> {
                         );
                     }
                     (_, Some(read))
-                        if key.constant() == Some(&Value::Int(-1)) && owner.carries().as_ref() == Some(&read.0) =>
+                        if key.constant() == Some(&Value::Int(-1)) && owner.carries().as_ref() == Some(&read.key) =>
                     {
-                        read.2 = true
+                        read.is_of_last_item = true
                     }
                     _ => {}
                 }
                 self.item(&owner, &key, expr)
             }
             Expr::Call(call) => self.call(call, expr),
+            Expr::Yield(it) => {
+                let value = it.value.as_ref().map_or(Known::NONE, |value| self.value(value));
+                self.yielded.push(value);
+                self.last_return = Some(self.module.at(expr));
+                Known::Opaque
+            }
+            Expr::YieldFrom(it) => {
+                let more = self.value(&it.value).elements();
+                self.yielded.extend(more.items);
+                Known::Opaque
+            }
             Expr::Await(it) => self.value(&it.value),
             Expr::Named(it) => {
                 let value = self.value(&it.value);
@@ -188,7 +196,7 @@ impl<'p> Interpreter<'p> {
     pub fn equality(left: &Known<'p>, right: &Known<'p>) -> Known<'p> {
         match (left, right) {
             (Known::Constant(left), Known::Constant(right)) => Known::Constant((left == right).into()),
-            (Known::Part(Part { key, is_whole: true }), Known::Constant(value)) => {
+            (Known::Part(Part { key, is_whole: true, .. }), Known::Constant(value)) => {
                 Known::Test(Condition { key: key.clone(), value: Some(value.clone()), holds: true })
             }
             (Known::List(_) | Known::Dict(_) | Known::Function(_) | Known::Builder(_), Known::Constant(_)) => {
@@ -201,7 +209,7 @@ impl<'p> Interpreter<'p> {
     fn negation(&self, value: Known<'p>) -> Known<'p> {
         match value {
             Known::Test(condition) => Known::Test(Condition { holds: !condition.holds, ..condition }),
-            Known::Part(Part { key, is_whole: true }) => Known::Test(Condition { key, value: None, holds: false }),
+            Known::Part(Part { key, is_whole: true, .. }) => Known::Test(Condition { key, value: None, holds: false }),
             other => self.settled(&other).map_or(Known::Opaque, |is_true| Known::Constant((!is_true).into())),
         }
     }
@@ -213,7 +221,7 @@ impl<'p> Interpreter<'p> {
         let result = match (op, left.constant(), right) {
             (CmpOp::Eq | CmpOp::NotEq | CmpOp::Is | CmpOp::IsNot, ..) => Self::equality(&left, right),
             (CmpOp::In | CmpOp::NotIn, Some(Value::Str(key)), Known::Dict(dict)) if dict.borrow().is_state => {
-                self.reads.push((key.to_string(), self.module.at(&comparison.left), false));
+                self.read(key, &comparison.left);
                 Known::Test(Condition {
                     key: key.to_string(),
                     value: Some(Value::Constant("is set".into())),
@@ -241,7 +249,7 @@ impl<'p> Interpreter<'p> {
         if matches!(op, CmpOp::NotEq | CmpOp::IsNot | CmpOp::NotIn) { self.negation(result) } else { result }
     }
 
-    fn operation(left: &Known<'p>, op: Operator, right: &Known<'p>) -> Known<'p> {
+    pub fn operation(left: &Known<'p>, op: Operator, right: &Known<'p>) -> Known<'p> {
         match (left, op, right) {
             (Known::Constant(Value::Str(a)), Operator::Add, Known::Constant(Value::Str(b))) => {
                 Known::Constant(format!("{a}{b}").as_str().into())
@@ -266,120 +274,5 @@ impl<'p> Interpreter<'p> {
             }
             _ => Known::Opaque,
         }
-    }
-
-    pub fn item(&mut self, owner: &Known<'p>, key: &Known<'p>, at: &'p Expr) -> Known<'p> {
-        match (owner, key.constant()) {
-            (Known::Dict(dict), Some(wanted)) => {
-                let own =
-                    dict.borrow().entries.iter().find(|entry| entry.key == *wanted).map(|entry| entry.value.clone());
-                let channel = wanted.as_str().filter(|_| dict.borrow().is_state && own.is_none());
-                self.reads.extend(channel.map(|key| (key.to_string(), self.module.at(at), false)));
-                own.or(channel.map(|key| Known::Part(Part { key: key.into(), is_whole: true }))).unwrap_or_default()
-            }
-            (Known::List(list), Some(Value::Int(index))) if !list.borrow().is_open => {
-                let items = &list.borrow().items;
-                usize::try_from(if *index < 0 { index + items.len() as i128 } else { *index })
-                    .ok()
-                    .and_then(|it| items.get(it))
-                    .cloned()
-                    .unwrap_or_default()
-            }
-            (Known::Part(part), _) => Known::Part(Part { is_whole: false, ..part.clone() }),
-            (Known::Library(_) | Known::Class(_), _) => owner.clone(),
-            _ => Known::Opaque,
-        }
-    }
-
-    pub fn attribute(&mut self, owner: &Known<'p>, name: &str, at: Option<&'p Expr>) -> Known<'p> {
-        match (owner, at) {
-            (Known::Dict(_) | Known::Part(_), Some(at)) => self.item(owner, &Known::Constant(name.into()), at),
-            (Known::Library(path), _) => self.symbol(Symbol::External(format!("{path}.{name}"))),
-            (Known::Module(module), _) => self.symbol(self.project.resolve_path(module, module.end(), &[name])),
-            (Known::Class(class), _) => self.symbol(self.project.attribute(*class, name)),
-            (Known::Instance(class, attributes), _) => {
-                let own = attributes.borrow().names.get(name).cloned();
-                own.unwrap_or_else(|| match self.project.attribute(*class, name) {
-                    Symbol::Function(method) => self.bound(method, owner),
-                    // A field's default says nothing about this instance.
-                    _ if class
-                        .body
-                        .iter()
-                        .any(|it| it.as_ann_assign_stmt().is_some_and(|it| class.with(&*it.target).text() == name)) =>
-                    {
-                        Known::Opaque
-                    }
-                    other => self.symbol(other),
-                })
-            }
-            (Known::Function(function), _) if name == "__name__" => Known::Constant(function.name.into()),
-            // The value of a string enum's member.
-            (Known::Constant(_), _) if name == "value" => owner.clone(),
-            _ => Known::Opaque,
-        }
-    }
-
-    fn bound(&mut self, method: At<'p, StmtFunctionDef>, instance: &Known<'p>) -> Known<'p> {
-        let is = |decorator: &str| method.decorator_list.iter().any(|it| method.with(it).text().ends_with(decorator));
-        let Known::Function(function) = self.symbol(Symbol::Function(method)) else { return Known::Opaque };
-        let mut function = Function::clone(&function);
-        function.given.positional.extend((!is("staticmethod")).then(|| instance.clone()));
-        if is("property") { self.invoke(&function, Default::default()) } else { Known::Function(Rc::new(function)) }
-    }
-
-    pub fn mutate(&mut self, owner: &Known<'p>, at: &'p Expr, needs_a_container: bool) {
-        if let Known::Part(part) = owner {
-            self.mutations.push(Mutation { part: part.clone(), at: self.module.at(at), needs_a_container });
-        }
-    }
-
-    pub fn assign(&mut self, target: &'p Expr, value: Known<'p>) {
-        let (owner, key) = match target {
-            Expr::Name(name) => return drop(self.scope.borrow_mut().names.insert(&name.id, value)),
-            Expr::Subscript(it) => (self.value(&it.value), self.value(&it.slice)),
-            Expr::Attribute(it) => match self.value(&it.value) {
-                Known::Instance(_, attributes) if self.is_building() => {
-                    return drop(attributes.borrow_mut().names.insert(&it.attr, value));
-                }
-                owner => (owner, Known::Constant(it.attr.as_str().into())),
-            },
-            Expr::Starred(it) => return self.assign(&it.value, Known::Opaque),
-            _ => {
-                let parts = target.as_tuple_expr().map(|it| &it.elts).or(target.as_list_expr().map(|it| &it.elts));
-                let List { items, is_open, .. } = value.elements();
-                let fits = !is_open && parts.is_some_and(|parts| parts.len() == items.len());
-                let mut items = items.into_iter().filter(|_| fits);
-                return parts
-                    .into_iter()
-                    .flatten()
-                    .for_each(|part| self.assign(part, items.next().unwrap_or_default()));
-            }
-        };
-        self.mutate(&owner, target, false);
-        match owner {
-            Known::Dict(dict) => dict.borrow_mut().set(&key, value, self.module.at(target)),
-            Known::List(list) => list.borrow_mut().is_open = true,
-            _ => {}
-        }
-    }
-
-    pub fn delete(&mut self, target: &'p Expr) {
-        if let Expr::Subscript(it) = target {
-            let (owner, key) = (self.value(&it.value), self.value(&it.slice));
-            self.mutate(&owner, target, false);
-            if let Known::Dict(dict) = owner {
-                dict.borrow_mut().remove(&key);
-            }
-        }
-    }
-
-    pub fn augment(&mut self, statement: &'p StmtAugAssign) {
-        let (old, more) = (self.value(&statement.target), self.value(&statement.value));
-        let is_whole = old.carries().is_some();
-        // `+=` changes a list in place, but only rebinds a number or a string.
-        if is_whole || matches!(&more, Known::List(list) if !list.borrow().is_open) {
-            self.mutate(&old, &statement.target, is_whole);
-        }
-        self.assign(&statement.target, Self::operation(&old, statement.op, &more));
     }
 }

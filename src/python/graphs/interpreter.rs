@@ -31,6 +31,15 @@ pub(super) struct Mutation<'p> {
     pub needs_a_container: bool,
 }
 
+/// A look at a channel's value.
+pub(super) struct Read<'p> {
+    pub key: String,
+    pub at: At<'p, Expr>,
+    pub is_of_last_item: bool,
+    /// The keys that were looked up in it.
+    pub members: Vec<String>,
+}
+
 /// One path through some code, and what was seen on the way.
 pub(super) struct Interpreter<'p> {
     pub project: &'p Project,
@@ -48,11 +57,12 @@ pub(super) struct Interpreter<'p> {
     pub open_loops: usize,
     pub steps: usize,
     pub conditions: Vec<Condition>,
-    /// Each key that was read, where, and whether only its last item was wanted.
-    pub reads: Vec<(String, At<'p, Expr>, bool)>,
+    pub reads: Vec<Read<'p>>,
     pub mutations: Vec<Mutation<'p>>,
     pub builders: Vec<Shared<Builder<'p>>>,
     pub last_return: Option<At<'p, Expr>>,
+    /// What the running function has yielded.
+    pub yielded: Vec<Known<'p>>,
 }
 
 /// Runs `code` once for each way of answering its unknown conditions, those with the fewest changes first.
@@ -84,6 +94,7 @@ pub(super) fn each_path<'p>(
             mutations,
             builders,
             last_return: None,
+            yielded: Vec::new(),
         };
         code(&mut interpreter);
         let Interpreter { script, answers, steps, .. } = interpreter;
@@ -121,7 +132,12 @@ impl<'p> Interpreter<'p> {
             Known::List(list) => (!list.borrow().is_open).then(|| !list.borrow().items.is_empty()),
             Known::Dict(dict) => Some(!dict.borrow().entries.is_empty())
                 .filter(|&is_full| is_full || !(dict.borrow().is_open || dict.borrow().is_state)),
-            Known::Opaque | Known::Part(_) | Known::Test(_) | Known::Library(_) | Known::Built(_) => None,
+            Known::Opaque
+            | Known::OutputOf(_)
+            | Known::Part(_)
+            | Known::Test(_)
+            | Known::Library(_)
+            | Known::Built(_) => None,
             _ => Some(true),
         }
     }
@@ -129,7 +145,7 @@ impl<'p> Interpreter<'p> {
     pub fn truth(&mut self, value: &Known<'p>, test: &'p Expr) -> bool {
         let condition = match value {
             Known::Test(condition) => condition.clone(),
-            Known::Part(Part { key, is_whole: true }) => Condition { key: key.clone(), value: None, holds: true },
+            Known::Part(Part { key, is_whole: true, .. }) => Condition { key: key.clone(), value: None, holds: true },
             _ => {
                 let text = self.module.at(test).text();
                 let earlier = self.decided.get(text).copied().filter(|_| self.is_building);
@@ -234,7 +250,9 @@ impl<'p> Interpreter<'p> {
             Stmt::Delete(it) => it.targets.iter().for_each(|target| self.delete(target)),
             Stmt::Return(it) => {
                 let value = it.value.as_ref().map_or(Known::NONE, |value| self.value(value));
-                self.last_return = it.value.as_deref().map(|value| self.module.at(value));
+                if self.yielded.is_empty() {
+                    self.last_return = it.value.as_deref().map(|value| self.module.at(value));
+                }
                 return Err(Exit::Return(value));
             }
             Stmt::Raise(_) => return Err(Exit::Raise),
@@ -337,8 +355,8 @@ impl<'p> Interpreter<'p> {
         for (name, is_rebound) in self.module.names_set_in(first.range().cover(last.range())) {
             let known = self.scope.borrow().names.get(name).cloned();
             match known {
-                Some(Known::Dict(dict)) if !is_rebound => dict.borrow_mut().is_open = true,
-                Some(Known::List(list)) if !is_rebound => list.borrow_mut().is_open = true,
+                Some(Known::Dict(dict)) if !is_rebound => dict.borrow_mut().forget(),
+                Some(Known::List(list)) if !is_rebound => list.borrow_mut().forget(),
                 _ if is_rebound => drop(self.scope.borrow_mut().names.insert(name, Known::Opaque)),
                 _ => {}
             }

@@ -3,6 +3,7 @@
 //! A small interpreter follows the code that builds a graph, and then each node and router. Where a
 //! condition is not known it runs the code once for each answer, so every path is a real one.
 
+mod access;
 mod builder;
 mod calls;
 mod expressions;

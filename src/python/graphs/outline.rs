@@ -171,11 +171,14 @@ impl<'p> Outliner<'p, '_> {
     /// Calls `seen` with what `function` returns on each path that does not raise.
     pub fn paths(&self, function: &Function<'p>, mut seen: impl FnMut(&mut Interpreter<'p>, Known<'p>)) {
         each_path(&self.python.project, function.module, false, |it| {
-            let state = Known::Dict(shared(Dict { is_state: true, ..Dict::default() }));
+            let state = Known::Dict(shared(Dict::state()));
             // LangGraph passes these by name, so their defaults do not count.
             let named = ["config", "runtime", "store", "writer"].map(|name| (name.into(), Known::Opaque)).into();
-            if let Some(returned) = it.try_invoke(function, Arguments { positional: vec![state], named }) {
-                seen(it, returned);
+            match it.try_invoke(function, Arguments { positional: vec![state], named }) {
+                // Dicts cannot be added up, so of all that a generator yields LangGraph keeps the last.
+                Some(Known::Yields(all)) => seen(it, all.borrow().items.last().cloned().unwrap_or_default()),
+                Some(returned) => seen(it, returned),
+                None => {}
             }
         });
     }

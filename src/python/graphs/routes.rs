@@ -11,7 +11,7 @@ use crate::value::Value;
 impl<'p> Outliner<'p, '_> {
     pub fn read_router(&mut self, router: &Router<'p>) {
         let Some(index) = self.index(&router.source) else { return };
-        let (mut moves, mut reads) = (Some(Vec::new()), Vec::new());
+        let (mut moves, mut reads, mut returns_a_command) = (Some(Vec::new()), Vec::new(), false);
         match self.callable(&router.route) {
             Some(function) => {
                 self.input_schema(&function);
@@ -26,9 +26,11 @@ impl<'p> Outliner<'p, '_> {
                         &it.conditions,
                     );
                     moves = moves.take().zip(more).map(|(known, more)| [known, more].concat());
-                    reads.extend(it.reads.iter().map(|(key, at, is_of_last_item)| Access {
-                        is_of_last_item: *is_of_last_item,
-                        ..Access::certain(key, &self.python.place(*at))
+                    returns_a_command |= returned.built("Command").is_some();
+                    reads.extend(it.reads.iter().map(|read| Access {
+                        is_of_last_item: read.is_of_last_item,
+                        members: read.members.clone(),
+                        ..Access::certain(&read.key, &self.python.place(read.at))
                     }));
                 });
             }
@@ -41,11 +43,20 @@ impl<'p> Outliner<'p, '_> {
                 moves = self.moves(&Known::Opaque, path_map, None, &[]);
             }
         }
-        if moves.is_none() {
+        if returns_a_command {
+            self.gap(
+                router.at,
+                format!("the router after `{}` returns a Command, which only works in a node", router.source),
+            );
+        } else if moves.is_none() {
             self.gap(router.at, format!("where the router after `{}` leads could not be followed", router.source));
         }
         reads.sort_by(|a, b| (&a.key, a.is_of_last_item, &a.location).cmp(&(&b.key, b.is_of_last_item, &b.location)));
-        reads.dedup_by(|a, b| a.key == b.key);
+        reads.dedup_by(|later, first| {
+            let is_same = later.key == first.key;
+            first.members.extend(later.members.iter().filter(|_| is_same).cloned());
+            is_same
+        });
         self.outline.nodes[index].router_reads.extend(reads);
         self.outline.nodes[index].choices.push(distinct_moves(moves.unwrap_or_default()));
     }

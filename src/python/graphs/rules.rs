@@ -6,14 +6,15 @@ use super::outline::{Echo, Outline, Written};
 use super::steps::Step;
 use crate::check::{Examiner, needs};
 use crate::python::known_types::removal_scenario;
-use crate::python::load::{Loaded, Source};
+use crate::python::load::{Running, Source};
 use crate::python::runtime::Python;
 use crate::python::source::Channel;
 use crate::report::{Finding, Gap};
 use crate::rule::Rule;
 use crate::subject::Subject;
 use crate::suggestion::suggestion;
-use crate::superstep::{self, Access, TaskFacts, finding};
+use crate::superstep::{self, Access, TaskFacts, Writer, finding};
+use crate::value::Value;
 
 pub(super) struct Judge<'p, 'o> {
     python: &'p Python<'p>,
@@ -21,7 +22,7 @@ pub(super) struct Judge<'p, 'o> {
     seed: u64,
     steps: BTreeSet<Step>,
     /// `None` for a reducer that cannot be loaded.
-    reducers: HashMap<&'p str, Option<Loaded<'p>>>,
+    reducers: HashMap<&'p str, Option<Running<'p>>>,
     findings: Vec<Finding>,
     gaps: Vec<Gap>,
 }
@@ -90,14 +91,18 @@ impl<'p> Judge<'p, '_> {
         ask(Examiner::new(subject, &subject.profile().domain.vocabulary()))
     }
 
+    /// What the nodes that lead to `node` write to `key`.
+    fn writes_before(&self, node: usize, key: &str) -> impl Iterator<Item = (usize, &Written)> {
+        let writes =
+            self.outline.nodes.iter().enumerate().flat_map(|(other, it)| it.writes.iter().map(move |it| (other, it)));
+        writes.filter(move |(other, it)| {
+            it.access.key == key && !it.is_incidental && self.outline.reachable(*other, false, &[]).contains(&node)
+        })
+    }
+
     /// Whether `key` can hold something by the time `node` runs, and whether a node is sure to have put it there.
     fn is_filled_before(&self, node: usize, key: &str) -> (bool, bool) {
-        let earlier =
-            (0..self.outline.nodes.len()).filter(|&other| self.outline.reachable(other, false, &[]).contains(&node));
-        let writes: Vec<&Written> = earlier
-            .flat_map(|other| &self.outline.nodes[other].writes)
-            .filter(|it| it.access.key == key && !it.is_incidental)
-            .collect();
+        let writes: Vec<&Written> = self.writes_before(node, key).map(|(_, written)| written).collect();
         (!writes.is_empty() || self.outline.supplied.contains(&key), writes.iter().any(|it| it.access.is_certain))
     }
 
@@ -189,26 +194,43 @@ impl<'p> Judge<'p, '_> {
                     );
                     self.findings.push(conflict);
                 }
-                Some(Channel::Reduced { .. })
-                    if ours.echo.is_none()
-                        && theirs.echo.is_none()
-                        && tried.insert((key, Some([&ours.sketch, &theirs.sketch]))) =>
-                {
-                    let is_known = self.findings.iter().any(|it| it.rule == Rule::OrderDependent && it.subject == key);
-                    let (seed, writers) = (self.seed, [(&tasks[0], &ours.access), (&tasks[1], &theirs.access)]);
-                    let clash = if is_known {
-                        None
-                    } else {
-                        self.with_reducer(key, |examiner| needs::clash(examiner, seed, [&ours.sketch, &theirs.sketch]))
-                    };
-                    self.findings.extend(
-                        clash.and_then(|(values, reordering)| {
-                            superstep::order_dependent(&writers, &values, &reordering)
-                        }),
-                    );
+                Some(Channel::Reduced { .. }) if tried.insert((key, Some([&ours.sketch, &theirs.sketch]))) => {
+                    let sketches = [ours, theirs].map(|it| self.in_full(it, [first, second]));
+                    self.clash([(&tasks[0], &ours.access), (&tasks[1], &theirs.access)], sketches);
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// A write's sketch, with the entries of a dict that it writes back, as far as earlier nodes spell them out.
+    fn in_full(&self, written: &Written, siblings: [usize; 2]) -> Option<Value> {
+        let mut entries = match (&written.sketch, written.echo) {
+            (sketch, None) => return Some(sketch.clone()),
+            (Value::Map(own), _) => own.clone(),
+            (_, Some(Echo::Unchanged)) => Vec::new(),
+            _ => return None,
+        };
+        let earlier = self.writes_before(siblings[0], &written.access.key).filter(|(node, _)| !siblings.contains(node));
+        for (key, value) in earlier.filter_map(|(_, it)| it.sketch.entries().filter(|_| it.access.is_certain)).flatten()
+        {
+            if entries.iter().all(|(known, _)| known != key) {
+                // Every task that writes it back has the same value.
+                let shared =
+                    |part| if part == Value::Constant("?".into()) { Value::Constant("=old".into()) } else { part };
+                entries.push((key.clone(), value.rewritten(&mut { shared })));
+            }
+        }
+        (!entries.is_empty()).then_some(Value::Map(entries))
+    }
+
+    fn clash(&mut self, writers: [Writer<'_>; 2], sketches: [Option<Value>; 2]) {
+        let (key, seed) = (&writers[0].1.key, self.seed);
+        let is_explained = |it: &Finding| matches!(it.rule, Rule::OrderDependent | Rule::Echo) && it.subject == *key;
+        if let ([Some(ours), Some(theirs)], false) = (&sketches, self.findings.iter().any(is_explained))
+            && let Some((values, reordering)) = self.with_reducer(key, |it| needs::clash(it, seed, [ours, theirs]))
+        {
+            self.findings.extend(superstep::order_dependent(&writers, &values, &reordering));
         }
     }
 

@@ -35,8 +35,18 @@ pub(super) enum Known<'p> {
     /// What calling such a thing gave.
     Built(Rc<(String, Arguments<'p>)>),
     Builder(Shared<Builder<'p>>),
-    /// What a compiled graph returned for the whole state.
-    OutputOf(Shared<Builder<'p>>),
+    OutputOf(Output<'p>),
+    /// What a generator yields.
+    Yields(Shared<List<'p>>),
+}
+
+/// What a compiled graph returned when it was invoked.
+#[derive(Clone)]
+pub(super) struct Output<'p> {
+    pub graph: Shared<Builder<'p>>,
+    pub given: Shared<Dict<'p>>,
+    /// The one key that was picked out of it.
+    pub key: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -56,6 +66,8 @@ pub(super) struct Dict<'p> {
     /// It is the state or a copy of it, so every other key has its channel's value.
     pub is_state: bool,
     pub carries: Option<String>,
+    /// Any of the entries that it carries may have been replaced.
+    pub is_overwritten: bool,
 }
 
 #[derive(Clone)]
@@ -69,6 +81,8 @@ pub(super) struct Entry<'p> {
 pub(super) struct Part {
     pub key: String,
     pub is_whole: bool,
+    /// It was reached through `.copy()`, which only shares its parts for a plain container.
+    pub is_through_copy: bool,
 }
 
 /// That a channel equals `value` or, without one, is truthy.
@@ -181,7 +195,7 @@ impl<'p> Known<'p> {
     pub fn elements(&self) -> List<'p> {
         let open = |item| List { items: vec![item], is_open: true, carries: self.carries() };
         match self {
-            Known::List(list) => list.borrow().clone(),
+            Known::List(list) | Known::Yields(list) => list.borrow().clone(),
             Known::Dict(dict) if !dict.borrow().is_open && !dict.borrow().is_state => List {
                 items: dict.borrow().entries.iter().map(|it| Known::Constant(it.key.clone())).collect(),
                 ..List::default()
@@ -216,25 +230,40 @@ impl<'p> Known<'p> {
 }
 
 impl<'p> Dict<'p> {
+    pub fn state() -> Self {
+        Self { is_state: true, ..Self::default() }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Known<'p>> {
+        self.entries.iter().find(|entry| entry.key.as_str() == Some(key)).map(|entry| &entry.value)
+    }
+
     pub fn set(&mut self, key: &Known<'p>, value: Known<'p>, at: At<'p, Expr>) {
         match key.constant() {
             Some(key) => {
                 self.entries.retain(|entry| entry.key != *key);
                 self.entries.push(Entry { key: key.clone(), value, at });
             }
-            None => self.is_open = true,
+            None => self.forget(),
         }
+    }
+
+    /// Any key may have been set.
+    pub fn forget(&mut self) {
+        (self.is_open, self.is_overwritten) = (true, true);
     }
 
     /// Once a key is taken out of the state, it is no longer known to be written back whole.
     pub fn remove(&mut self, key: &Known<'p>) {
         self.entries.retain(|entry| key.constant().is_some_and(|key| entry.key != *key));
         self.is_open |= std::mem::take(&mut self.is_state);
+        self.is_overwritten = true;
     }
 
     /// As `update` does.
     pub fn merge(&mut self, other: &Known<'p>) {
         let Known::Dict(other) = other else {
+            self.is_overwritten |= self.carries.is_some();
             (self.is_open, self.carries) = (true, self.carries.take().or(other.carries()));
             return;
         };
@@ -242,6 +271,7 @@ impl<'p> Dict<'p> {
         let Ok(other) = other.try_borrow() else { return };
         other.entries.iter().for_each(|it| self.set(&Known::Constant(it.key.clone()), it.value.clone(), it.at));
         (self.is_open, self.is_state) = (self.is_open || other.is_open, self.is_state || other.is_state);
+        self.is_overwritten |= other.is_overwritten || (other.is_open && self.carries.is_some());
         self.carries = self.carries.take().or(other.carries.clone());
     }
 }
@@ -266,6 +296,20 @@ impl Condition {
 }
 
 impl<'p> List<'p> {
+    /// Any item may have been replaced, so none is surely a part of the state.
+    pub fn forget(&mut self) {
+        self.is_open = true;
+        self.items.iter_mut().filter(|item| matches!(item, Known::Part(_))).for_each(|item| *item = Known::Opaque);
+    }
+
+    /// What is known of any one item.
+    pub fn any_item(&self) -> Known<'p> {
+        let is_alike = |first: &&Known<'p>| {
+            self.items.iter().all(|item| matches!((item, first), (Known::Part(a), Known::Part(b)) if a == b))
+        };
+        self.items.first().filter(is_alike).cloned().unwrap_or_default()
+    }
+
     pub fn extend(&mut self, other: List<'p>) {
         const MAX_ITEMS: usize = 1_024;
         self.is_open |= other.is_open || self.items.len() + other.items.len() > MAX_ITEMS;

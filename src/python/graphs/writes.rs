@@ -1,8 +1,9 @@
 //! What each node writes, and what it changes in place.
 
+use super::interpreter::Mutation;
 use super::outline::{Echo, Outliner, Written};
 use super::routes::{as_targets, distinct_moves};
-use super::values::{Builder, Condition, Known, Node, shared};
+use super::values::{Builder, Condition, Dict, Known, Node, Output, shared};
 use crate::python::source::{Channel, Field, Schema};
 use crate::scenario::Location;
 use crate::superstep::Access;
@@ -18,7 +19,7 @@ impl<'p> Outliner<'p, '_> {
         let at = self.python.place(node.at);
         if let Known::Builder(child) = &node.action {
             let child = child.borrow().clone();
-            return self.outline.nodes[index].writes = self.subgraph_writes(&child, &at);
+            return self.outline.nodes[index].writes = self.subgraph_writes(&child, &Dict::state(), &at);
         }
         if node.action.built("ToolNode").is_some() {
             let written = plain_write(Access::certain("messages", &at), &Known::Opaque, &[]);
@@ -62,7 +63,7 @@ impl<'p> Outliner<'p, '_> {
             paths.push(writes);
         });
         if !is_whole {
-            self.gap(node.at, format!("not all that node `{}` returns could be followed", node.name));
+            self.gap(node.at, format!("node `{}` may write keys that its source does not spell out", node.name));
         }
 
         let is_on_every_path = |key: &str| {
@@ -83,13 +84,12 @@ impl<'p> Outliner<'p, '_> {
         }
         // Pydantic validates a node's input, which copies its lists and dicts.
         let sees_the_channels = input.as_ref().is_some_and(|schema| !schema.is_model);
-        mutations.retain(|it| {
-            sees_the_channels
-                && self
-                    .outline
-                    .channels
-                    .get(it.part.key.as_str())
-                    .is_some_and(|field| !it.needs_a_container || (it.part.is_whole && is_container(field)))
+        mutations.retain(|Mutation { part, needs_a_container, .. }| {
+            let is_in_place = |field| {
+                (!needs_a_container || part.is_whole)
+                    && (is_container(field) || !(*needs_a_container || part.is_through_copy))
+            };
+            sees_the_channels && self.outline.channels.get(part.key.as_str()).is_some_and(is_in_place)
         });
         mutations.sort_by_key(|it| it.at.line());
         let mutations = mutations
@@ -112,15 +112,33 @@ impl<'p> Outliner<'p, '_> {
     ) -> bool {
         let dict = match update {
             Known::Dict(dict) => dict.borrow(),
-            Known::OutputOf(child) => {
-                writes.extend(self.subgraph_writes(&child.borrow(), at));
-                return true;
+            Known::OutputOf(Output { graph, given, key: None }) => {
+                writes.extend(self.subgraph_writes(&graph.borrow(), &given.borrow(), at));
+                return !given.borrow().is_open;
             }
             other => return other.constant() == Some(&Value::None),
         };
         for entry in &dict.entries {
-            let access = entry.key.as_str().map(|key| Access::certain(key, &self.python.place(entry.at)));
-            writes.extend(access.map(|access| plain_write(access, &entry.value, conditions)));
+            let Some(key) = entry.key.as_str() else { continue };
+            let mut written = plain_write(Access::certain(key, &self.python.place(entry.at)), &entry.value, conditions);
+            if let Known::OutputOf(Output { graph, given, key: Some(picked) }) = &entry.value {
+                let all = self.subgraph_writes(&graph.borrow(), &given.borrow(), at);
+                written.echo = all.iter().find(|it| picked == key && it.access.key == key).and_then(|it| it.echo);
+            }
+            // A reducer may merge a dict key by key. Without one, the write replaces them all.
+            let is_merged = self
+                .outline
+                .channels
+                .get(key)
+                .is_some_and(|it| matches!(it.declaration.channel, Channel::Reduced { .. }));
+            if let Known::Dict(value) = &entry.value
+                && (is_merged || written.echo.is_some())
+                && !value.borrow().is_overwritten
+            {
+                written.access.members =
+                    value.borrow().entries.iter().filter_map(|it| it.key.as_str().map(String::from)).collect();
+            }
+            writes.push(written);
         }
         // What an unknown update overrides is not known, so nothing can be said to be written back.
         for field in input.iter().filter(|_| dict.is_state && !dict.is_open).flat_map(|it| &it.fields) {
@@ -131,7 +149,7 @@ impl<'p> Outliner<'p, '_> {
         !dict.is_open
     }
 
-    fn subgraph_writes(&self, child: &Builder<'p>, at: &Location) -> Vec<Written> {
+    fn subgraph_writes(&self, child: &Builder<'p>, given: &Dict<'p>, at: &Location) -> Vec<Written> {
         let schema = |given: &Option<Option<Schema<'p>>>| given.clone().unwrap_or(child.state.clone());
         let (Some(input), Some(output), true) =
             (schema(&child.input), schema(&child.output), self.nesting < MAX_NESTING)
@@ -146,7 +164,11 @@ impl<'p> Outliner<'p, '_> {
                 .flat_map(|it| &it.writes)
                 .filter(|it| it.access.key == field.key && !it.is_incidental)
                 .collect();
-            let is_passed_in = input.fields.iter().any(|it| it.key == field.key);
+            let is_input = input.fields.iter().any(|it| it.key == field.key);
+            let replacement = given.get(field.key).filter(|it| it.carries().as_deref() != Some(field.key));
+            let is_passed_in = is_input
+                && replacement.is_none()
+                && (given.get(field.key).is_some() || (given.is_state && !given.is_open));
             let is_reduced = inner
                 .channels
                 .get(field.key)
@@ -161,6 +183,9 @@ impl<'p> Outliner<'p, '_> {
             let access =
                 Access { is_certain: own.iter().any(|it| it.access.is_certain), ..Access::certain(field.key, at) };
             match own.as_slice() {
+                [] if is_input && replacement.is_some() => {
+                    Some(plain_write(Access::certain(field.key, at), &Known::Opaque, &[]))
+                }
                 [] => echo.map(|echo| echoed(field.key, at, echo, &[])),
                 _ => Some(Written { echo, ..plain_write(access, &Known::Opaque, &[]) }),
             }

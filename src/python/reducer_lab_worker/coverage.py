@@ -1,9 +1,12 @@
 """Which lines of the user's code have run."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any
+
+from .watchdog import watch
 
 
 class Coverage:
@@ -13,29 +16,37 @@ class Coverage:
         self.missing: dict[tuple[str, int, str], set[int]] = {}
         self.by_code: dict[CodeType, set[int]] = {}
         self.hit: set[tuple[str, int]] = set()
+        self.novel: list[int] = []
 
-    def run(self, call: Callable[..., Any], *arguments: Any) -> Any:
+    @contextmanager
+    def tracing(self, novel: list[int]) -> Iterator[None]:
+        """Adds to `novel` the position of each call of a batch that runs a new line."""
+        self.novel = novel
         sys.settrace(self.on_call)
         try:
-            return call(*arguments)
+            yield
         finally:
             sys.settrace(None)
 
     def on_call(self, frame: FrameType, _: str, __: Any) -> Any:
         code = frame.f_code
+        # Hashing a code object walks all of it, and this runs for each call in every library.
+        if not self.owns(code.co_filename):
+            return None
         missing = self.by_code.get(code)
         if missing is None:
             lines = {line for _, _, line in code.co_lines() if line and line != code.co_firstlineno}
             place = (code.co_filename, code.co_firstlineno, code.co_name)
-            owned = self.owns(code.co_filename) and code.co_name != "<module>"
-            missing = self.by_code[code] = self.missing.setdefault(place, lines if owned else set())
+            missing = self.by_code[code] = self.missing.setdefault(place, set() if code.co_name == "<module>" else lines)
         return self.on_line if missing else None
 
     def on_line(self, frame: FrameType, _: str, __: Any) -> Any:
         missing = self.by_code[frame.f_code]
         if frame.f_lineno in missing:
             missing.discard(frame.f_lineno)
-            self.hit.add((frame.f_code.co_filename, frame.f_lineno))
+            if (place := (frame.f_code.co_filename, frame.f_lineno)) not in self.hit:
+                self.hit.add(place)
+                self.novel.append(len(watch.results))
         return self.on_line
 
     def unreached(self) -> list[dict[str, Any]]:

@@ -4,7 +4,9 @@ import os
 import sys
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
+
+from .watchdog import watch
 
 NETWORK = {"socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname", "socket.__new__"}
 PROCESSES = {"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn"}
@@ -26,8 +28,21 @@ UNIX_SOCKET = 1
 # What these do on a reducer's behalf is importing, logging or a library's own set-up.
 EXCUSED = {"importlib", "_frozen_importlib", "logging", "loguru", "structlog", "warnings", "linecache", "zoneinfo"}
 
-# Each effect, with the files and lines of the stack that caused it, and whether it was refused.
-effects: list[tuple[str, list[tuple[str, int]], bool]] = []
+
+class Effect(NamedTuple):
+    does: str
+    # The files and lines that led to it.
+    stack: list[tuple[str, int]]
+    refused: bool
+    # Which call of a batch caused it.
+    position: int
+
+    def described(self, is_users: Callable[[str], bool]) -> dict[str, Any]:
+        places = ({"file": file, "line": line} for file, line in self.stack if is_users(file))
+        return {"does": self.does, "location": next(places, None)}
+
+
+effects: list[Effect] = []
 
 
 class Blocked(PermissionError):
@@ -76,10 +91,6 @@ def note(effect: str, refuse: bool) -> None:
         excused = excused or str(frame.f_globals.get("__name__")).partition(".")[0] in EXCUSED
         frame = frame.f_back
     if not excused:
-        effects.append((effect, stack, refuse))
+        effects.append(Effect(effect, stack, refuse, len(watch.results)))
     if refuse:
         raise Blocked(f"reducer-lab does not run code that {effect}")
-
-
-def innermost(stack: list[tuple[str, int]], is_users: Callable[[str], bool]) -> dict[str, Any] | None:
-    return next(({"file": file, "line": line} for file, line in stack if is_users(file)), None)

@@ -7,7 +7,7 @@ from langgraph.channels import LastValue
 from langgraph.errors import EmptyChannelError
 
 from . import values
-from .screen import equal
+from .calls import equal
 from .session import Session
 from .snapshots import fingerprint
 from .watchdog import watch

@@ -90,11 +90,7 @@ def run(
         reply["in_channel"] = any(module.startswith("langgraph.channels") for module in modules)
     loop.close()
     # A client may swallow the refusal, or wrap it in an error of its own.
-    reply["refused"] = [
-        {"does": does, "location": guard.innermost(stack, session.owns)}
-        for does, stack, refused in guard.effects
-        if refused
-    ][:1]
+    reply["refused"] = [effect.described(session.owns) for effect in guard.effects if effect.refused][:1]
     steps = history.Thread(session, graph, thread)
     if invariant_keys is not None:
         history.current[:] = [steps]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import guard, values
-from .screen import FATAL, UNBUILT, built, equal, fold
+from .calls import FATAL, UNBUILT, built, equal, fold
 from .session import Session
 from .watchdog import watch
 
@@ -14,18 +14,18 @@ def probe(
     # The second process keeps its outside variables, so a result that depends on earlier calls differs there.
     if mode != "elsewhere":
         session.refresh()
-    session.step, watch.patience = step, patience
+    watch.patience = patience
     start, history, updates = (built(scenario[part]) for part in ("start", "history", "updates"))
     if any(it is UNBUILT for it in (start, history, updates)):
         return None
-    state = fold(session, start, history, on_copies=False)
+    state = fold(session.expression(step), start, history)
     reply: dict[str, Any] = {"state": values.encode(state), "outcomes": [], "operands": [], "effects": []}
     results = []
 
-    def evaluate(text: str, operands: list[Any], on_copies: bool) -> None:
+    def evaluate(code: str, operands: list[Any]) -> None:
         watch.progress += 1
         try:
-            value = session.expression(text, on_copies)(*operands)
+            value = session.expression(code)(*operands)
         except BaseException as error:
             # After a hang, the other expressions would only hang again.
             copies = len(expressions) - len(reply["outcomes"]) if isinstance(error, FATAL) else 1
@@ -38,14 +38,12 @@ def probe(
         operands = [values.fresh(it) for it in (state, *updates)]
         before, variables = values.encode(operands), session.outside.snapshot()
         guard.effects.clear()
-        evaluate(expressions[0], operands, on_copies=False)
-        reply["effects"] = [
-            {"does": does, "location": guard.innermost(stack, session.owns)} for does, stack, _ in guard.effects[:4]
-        ]
+        evaluate(expressions[0], operands)
+        reply["effects"] = [effect.described(session.owns) for effect in guard.effects[:4]]
         reply["operands"] = list(zip(before, values.encode(operands), strict=True))
         after_one = session.outside.snapshot()
     while len(reply["outcomes"]) < len(expressions):
-        evaluate(expressions[len(reply["outcomes"])], [state, *updates], on_copies=True)
+        evaluate(expressions[len(reply["outcomes"])], [state, *updates])
     if mode == "watched" and after_one != variables:
         after_two = session.outside.snapshot()
         changed = [key for key, value in after_one.items() if variables.get(key) != value]

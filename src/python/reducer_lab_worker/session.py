@@ -33,14 +33,10 @@ class Session:
     def begin(self, program: dict[str, Any]) -> None:
         self.program = program
         self.owned: tuple[str, ...] = tuple(plan["file"] for plan in program.get("modules", []))
-        # The expression that applies one write.
-        self.step = ""
         self.coverage = Coverage(self.owns)
         self.scopes: list[dict[str, Any]] = []
         # Set once a call has changed an outside variable. Each request then starts from a fresh load.
         self.stateful = False
-        # How often each kind of exception has been pointed out.
-        self.raised: dict[object, int] = {}
         # Set once `==` has told apart two values with equal fields.
         self.compares_fields = False
 
@@ -61,7 +57,7 @@ class Session:
             return state
 
         self.names: dict[str, Any] = {"f": self.reducer, "reload": reload, "invariant": invariant, "copy": values.fresh}
-        self.expressions: dict[tuple[str, bool], Callable[..., Any]] = {}
+        self.expressions: dict[str, Callable[..., Any]] = {}
         self.outside = Outside(self.reducer, self.slices.modules.values())
         self.at_load = self.outside.snapshot()
 
@@ -72,11 +68,10 @@ class Session:
             self.load()
         guard.effects.clear()
 
-    def expression(self, text: str, on_copies: bool) -> Callable[..., Any]:
-        if (text, on_copies) not in self.expressions:
-            code = re.sub(r"\b[sabc]\b", r"copy(\g<0>)", text) if on_copies else text
-            self.expressions[text, on_copies] = eval(f"lambda s, a=None, b=None, c=None: {code}", self.names)
-        return self.expressions[text, on_copies]
+    def expression(self, code: str) -> Callable[..., Any]:
+        if code not in self.expressions:
+            self.expressions[code] = eval(f"lambda s, a=None, b=None, c=None: {code}", self.names)
+        return self.expressions[code]
 
     def describe_error(self, error: BaseException) -> dict[str, Any]:
         """The facts from which Rust tells a refusal from a crash."""

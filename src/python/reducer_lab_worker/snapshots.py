@@ -6,8 +6,8 @@ import io
 import itertools
 import pickle
 import types
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, is_typeddict
 
 from . import values
 
@@ -51,8 +51,8 @@ class Outside:
     def __init__(self, reducer: Any, modules: Iterable[types.ModuleType]) -> None:
         self.reducer, self.modules = reducer, list(modules)
         self.names = {module.__name__ for module in self.modules}
-        # Modules, and libraries' functions and classes, by identity. A star import brings hundreds.
-        self.foreign: dict[int, Any] = {}
+        # For each owner, the names of modules and of libraries' functions and classes. A star import brings hundreds.
+        self.foreign: dict[int, set[str]] = {}
 
     def owns(self, thing: Any) -> bool:
         return getattr(thing, "__module__", None) in self.names or thing is types.SimpleNamespace
@@ -66,31 +66,31 @@ class Outside:
             if id(owner) in seen:
                 continue
             seen.add(id(owner))
-            for name, value in variables(owner):
-                if id(value) in self.foreign:
-                    continue
-                if isinstance(value, (functools.partial, types.MethodType)) or (callable(value) and self.owns(value)):
+            foreign = self.foreign.setdefault(id(owner), set())
+            names = variables(owner)
+            for name in sorted(names.keys() - foreign):
+                value = names[name]
+                if name.startswith(("__", "_abc")):
+                    foreign.add(name)
+                elif isinstance(value, (functools.partial, types.MethodType)) or (callable(value) and self.owns(value)):
                     pending.append(value)
                 elif callable(value) or isinstance(value, types.ModuleType):
-                    self.foreign[id(value)] = value
+                    foreign.add(name)
                 else:
                     prints[id(owner), name] = fingerprint(value, self.owns)
         return prints
 
 
-def variables(owner: Any) -> list[tuple[str, Any]]:
-    if isinstance(owner, functools.partial):
-        return [("function", owner.func), ("arguments", owner.args), *owner.keywords.items()]
-    if isinstance(owner, types.MethodType):
-        return [("function", owner.__func__), *variables(owner.__self__)]
-    found = [
-        (name, it) for name, it in getattr(owner, "__dict__", {}).items() if name[:2] != "__" and name[:4] != "_abc"
-    ]
-    if isinstance(owner, type) and (values.is_model(owner) or hasattr(owner, "_member_map_")):
-        return []
+def variables(owner: Any) -> Mapping[str, Any]:
     if isinstance(owner, types.FunctionType):
-        found += bound_names(owner).items()
-    return found
+        return vars(owner) | bound_names(owner)
+    if isinstance(owner, functools.partial):
+        return {"function": owner.func, "arguments": owner.args, **owner.keywords}
+    if isinstance(owner, types.MethodType):
+        return {"function": owner.__func__, **variables(owner.__self__)}
+    if isinstance(owner, type) and (values.is_model(owner) or hasattr(owner, "_member_map_") or is_typeddict(owner)):
+        return {}
+    return getattr(owner, "__dict__", {})
 
 
 def bound_names(function: types.FunctionType) -> dict[str, Any]:

@@ -125,7 +125,6 @@ class Encoder:
 
     def part(self, value: Any, depth: int) -> Any:
         kind = type(value)
-        self.parts_left -= 1
         if kind is str:
             return value if len(value) <= MAX_TEXT else f"{value[:MAX_TEXT]}… ({len(value)} characters)"
         if value is None or kind is bool:
@@ -135,13 +134,19 @@ class Encoder:
         if kind is float:
             return value if math.isfinite(value) else {"$float": repr(value)}
         depth += 1
-        if depth > MAX_DEPTH or self.parts_left < 0 or (kind in (list, tuple, set, dict) and len(value) > MAX_PARTS):
+        self.parts_left -= len(value) if kind in (list, dict, tuple, set) else 1
+        if depth > MAX_DEPTH or self.parts_left < 0:
             return {"$constant": "..."}
         if kind is list:
-            return [self.part(item, depth) for item in value]
+            return [it if type(it) is str and len(it) <= MAX_TEXT else self.part(it, depth) for it in value]
         if kind is dict:
-            if all(type(key) is str and key[:1] != "$" for key in value):
-                return {key: self.part(item, depth) for key, item in value.items()}
+            entries = {
+                key: it if type(it) is str and len(it) <= MAX_TEXT else self.part(it, depth)
+                for key, it in value.items()
+                if type(key) is str and key[:1] != "$"
+            }
+            if len(entries) == len(value):
+                return entries
             return {"$map": [[self.part(key, depth), self.part(item, depth)] for key, item in value.items()]}
         if kind is tuple or kind is set:
             return {f"${kind.__name__}": [self.part(item, depth) for item in value]}

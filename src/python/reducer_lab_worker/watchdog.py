@@ -6,7 +6,7 @@ import resource
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager, suppress
 from types import FrameType
 
@@ -24,10 +24,12 @@ class Watch:
     """Whoever runs user code raises `progress` before each call, and sets `patience` in seconds."""
 
     progress = 0
+    # What a batch of calls has given so far, which is progress too.
+    results: Sized = ()
     patience = 0.0
     ticks = 0
     busy = False
-    last_progress = 0
+    last_progress = (0, 0)
     last_change = 0.0
 
 
@@ -47,9 +49,9 @@ def start(replies: int) -> None:
         watch.ticks += 1
         if watch.ticks % HEARTBEAT_TICKS == 0:
             os.write(replies, b"\n")
-        now = time.monotonic()
-        if watch.progress != watch.last_progress or not watch.patience or is_importing(frame):
-            watch.last_progress, watch.last_change = watch.progress, now
+        now, progress = time.monotonic(), (watch.progress, len(watch.results))
+        if progress != watch.last_progress or not watch.patience or is_importing(frame):
+            watch.last_progress, watch.last_change = progress, now
         elif now - watch.last_change > watch.patience:
             watch.last_change = now
             raise Hang

@@ -58,7 +58,7 @@ impl RunningGraph<'_> {
             GraphReport { name: self.name.clone(), runs: vec![baseline.runs[0].clone()], ..GraphReport::default() };
         shown
             .undecided
-            .extend(paused.then(|| "the run paused at an interrupt, so the steps after it were not tried".into()));
+            .extend(paused.then(|| "the run paused at an interrupt, so the steps after it were not tried. Threads that have been resumed can be refolded with --checkpoints".into()));
         let steady = baseline.steady_steps();
         if steady < baseline.runs[0].steps.len() {
             shown.undecided.push(format!("from step {steady} on, two runs in the same order take different routes"));

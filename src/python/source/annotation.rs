@@ -8,6 +8,7 @@ use super::bindings::suites;
 use super::module::At;
 use super::names::{Symbol, dotted};
 use super::project::Project;
+use crate::project::Misfit;
 
 /// Aliases nested deeper than this are circular.
 const MAX_NESTING: usize = 12;
@@ -27,8 +28,8 @@ pub(crate) enum Channel<'p> {
     Plain,
     /// `certain` is false for a library's callable, which may be there for another purpose.
     Reduced { reducer: At<'p, Expr>, batch: bool, certain: bool },
-    /// A reducer is named, but LangGraph will not use it. `why` completes "The reducer …".
-    Lost { reducer: At<'p, Expr>, why: String, certain: bool },
+    /// A reducer is named, but LangGraph will not use it.
+    Lost { reducer: At<'p, Expr>, why: Misfit, certain: bool },
     /// Another kind of channel, a managed value, or something that source alone cannot tell.
     Other,
 }
@@ -47,7 +48,7 @@ impl Project {
     pub(super) fn declaration<'p>(&'p self, annotation: At<'p, Expr>) -> Declaration<'p> {
         let (value_type, notes) = self.flatten(annotation, MAX_NESTING);
         let kinds: Vec<Note<'p>> = notes.iter().map(|&note| self.note(note)).collect();
-        let lost = |reducer, why: String, certain| Channel::Lost { reducer, why, certain };
+        let lost = |reducer, why, certain| Channel::Lost { reducer, why, certain };
         let channel = kinds.iter().find_map(|kind| if let Note::Channel(it) = kind { Some(it.clone()) } else { None });
         let misplaced = || notes.iter().zip(&kinds).find(|(_, kind)| matches!(kind, Note::Callable(Some(2))));
         let channel = channel.unwrap_or_else(|| match (notes.last(), kinds.last()) {
@@ -57,24 +58,22 @@ impl Project {
                         .external()
                         .is_some_and(|(package, name)| package == "builtins" && WITHOUT_SIGNATURE.contains(&name)) =>
                 {
-                    lost(last, "has no signature, so LangGraph rejects it; wrap it in a lambda".into(), false)
+                    lost(last, Misfit::NoSignature, false)
                 }
-                (Symbol::Function(function), _) if function.is_async => {
-                    lost(last, "is async, so the state would hold a coroutine".into(), false)
-                }
-                (_, Some(count)) if *count != 2 => lost(
-                    last,
-                    format!("has {count} positional parameters, and LangGraph rejects any number but 2"),
-                    false,
-                ),
+                (Symbol::Function(function), _) if function.is_async => lost(last, Misfit::Async("coroutine"), false),
+                (_, Some(count)) if *count != 2 => lost(last, Misfit::Parameters(*count), false),
                 _ => Channel::Reduced { reducer: last, batch: false, certain: count.is_some() },
             },
             (Some(&last), Some(Note::Doubtful)) => Channel::Reduced { reducer: last, batch: false, certain: false },
             _ => match (misplaced(), notes.iter().find(|&&note| self.names_a_reducer(note))) {
-                (Some((&reducer, _)), _) => {
-                    lost(reducer, "is not the last item of `Annotated`, so LangGraph ignores it".into(), true)
+                (Some((&reducer, _)), _) => lost(
+                    reducer,
+                    Misfit::Hidden("is not the last item of `Annotated`, so LangGraph ignores it".into()),
+                    true,
+                ),
+                (_, Some(&text)) => {
+                    lost(text, Misfit::Hidden("is a string, not a function, so LangGraph ignores it".into()), false)
                 }
-                (_, Some(&text)) => lost(text, "is a string, not a function, so LangGraph ignores it".into(), false),
                 _ => self.buried(value_type, MAX_NESTING).unwrap_or(Channel::Plain),
             },
         });
@@ -167,7 +166,7 @@ impl Project {
             }) {
                 Some(reducer) => {
                     let why = format!("is inside `{wrapper}`, and LangGraph only looks at the outermost `Annotated`");
-                    Some(Channel::Lost { reducer, why, certain: true })
+                    Some(Channel::Lost { reducer, why: Misfit::Hidden(why), certain: true })
                 }
                 None => self.buried(inner, depth.checked_sub(1)?),
             }

@@ -1,5 +1,6 @@
 //! The user's modules: each parsed once, and found by what an import statement spells.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use elsa::sync::{FrozenMap, FrozenVec};
@@ -7,8 +8,8 @@ use ruff_python_ast::{Expr, Stmt};
 use ruff_python_stdlib::sys::is_known_standard_library;
 
 use super::module::{At, Module};
+use crate::project::text::read_source;
 
-const MAX_FILE_BYTES: u64 = 8 << 20;
 /// These always come from the environment. A second copy of their classes would break `isinstance`.
 const NEVER_SLICED: [&str; 5] = ["langgraph", "langchain", "langchain_core", "pydantic", "typing_extensions"];
 const INSTALL_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
@@ -16,11 +17,16 @@ const INSTALL_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
 /// A line, and why the file cannot be used.
 pub(crate) type Unreadable = (u32, String);
 
+/// The importing file, the number of dots, the module, and the member.
+type Import = (OsString, u32, String, Option<String>);
+
 #[derive(Default)]
 pub(crate) struct Project {
     /// Folders that imports may start from, besides those around the importing file.
     pub roots: Vec<PathBuf>,
     modules: FrozenMap<PathBuf, Box<Result<Module, Unreadable>>>,
+    /// Where each import leads, since following code asks again and again.
+    imports: FrozenMap<Import, Box<Option<PathBuf>>>,
     quoted: FrozenVec<Box<Expr>>,
 }
 
@@ -35,11 +41,7 @@ impl Project {
     }
 
     pub fn module(&self, path: &Path) -> Result<&Module, &Unreadable> {
-        let read = || match path.metadata() {
-            Ok(found) if found.is_dir() => Ok(String::new()),
-            Ok(found) if found.len() > MAX_FILE_BYTES => Err((1, "it is larger than the limit of 8 MiB".into())),
-            _ => std::fs::read(path).map(|it| String::from_utf8_lossy(&it).into()).map_err(|it| (1, it.to_string())),
-        };
+        let read = || if path.is_dir() { Ok(String::new()) } else { read_source(path).map_err(|why| (1, why)) };
         match self.modules.get(path) {
             Some(known) => known.as_ref(),
             None => {
@@ -68,6 +70,12 @@ impl Project {
     /// The file or namespace folder that `from` means by `level` dots and then `dotted`, if it is the project's.
     /// A folder only counts when `member` is a module in it, since any folder can share a package's name.
     pub(super) fn locate(&self, from: &Module, level: u32, dotted: &str, member: Option<&str>) -> Option<PathBuf> {
+        let import = (from.path.clone().into(), level, dotted.into(), member.map(String::from));
+        let known = self.imports.get(&import);
+        known.unwrap_or_else(|| self.imports.insert(import, Box::new(self.search(from, level, dotted, member)))).clone()
+    }
+
+    fn search(&self, from: &Module, level: u32, dotted: &str, member: Option<&str>) -> Option<PathBuf> {
         let below = |base: &Path| {
             let folder: PathBuf = base.join(dotted.replace('.', "/")).components().collect();
             file_for(&folder).or_else(|| {

@@ -8,6 +8,7 @@ use super::annotation::{Channel, Declaration};
 use super::module::{At, Module};
 use super::names::{Symbol, dotted};
 use super::project::Project;
+use crate::project::Misfit;
 
 const MAX_ANCESTRY: usize = 16;
 /// What a subclass of `MessagesState` or `AgentState` inherits.
@@ -178,7 +179,7 @@ impl Project {
             let base = if owner == schema.name { "its base class" } else { &format!("`{owner}`") };
             let why =
                 format!("that {base} gives it is lost, because `{}` declares the field again without it", schema.name);
-            declaration.channel = Channel::Lost { reducer, why, certain };
+            declaration.channel = Channel::Lost { reducer, why: Misfit::Hidden(why), certain };
         }
         let (owner, module, owner_end) = (schema.name, schema.module, schema.end);
         schema.fields.push(Field { key, owner, module, line: annotation.line(), owner_end, declaration, default });
@@ -198,7 +199,7 @@ impl<'p> Field<'p> {
 
     /// Whether its reducer is one that LangGraph cannot call.
     pub fn is_rejected(&self) -> bool {
-        matches!(&self.declaration.channel, Channel::Lost { why, .. } if why.contains("rejects") || why.contains("async"))
+        matches!(&self.declaration.channel, Channel::Lost { why, .. } if !matches!(why, Misfit::Hidden(_)))
     }
 
     /// The default, seen through `field(...)` and `Field(...)`.

@@ -1,0 +1,83 @@
+"""Calls into user code, which may raise, hang or give values that cannot be compared."""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import values
+from .watchdog import Hang, watch
+
+FATAL = (Hang, MemoryError, SystemExit)
+
+
+class NoValue:
+    """Stands where there is no value, and equals nothing."""
+
+    def __init__(self, kind: str) -> None:
+        # The exception's class and line.
+        self.kind = kind
+
+    def __eq__(self, _: object) -> bool:
+        return False
+
+
+UNBUILT = NoValue("")
+
+
+class Stuck(Exception):
+    """The call at `position` hung or ran out of memory, so there is no point in going on."""
+
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+
+def built(data: Any) -> Any:
+    watch.progress += 1
+    try:
+        return values.decode(data)
+    except Exception:
+        return UNBUILT
+
+
+def fold(step: Callable[..., Any], state: Any, history: list[Any]) -> Any:
+    """The state after `history`. A write that raises is passed over."""
+    for update in history:
+        watch.progress += 1
+        try:
+            state = step(state, update)
+        except MemoryError:
+            raise
+        except Exception:
+            continue
+    return state
+
+
+def equal(left: Any, right: Any) -> bool:
+    try:
+        return bool(left == right)
+    except Exception:
+        return False
+
+
+def each(function: Callable[..., Any], columns: list[list[Any]]) -> list[Any]:
+    """The result of `function` for each row. The loop runs in C, since one in Python costs as much as a reducer."""
+    results: list[Any] = []
+    watch.progress += 1
+    watch.results, pending, count = results, map(function, *columns), len(columns[0])
+    while len(results) < count:
+        try:
+            results.extend(pending)
+        except FATAL:
+            raise Stuck(len(results)) from None
+        except BaseException as error:
+            results.append(NoValue(f"{type(error).__name__}:{innermost_line(error)}"))
+        else:
+            # `extend` takes this exception for the end of the rows.
+            results += [NoValue("StopIteration")] if len(results) < count else []
+    return results
+
+
+def innermost_line(error: BaseException) -> int:
+    place = error.__traceback__
+    while place and place.tb_next:
+        place = place.tb_next
+    return place.tb_lineno if place else 0
