@@ -1,8 +1,11 @@
 //! reducer-lab beside its peers. `cargo bench` times each pair in one run, and prints the ratios.
 
+mod draws;
 #[path = "../../tests/support/environment.rs"]
 mod environment;
 mod faults;
+#[path = "../../tests/support/planted.rs"]
+mod planted;
 mod rates;
 mod rust_reducers;
 mod schedules;
@@ -14,5 +17,5 @@ fn main() {
     faults::measure(&mut rates);
     schedules::measure(&mut rates);
     workers::measure(&mut rates);
-    rates.print_ratios();
+    rates.print();
 }

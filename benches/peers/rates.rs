@@ -19,6 +19,7 @@ pub struct Rates {
     criterion: Criterion,
     per_second: HashMap<String, f64>,
     ratios: Vec<[String; 2]>,
+    shares: Vec<String>,
 }
 
 fn cpu_time() -> Duration {
@@ -34,7 +35,12 @@ impl Rates {
             .sample_size(10)
             .warm_up_time(Duration::from_millis(200))
             .measurement_time(Duration::from_secs(1));
-        Self { criterion: brief.configure_from_args(), per_second: HashMap::new(), ratios: Vec::new() }
+        Self {
+            criterion: brief.configure_from_args(),
+            per_second: HashMap::new(),
+            ratios: Vec::new(),
+            shares: Vec::new(),
+        }
     }
 
     /// `work` is given a fresh seed each time, and returns how many units it did.
@@ -63,6 +69,10 @@ impl Rates {
             });
         });
         group.finish();
+        self.record(name, units, total);
+    }
+
+    pub fn record(&mut self, name: &str, units: usize, total: Duration) {
         self.per_second.extend((units > 0).then(|| (name.into(), units as f64 / total.as_secs_f64())));
     }
 
@@ -70,11 +80,18 @@ impl Rates {
         self.ratios.push([ours.into(), theirs.into()]);
     }
 
-    pub fn print_ratios(&self) {
+    /// Notes how many of `runs` found their fault.
+    pub fn share(&mut self, name: &str, runs: impl Iterator<Item = bool>) {
+        let (found, all) = runs.fold((0, 0), |(found, all), is_found| (found + usize::from(is_found), all + 1));
+        self.shares.push(format!("| {name} | {found} of {all} | {}% |", 100 * found / all));
+    }
+
+    pub fn print(&self) {
+        println!("\n| At default settings | Found | Share |\n|---|--:|--:|\n{}", self.shares.join("\n"));
         println!("\n| Measured | Per second | Against | Per second | Ratio |\n|---|--:|---|--:|--:|");
         for [ours, theirs] in &self.ratios {
             if let Some((a, b)) = self.per_second.get(ours).zip(self.per_second.get(theirs)) {
-                println!("| {ours} | {a:.0} | {theirs} | {b:.0} | {:.2} |", a / b);
+                println!("| {ours} | {a:.1} | {theirs} | {b:.1} | {:.2} |", a / b);
             }
         }
     }

@@ -3,20 +3,19 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::hint::black_box;
+use std::sync::{Arc, Mutex};
 
-use proptest::prelude::*;
-use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, TestRunner};
 use quickcheck::{Arbitrary, Gen};
 use reducer_lab::{Data, Reducer};
 
+use crate::draws::{Draw, KEYS};
 use crate::rates::{Clock, Rates};
 
 const CASES: usize = 50_000;
+const SAMPLE_EVERY: usize = 499;
 const TRIPLES: u32 = 5_000;
-const KEYS: [&str; 12] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
-
-pub type List = Vec<String>;
+type List = Vec<String>;
 type Map = BTreeMap<String, (String, i32)>;
 
 thread_local!(static CALLS: Cell<usize> = const { Cell::new(0) });
@@ -35,10 +34,6 @@ fn unique(old: &List, new: &List) -> List {
     all
 }
 
-pub fn key() -> impl Strategy<Value = String> + Clone {
-    prop::sample::select(&KEYS[..]).prop_map(String::from)
-}
-
 fn pooled(generator: &mut Gen) -> impl Iterator<Item = (String, (String, i32))> {
     let key = |generator: &mut Gen| generator.choose(&KEYS).unwrap().to_string();
     (0..<usize as Arbitrary>::arbitrary(generator) % 9)
@@ -51,13 +46,7 @@ fn calls(work: impl FnOnce()) -> usize {
     rayon::broadcast(|_| CALLS.take()).into_iter().sum()
 }
 
-fn compare<T: Data + std::fmt::Debug, S: Strategy<Value = T>>(
-    rates: &mut Rates,
-    kind: &str,
-    f: fn(&T, &T) -> T,
-    strategy: fn() -> S,
-    draw: fn(&mut Gen) -> T,
-) {
+fn compare<T: Data + Draw>(rates: &mut Rates, kind: &str, f: fn(&T, &T) -> T, draw: fn(&mut Gen) -> T) {
     let laws = |s: &T, a: &T, b: &T| {
         let after = f(s, a);
         assert!(f(&after, b) == f(s, &f(a, b)) && f(&after, a) == after);
@@ -70,18 +59,25 @@ fn compare<T: Data + std::fmt::Debug, S: Strategy<Value = T>>(
     rates.measure(&ours, Clock::OneCore, check);
     rates.measure(&two_cores, Clock::Elapsed(2), check);
 
-    let mut runner = TestRunner::deterministic();
-    let ready: Vec<T> = (0..TRIPLES + 2).map(|_| strategy().new_tree(&mut runner).unwrap().current()).collect();
+    // The bare loop makes a sample of the very calls that a check makes, and nothing else.
+    let sample = Arc::new(Mutex::new(Vec::new()));
+    let recorded = sample.clone();
+    let recording = move |a: &T, b: &T| {
+        recorded.lock().unwrap().extend(CALLS.get().is_multiple_of(SAMPLE_EVERY).then(|| (a.clone(), b.clone())));
+        f(a, b)
+    };
+    calls(|| Reducer::new("recorded", recording).cases(CASES).assert_holds());
+    let ready = sample.lock().unwrap().clone();
     rates.measure(&bare, Clock::OneCore, |_| {
-        calls(|| black_box(&ready).windows(3).for_each(|it| laws(&it[0], &it[1], &it[2])))
+        calls(|| ready.iter().cycle().take(CASES).for_each(|(a, b)| drop(black_box(f(a, b)))))
     });
     rates.measure(&proptest, Clock::OneCore, |_| {
         let mut runner = TestRunner::new(Config { cases: TRIPLES, failure_persistence: None, ..Config::default() });
-        let test = |(s, a, b): (T, T, T)| {
+        let test = |[s, a, b]: [T; 3]| {
             laws(&s, &a, &b);
             Ok(())
         };
-        calls(|| runner.run(&(strategy(), strategy(), strategy()), test).unwrap())
+        calls(|| runner.run(&[(); 3].map(|()| T::strategy(true)), test).unwrap())
     });
     rates.measure(&quickcheck, Clock::OneCore, |seed| {
         let generator = &mut Gen::from_size_and_seed(8, seed);
@@ -92,18 +88,6 @@ fn compare<T: Data + std::fmt::Debug, S: Strategy<Value = T>>(
 }
 
 pub fn measure(rates: &mut Rates) {
-    compare(
-        rates,
-        "map",
-        merge,
-        || prop::collection::btree_map(key(), (key(), any::<i32>()), 0..=8),
-        |it| pooled(it).collect(),
-    );
-    compare(
-        rates,
-        "list",
-        unique,
-        || prop::collection::vec(key(), 0..=8),
-        |it| pooled(it).map(|(key, _)| key).collect(),
-    );
+    compare(rates, "map", merge, |it| pooled(it).collect());
+    compare(rates, "list", unique, |it| pooled(it).map(|(key, _)| key).collect());
 }

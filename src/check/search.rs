@@ -117,8 +117,10 @@ impl Search<'_> {
     fn screen(&self, plan: &Plan<'_>, index: usize, exploring: bool) -> Screen {
         let subject = self.inquiry.examiner.subject;
         let (round, mut random) = plan.round(index, &self.corpus);
+        let cases = round.cases(&mut random, 0);
         let open = || self.inquiry.found.trials.iter().enumerate().filter(|(_, trial)| trial.open);
-        let tasks: Vec<_> = open().map(|(_, it)| it.task(subject.profile(), &round, &mut random, exploring)).collect();
+        let tasks: Vec<_> =
+            open().map(|(_, it)| it.task(subject.profile(), &round, &cases, &mut random, exploring)).collect();
         let Screening { states, tasks: results } = subject.screen(&round, &tasks);
         let identity = round.identities(&states);
         let batches = open().zip(tasks).zip(results).map(|(((trial, _), task), screened)| {
@@ -142,7 +144,8 @@ impl Search<'_> {
                 return;
             }
             // When the worker died, every case is a suspect and the culprit may be any of them.
-            if found.trials[batch.trial].count(status, input)
+            if !found.trials[batch.trial].is_vacuous(round, batch.cases[case])
+                && found.trials[batch.trial].count(status, input)
                 && (suspects_left > 0 || status == Status::Lost)
                 && !(status == Status::Reordered && found.witnesses.contains_key(&claim))
                 && !self.inquiry.must_stop()

@@ -2,14 +2,15 @@
 
 use foldhash::HashSet;
 
-use crate::generate::{Random, Round};
+use crate::generate::{Case, Random, Round};
 use crate::law::{Claim, Equation, Law};
 use crate::subject::{Profile, Status, Task};
 
 /// A law is undecided when fewer than one case in this many could test it.
 const MIN_USEFUL_SHARE: usize = 25;
 const CHECKPOINT_STRIDE: usize = 3;
-const COLLECTED_PER_ROUND: usize = 60;
+/// A lost item needs the right state and the right update to meet.
+const COLLECTED_PER_ROUND: usize = 64;
 
 pub(super) struct Trial {
     pub claim: Claim,
@@ -86,28 +87,32 @@ impl Trial {
         distinct >= cases || is_exhausted || is_minor || attempted == 0
     }
 
-    /// While `exploring`, the task also gathers what the rules and the coverage need.
-    pub fn task(&self, profile: &Profile, round: &Round, random: &mut Random, exploring: bool) -> Task<'_> {
-        // `None` stands in for an empty state, so that is what it is compared with.
-        let states = if self.claim.is_about_a_missing_state() { 1 } else { usize::MAX };
-        let mut cases = round.cases(random, self.equation.arity(), states);
-        match self.claim {
-            Claim::Commutative if round.updates.len() > 1 => cases.retain(|case| case[1] != case[2]),
+    /// Most tasks take the `shared` cases, so that they can share calls. While `exploring`, a task also gathers
+    /// what the rules and the coverage need.
+    pub fn task(
+        &self,
+        profile: &Profile,
+        round: &Round,
+        shared: &[Case],
+        random: &mut Random,
+        exploring: bool,
+    ) -> Task<'_> {
+        let watch = self.watches_calls();
+        let collects = watch && exploring && round.distinct && self.equation.arity() == 1;
+        let cases = match &self.claim {
+            _ if collects => round.cases(random, COLLECTED_PER_ROUND),
+            // `None` stands in for an empty state, so that is what it is compared with.
+            claim if claim.is_about_a_missing_state() => round.updates_alone(),
+            _ if self.equation.arity() == 0 => round.states_alone(),
             Claim::Associative if !profile.batch => {
                 let is_state: Vec<bool> =
                     round.updates.iter().map(|it| profile.domain.states.shape.admits(it)).collect();
-                cases.retain(|case| is_state[case[1]]);
+                shared.iter().filter(|case| is_state[case[1]]).copied().collect()
             }
             // Serialising is slow, and a type that a checkpoint changes shows in most cases.
-            Claim::SurvivesCheckpoint => cases = cases.into_iter().step_by(CHECKPOINT_STRIDE).collect(),
-            Claim::Deterministic if self.equation.arity() == 1 => {
-                cases.retain(|case| !round.neighbours.contains(case));
-                cases.extend(&round.neighbours);
-            }
-            _ => {}
-        }
-        let watch = self.watches_calls();
-        let collects = watch && exploring && round.distinct && self.equation.arity() == 1;
+            Claim::SurvivesCheckpoint => shared.iter().step_by(CHECKPOINT_STRIDE).copied().collect(),
+            _ => shared.into(),
+        };
         Task {
             equation: &self.equation,
             cases,
@@ -115,6 +120,11 @@ impl Trial {
             trace: exploring && (watch || self.is_about_none()),
             collect: if collects { COLLECTED_PER_ROUND } else { 0 },
         }
+    }
+
+    /// Whether both sides are spelt the same in this case, although the round has others where they are not.
+    pub fn is_vacuous(&self, round: &Round, case: Case) -> bool {
+        matches!(self.claim, Claim::Commutative) && case[1] == case[2] && round.updates.len() > 1
     }
 
     /// Counts a case, and says whether it deserves a close look.

@@ -7,6 +7,8 @@ mod run;
 mod semantics;
 mod snapshot;
 mod task;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub(crate) use barrier::{BarrierError, Values, Write, commit_channel};

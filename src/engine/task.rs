@@ -36,7 +36,7 @@ impl<'a> Task<'a> {
     /// Writes an update, which is reduced when the step ends. A router's writes are dropped.
     pub fn write<S, U: Data>(&mut self, key: Key<S, U>, update: U) {
         let value = Datum::reusing(self.record.spare.take(), update);
- self.push(Write { channel: key.0, value, overwrites: false });
+        self.push(Write { channel: key.0, value, overwrites: false });
     }
 
     /// Writes LangGraph's `Overwrite`, which replaces the state.

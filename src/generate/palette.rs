@@ -104,8 +104,10 @@ impl Palette {
         Self { strings, first_id: 11, max_len: 2, offers_rare: false, muted: 0, ..self.clone() }
     }
 
-    /// Adds `more` strings and numbers of each kind.
+    /// Adds `more` strings and numbers of each kind, for a large round. That has room for rare alternatives
+    /// many times over, so it offers them less often.
     pub fn widen(&mut self, random: &mut Random, more: usize) {
+        self.offers_rare &= more == 0 || random.random_ratio(1, more as u32);
         for letter in LETTERS.into_iter().skip(4).take(more) {
             let number = random.random_range(-500..1_000);
             self.strings.push(letter.into());

@@ -23,8 +23,6 @@ const LENGTHS: [usize; 7] = [1, 2, 2, 3, 3, 4, 8];
 /// Just past the caps that people choose: 10, 20, 50 and 100 or 128.
 const WIDE_LENGTHS: [usize; 4] = [12, 24, 56, 130];
 const MAX_LITERAL_CAP: i128 = 2_000;
-/// A lost item needs the right state and the right update to meet.
-const DISTINCT_EXTRA_CASES: usize = 25;
 const WIDE_EVERY: usize = 6;
 
 /// Updates without repeats.
@@ -109,6 +107,11 @@ impl<'a> Plan<'a> {
         for update in draw(random, inputs, &palette, side + side / 2, None, len) {
             pool.index_of(update);
         }
+        // Items are often lost between two edits of one write.
+        let several = draw(random, inputs, &palette, if distinct { 3 * side } else { 0 }, Some(2), len);
+        for update in several.into_iter().filter(|it| it.items().is_some_and(|items| items.len() > 1)).take(side) {
+            pool.index_of(update);
+        }
         let vary = |random: &mut Random, parent: &Value| match inputs.source {
             None => palette.vary(random, &inputs.shape, parent),
             Some(_) => parent.clone(),
@@ -122,6 +125,7 @@ impl<'a> Plan<'a> {
         for position in 0..side {
             let drawn = pool.updates.len();
             let writes = if position == 0 || drawn == 0 { 0 } else { random.random_range(1..=len.min(4) + 1) };
+            let writes = if distinct { 2 * writes } else { writes };
             let history: Vec<usize> = (0..writes).map(|_| random.random_range(0..drawn)).collect();
             let recipe = Recipe { start: self.start(random, &palette, &pool.updates), history };
             states.extend((!states.contains(&recipe)).then_some(recipe));
@@ -137,7 +141,7 @@ impl<'a> Plan<'a> {
                     writes.map(|(at, it)| pool.index_of(if at == changed { vary(random, it) } else { it.clone() }));
                 let mut history: Vec<usize> = writes.collect();
                 let update = history.split_off(parent.history.len())[0];
-                neighbours.push([states.len(), update, 0, 0]);
+                neighbours.push((states.len(), update));
                 states.push(Recipe { start: parent.start.clone(), history });
             }
         }
@@ -151,15 +155,7 @@ impl<'a> Plan<'a> {
                 history.extend(bystanders.sample(random, 2));
             }
         }
-        Round {
-            operands,
-            updates,
-            states,
-            neighbours,
-            cases: cases + if distinct { DISTINCT_EXTRA_CASES } else { 0 },
-            distinct,
-            ..Round::default()
-        }
+        Round { operands, updates, states, neighbours, cases, distinct, ..Round::default() }
     }
 
     /// States of about `len` items, built from a few large writes or from many small ones.

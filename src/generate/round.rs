@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
+use rand::RngExt;
 use rand::seq::index;
 use serde::Serialize;
 
@@ -18,9 +19,9 @@ pub(crate) struct Round {
     pub updates: Vec<Value>,
     /// The first has no history.
     pub states: Vec<Recipe>,
-    /// Single calls that differ in one part from a case that reached new code.
+    /// States and updates that differ in one part from a case that reached new code.
     #[serde(skip)]
-    pub neighbours: Vec<Case>,
+    pub(super) neighbours: Vec<(usize, usize)>,
     /// How many of the updates may stand in a case. The rest only build states.
     #[serde(skip)]
     pub(super) operands: usize,
@@ -43,14 +44,31 @@ pub(crate) struct Recipe {
 }
 
 impl Round {
-    /// Different cases with `arity` updates each, simplest states first.
-    pub fn cases(&self, random: &mut Random, arity: usize, states: usize) -> Vec<Case> {
-        let per_state = self.operands.pow(arity as u32);
-        let total = self.states.len().min(states) * per_state;
-        let mut picks = index::sample(random, total, self.cases.min(total)).into_vec();
+    /// Different cases, simplest states first, and then the neighbours.
+    pub fn cases(&self, random: &mut Random, at_least: usize) -> Vec<Case> {
+        let wanted = self.cases.max(at_least);
+        let (operands, pairs) = (self.operands, self.states.len() * self.operands);
+        // Where there are enough pairs of a state and an update, no two cases share one.
+        let per_pair = if pairs < self.cases { operands } else { 1 };
+        let mut picks = index::sample(random, pairs * per_pair, wanted.min(pairs * per_pair)).into_vec();
         picks.sort_unstable();
-        let digit = |pick: usize, place: u32| pick % per_state / self.operands.max(1).pow(place) % self.operands.max(1);
-        picks.into_iter().map(|pick| [pick / per_state, digit(pick, 0), digit(pick, 1), digit(pick, 2)]).collect()
+        let sampled = picks.into_iter().map(|pick| {
+            let pair = pick / per_pair;
+            (pair / operands, pair % operands, (per_pair > 1).then_some(pick % per_pair))
+        });
+        let neighbours = self.neighbours.iter().map(|&(state, update)| (state, update, None));
+        let mut any = || random.random_range(0..operands);
+        sampled.chain(neighbours).map(|(s, a, b)| [s, a, b.unwrap_or_else(&mut any), any()]).collect()
+    }
+
+    /// Each state once.
+    pub fn states_alone(&self) -> Vec<Case> {
+        (0..self.states.len().min(self.cases)).map(|state| [state, 0, 0, 0]).collect()
+    }
+
+    /// Each update once, on the state that has no history.
+    pub fn updates_alone(&self) -> Vec<Case> {
+        (0..self.operands.min(self.cases)).map(|update| [0, update, 0, 0]).collect()
     }
 
     /// A function that hashes the operands of a case. `states` are those that the recipes led to, where that is known.

@@ -43,6 +43,28 @@ impl Expr {
         }
     }
 
+    /// The outermost operation, over `s`, `a` and `b`, and the expressions that those stand for.
+    #[cfg(any(feature = "cli", test))]
+    pub fn split(&self) -> (Expr, Vec<&Expr>) {
+        let state = Box::new(Expr::State);
+        match self {
+            Expr::Call(first, updates) => {
+                let operands = (0..updates.len()).map(Expr::Update).collect();
+                (Expr::Call(state, operands), [&**first].into_iter().chain(updates).collect())
+            }
+            Expr::Reload(inner) => (Expr::Reload(state), vec![inner]),
+            Expr::Checked(index, inner) => (Expr::Checked(*index, state), vec![inner]),
+            // A constant takes the state too, so that it has a value in every case.
+            Expr::None | Expr::Undefined => (self.clone(), vec![&Expr::State]),
+            Expr::State | Expr::Update(_) => (self.clone(), Vec::new()),
+        }
+    }
+
+    #[cfg(any(feature = "cli", test))]
+    pub fn mentions(&self, part: &Expr) -> bool {
+        self == part || self.split().1.iter().any(|inner| inner.mentions(part))
+    }
+
     /// How many updates the expression needs.
     pub fn arity(&self) -> usize {
         match self {

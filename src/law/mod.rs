@@ -2,6 +2,8 @@
 
 mod claim;
 mod expr;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};

@@ -4,6 +4,8 @@
 
 mod parts;
 mod simplicity;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 

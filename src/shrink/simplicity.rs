@@ -1,5 +1,7 @@
 //! What "simpler" means: fewer parts, and then plainer leaves from left to right.
 
+use std::collections::HashSet;
+
 use crate::value::Value;
 
 const PLAIN_STRINGS: [&str; 5] = ["a", "b", "c", "d", "e"];
@@ -43,7 +45,7 @@ pub(super) fn plainer_leaves(leaf: &Value) -> Vec<Value> {
         Value::Str(_) => PLAIN_STRINGS.map(Value::from).into(),
         _ => Vec::new(),
     };
-    candidates.dedup();
-    candidates.retain(|candidate| plainness(candidate) < plainness(leaf));
+    let mut seen = HashSet::new();
+    candidates.retain(|candidate| plainness(candidate) < plainness(leaf) && seen.insert(candidate.clone()));
     candidates
 }

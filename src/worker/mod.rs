@@ -6,6 +6,7 @@ mod process;
 mod protocol;
 mod remote;
 mod subject;
+mod table;
 
 pub(crate) use dialect::Dialect;
 pub(crate) use process::{Launch, stop_all};

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::table::{Comparison, Table};
 use crate::generate::Round;
 use crate::scenario::{Location, Scenario};
 use crate::value::Value;
@@ -50,28 +51,15 @@ pub(crate) enum RaisedKind {
 #[derive(Serialize)]
 pub(super) struct Screen<'a> {
     pub round: &'a Round,
-    pub tasks: Vec<ScreenTask>,
+    pub tables: Vec<Table>,
     /// The expression that applies one write of a history.
     pub step: String,
-    /// The expressions copy their operands, except for the left side of a watched task, whose operands the worker
-    /// copies and compares.
+    /// The formulas copy their operands, except for watched ones, whose operands the worker copies and compares.
     pub on_copies: bool,
     pub shows_states: bool,
     pub patience: f64,
     /// After this long, the cases that remain are left out.
     pub seconds: f64,
-}
-
-#[derive(Serialize)]
-pub(super) struct ScreenTask {
-    pub sides: [String; 2],
-    /// For each operand, its index in the pool in every case.
-    pub cases: Vec<Vec<usize>>,
-    /// The runs of cases to do at a time: the first, the end, and whether to look for changes in the pool afterwards.
-    pub chunks: Vec<(usize, usize, bool)>,
-    pub watch: bool,
-    pub trace: bool,
-    pub collect: usize,
 }
 
 #[derive(Deserialize)]
@@ -83,6 +71,7 @@ pub(super) struct ScreenReply {
 
 #[derive(Deserialize)]
 pub(super) struct TaskReply {
+    pub task: Comparison,
     /// One letter for each case.
     pub statuses: String,
     pub raised: Vec<(usize, String)>,

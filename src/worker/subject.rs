@@ -1,11 +1,11 @@
 //! A reducer that lives in a worker, as the checker sees it.
 
-use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::dialect::Dialect;
-use super::protocol::{ProbeReply, ProbeRequest, RaisedKind, Screen, ScreenReply, ScreenTask};
+use super::protocol::{ProbeReply, ProbeRequest, RaisedKind, Screen, ScreenReply};
 use super::remote::{Fault, Remote};
+use super::table::{Calling, tables};
 use crate::generate::Round;
 use crate::law::{Claim, Expr};
 use crate::scenario::Location;
@@ -15,18 +15,6 @@ use crate::subject::{Effect, Mode, Probe, Probed, Profile, Screened, Screening, 
 const PATIENCE: f64 = 2.0;
 const HURRIED_PATIENCE: f64 = 0.1;
 const SECONDS_PER_SCREENING: f64 = 1.0;
-/// Chunks start small, so that a slow reducer is stopped in time.
-const CHUNK_SIZES: [usize; 4] = [4, 16, 64, 256];
-/// A reducer that works in place is noticed after this many cases, before the pool can swell.
-const CASES_BEFORE_A_LOOK: usize = 84;
-
-/// Which operands an expression is given copies of.
-#[derive(Clone, Copy, PartialEq)]
-enum Copies {
-    None,
-    Repeats,
-    All,
-}
 
 pub(crate) struct WorkerSubject<'a, D> {
     profile: Profile,
@@ -45,32 +33,11 @@ impl<'a, D: Dialect> WorkerSubject<'a, D> {
         Self { profile, dialect, main: main.into(), twin: twin.into(), unreached: Mutex::default() }
     }
 
-    fn code(&self, expr: &Expr, copies: Copies) -> String {
-        let mut used = HashSet::new();
-        expr.code(self.profile.batch, &mut |name| match copies {
-            Copies::None => false,
-            Copies::Repeats => D::COMPARES_BY_IDENTITY && !used.insert(name),
-            Copies::All => true,
-        })
-    }
-
     fn screen_request<'r>(&self, round: &'r Round, tasks: &[Task<'_>], on_copies: bool) -> Screen<'r> {
-        let copies = if on_copies { Copies::All } else { Copies::Repeats };
-        let describe = |task: &Task<'_>| {
-            let &Task { equation, ref cases, watch, trace, collect } = task;
-            let [left, right] = &equation.0;
-            ScreenTask {
-                sides: [self.code(left, if watch { Copies::None } else { copies }), self.code(right, copies)],
-                cases: (0..=equation.arity()).map(|operand| cases.iter().map(|case| case[operand]).collect()).collect(),
-                chunks: chunks(cases.len(), watch),
-                watch,
-                trace,
-                collect,
-            }
-        };
+        let calling = Calling { batch: self.profile.batch, on_copies, copies_repeats: D::COMPARES_BY_IDENTITY };
         Screen {
             round,
-            tasks: tasks.iter().map(describe).collect(),
+            tables: tables(tasks, calling),
             step: Claim::single_call().code(self.profile.batch, &mut |name| on_copies && name != "s"),
             on_copies,
             shows_states: !round.wide,
@@ -94,16 +61,6 @@ impl<'a, D: Dialect> WorkerSubject<'a, D> {
         });
         outside.chain(variables).collect()
     }
-}
-
-fn chunks(cases: usize, watch: bool) -> Vec<(usize, usize, bool)> {
-    let (mut chunks, mut start) = (Vec::new(), 0);
-    while start < cases {
-        let end = cases.min(start + CHUNK_SIZES[chunks.len().min(CHUNK_SIZES.len() - 1)]);
-        chunks.push((start, end, watch && (end == cases || end == CASES_BEFORE_A_LOOK)));
-        start = end;
-    }
-    chunks
 }
 
 fn status(letter: u8) -> Status {
@@ -130,12 +87,14 @@ impl<D: Dialect> Subject for WorkerSubject<'_, D> {
             lock(&self.main).call::<Option<ScreenReply>>("screen.screen", self.screen_request(round, tasks, on_copies))
         };
         // Copying costs more than most reducers do, so a round runs without and is redone if the pool changed.
-        let Ok(Some(reply)) = ask(false).and_then(|reply| reply.map_or_else(|| ask(true), |it| Ok(Some(it)))) else {
+        let Ok(Some(mut reply)) = ask(false).and_then(|reply| reply.map_or_else(|| ask(true), |it| Ok(Some(it))))
+        else {
             let lost =
                 |task: &Task<'_>| Screened { statuses: vec![Status::Lost; task.cases.len()], ..Screened::default() };
             return Screening { states: Vec::new(), tasks: tasks.iter().map(lost).collect() };
         };
         *lock(&self.unreached) = reply.unreached;
+        reply.tasks.sort_by_key(|it| it.task.index);
         let screened = reply.tasks.into_iter().map(|task| Screened {
             statuses: task.statuses.bytes().map(status).collect(),
             raised: task.raised,
@@ -152,17 +111,14 @@ impl<D: Dialect> Subject for WorkerSubject<'_, D> {
             Mode::Elsewhere => (&self.twin, "elsewhere"),
         };
         // The worker copies what it watches, to compare it afterwards.
-        let copies = |position| if probe.mode == Mode::Watched && position == 0 { Copies::None } else { Copies::All };
+        let code = |(position, expr): (usize, &Expr)| {
+            expr.code(self.profile.batch, &mut |_| probe.mode != Mode::Watched || position > 0)
+        };
         let request = ProbeRequest {
             scenario: probe.scenario,
-            expressions: probe
-                .exprs
-                .iter()
-                .enumerate()
-                .map(|(position, expr)| self.code(expr, copies(position)))
-                .collect(),
+            expressions: probe.exprs.iter().enumerate().map(code).collect(),
             mode,
-            step: self.code(&Claim::single_call(), Copies::None),
+            step: Claim::single_call().render(self.profile.batch),
             patience: if probe.hurried { HURRIED_PATIENCE } else { PATIENCE },
         };
         let reply: ProbeReply = match lock(remote).call::<Option<_>>("probe.probe", request) {

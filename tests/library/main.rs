@@ -4,4 +4,6 @@ mod detection;
 mod forms;
 mod graphs;
 mod inputs;
+#[path = "../support/planted.rs"]
+mod planted;
 mod values;

@@ -3,6 +3,7 @@ const { Stopped, effects } = require("./guard.cjs");
 const { decode, encode, fingerprint, fresh, same } = require("./values.cjs");
 
 /** @typedef {import("./session.cjs").Session} Session */
+/** @typedef {{task: any, statuses: string, raised: [number, string][], novel: number[], collected: unknown[]}} Reply */
 
 class Thrown {
   /** @param {any} error */
@@ -34,8 +35,27 @@ function fold(step, start, history) {
   }, start);
 }
 
+/** @param {unknown} it */
+const isThrown = (it) => it instanceof Thrown;
+
+/** Adds one case. The lists hold the columns that ran a new line, and those that had an effect or changed an operand.
+ * @param {Reply} reply @param {any[]} row @param {number[]} novel @param {number[]} touched */
+function note(reply, row, novel, touched) {
+  const { sides, watch, collect } = reply.task;
+  const x = row[sides[0]], y = row[sides[1]], index = reply.statuses.length;
+  let status = isThrown(x) ? (isThrown(y) ? "b" : "l") : isThrown(y) ? "r" : same(x, y) ? "=" : "d";
+  if (watch) {
+    if (status === "=" && same(x, row[0])) status = "i";
+    if (touched.includes(sides[0])) status = "!";
+    if (novel.includes(sides[0])) reply.novel.push(index);
+    if (x instanceof Thrown && reply.raised.every(([, kind]) => kind !== x.kind())) reply.raised.push([index, x.kind()]);
+    if (index < collect && !isThrown(x)) reply.collected.push([index, encode(x)]);
+  }
+  reply.statuses += status;
+}
+
 /** Gives null when the pool changed, which spoils the results. @param {Session} session @param {any} request */
-async function screen(session, { round, tasks, step, on_copies: onCopies, shows_states: showsStates, seconds }) {
+async function screen(session, { round, tables, step, on_copies: onCopies, shows_states: showsStates, seconds }) {
   const deadline = performance.now() + seconds * 1000;
   const updates = round.updates.map(decode);
   const untouched = fingerprint(updates);
@@ -44,33 +64,29 @@ async function screen(session, { round, tasks, step, on_copies: onCopies, shows_
   const reached = fingerprint(states);
   const hasChanged = () => !onCopies && (fingerprint(updates) !== untouched || fingerprint(states) !== reached);
   const replies = [];
-  for (const task of tasks) {
-    const [left, right] = task.sides.map((/** @type {string} */ side) => session.expression(side));
-    const [inStates, inFirst = [], inSecond = [], inThird = []] = task.cases;
-    /** @type {{statuses: string, raised: [number, string][], novel: number[], collected: unknown[]}} */
-    const reply = { statuses: "", raised: [], novel: [], collected: [] };
-    for (const [start, end, verifies] of task.chunks) {
+  for (const { cases, chunks, formulas, tasks } of tables) {
+    const functions = formulas.map((/** @type {any} */ it) => session.expression(it.code));
+    /** @type {Reply[]} */
+    const own = tasks.map((/** @type {any} */ task) => ({ task, statuses: "", raised: [], novel: [], collected: [] }));
+    for (const [start, end, verifies] of chunks) {
       for (let index = start; index < end && (index < 4 || index % 4 > 0 || performance.now() < deadline); index++) {
-        const s = states[inStates[index]], a = updates[inFirst[index]], b = updates[inSecond[index]], c = updates[inThird[index]];
-        const given = task.watch && onCopies ? fresh([s, a, b]) : undefined;
-        const lines = session.hit.size;
-        let x = given ? attempt(left, given[0], given[1], given[2]) : attempt(left, s, a, b, c);
-        let y = attempt(right, s, a, b, c);
-        if (x instanceof Promise) [x, y] = [await x, await y];
-        let status = x instanceof Thrown ? (y instanceof Thrown ? "b" : "l") : y instanceof Thrown ? "r" : same(x, y) ? "=" : "d";
-        if (task.watch) {
-          if (status === "=" && same(x, s)) status = "i";
-          if (effects.splice(0).length > 0 || (given && fingerprint(given) !== fingerprint([s, a, b]))) status = "!";
-          if (session.hit.size > lines) reply.novel.push(index);
-          if (x instanceof Thrown && reply.raised.every(([, kind]) => kind !== x.kind())) reply.raised.push([index, x.kind()]);
-          if (index < task.collect && !(x instanceof Thrown)) reply.collected.push([index, encode(x)]);
+        const row = cases.map((/** @type {number[]} */ it, /** @type {number} */ operand) => (operand === 0 ? states : updates)[it[index]]);
+        const [novel, touched] = [/** @type {number[]} */ ([]), /** @type {number[]} */ ([])];
+        for (let position = 0; position < formulas.length; position++) {
+          const { inputs, watch } = formulas[position];
+          const operands = inputs.map((/** @type {number} */ it) => row[it]);
+          const [given, lines] = [watch && onCopies ? fresh(operands) : operands, session.hit.size];
+          const value = operands.find(isThrown) ?? attempt(functions[position], given[0], given[1], given[2]);
+          if (watch && session.hit.size > lines) novel.push(row.length);
+          if (watch && (effects.splice(0).length > 0 || (onCopies && fingerprint(given) !== fingerprint(operands)))) touched.push(row.length);
+          row.push(value instanceof Promise ? await value : value);
         }
-        reply.statuses += status;
+        for (const reply of own) note(reply, row, novel, touched);
       }
       if (verifies && hasChanged()) return null;
-      if (reply.statuses.length < end) break;
+      if (own[0].statuses.length < end) break;
     }
-    replies.push(reply);
+    replies.push(...own);
   }
   return hasChanged() ? null : { states: showsStates ? states.map(encode) : [], tasks: replies, unreached: session.unreached() };
 }

@@ -58,12 +58,14 @@ def equal(left: Any, right: Any) -> bool:
         return False
 
 
-def each(function: Callable[..., Any], columns: list[list[Any]]) -> list[Any]:
-    """The result of `function` for each row. The loop runs in C, since one in Python costs as much as a reducer."""
+def each(function: Callable[..., Any], columns: list[list[Any]]) -> tuple[list[Any], bool]:
+    """The result for each row, and whether any raised. A loop in Python would cost as much as a reducer does."""
     results: list[Any] = []
     watch.progress += 1
     watch.results, pending, count = results, map(function, *columns), len(columns[0])
+    attempts = 0
     while len(results) < count:
+        attempts += 1
         try:
             results.extend(pending)
         except FATAL:
@@ -73,7 +75,7 @@ def each(function: Callable[..., Any], columns: list[list[Any]]) -> list[Any]:
         else:
             # `extend` takes this exception for the end of the rows.
             results += [NoValue("StopIteration")] if len(results) < count else []
-    return results
+    return results, attempts > 1 or type(results[-1]) is NoValue
 
 
 def innermost_line(error: BaseException) -> int:

@@ -37,7 +37,9 @@ class Coverage:
         if missing is None:
             lines = {line for _, _, line in code.co_lines() if line and line != code.co_firstlineno}
             place = (code.co_filename, code.co_firstlineno, code.co_name)
-            missing = self.by_code[code] = self.missing.setdefault(place, set() if code.co_name == "<module>" else lines)
+            missing = self.by_code[code] = self.missing.setdefault(
+                place, set() if code.co_name == "<module>" else lines
+            )
         return self.on_line if missing else None
 
     def on_line(self, frame: FrameType, _: str, __: Any) -> Any:

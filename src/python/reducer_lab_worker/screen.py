@@ -2,8 +2,9 @@
 
 import operator
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 from . import guard, values
@@ -11,8 +12,6 @@ from .calls import UNBUILT, NoValue, Stuck, built, each, equal, fold
 from .session import Session
 from .snapshots import fingerprint
 from .watchdog import watch
-
-Columns = list[list[Any]]
 
 
 class Changed(Exception):
@@ -22,7 +21,7 @@ class Changed(Exception):
 def screen(
     session: Session,
     round: dict[str, Any],
-    tasks: list[dict[str, Any]],
+    tables: list[dict[str, Any]],
     step: str,
     on_copies: bool,
     shows_states: bool,
@@ -32,20 +31,76 @@ def screen(
     """None means that the pool changed, which spoils the results."""
     session.refresh()
     watch.patience = patience
-    replies: list[dict[str, Any]] = [{"statuses": "", "raised": [], "novel": [], "collected": []} for _ in tasks]
+    replies = [[Reply(task) for task in table["tasks"]] for table in tables]
     try:
         pool = Pool(session, round, session.expression(step), on_copies)
-        try:
-            for task, reply in zip(tasks, replies, strict=True):
-                pool.run(task, reply, time.monotonic() + seconds)
-            pool.verify()
-        except Stuck as stuck:
-            reply["statuses"] += "-" * stuck.position + "!"
-            shows_states = False
+        for table, own in zip(tables, replies, strict=True):
+            pool.fill(table, own, time.monotonic() + seconds)
+        pool.verify()
     except Changed:
         return None
-    states = [None if it is UNBUILT else values.encode(it) for it in pool.states] if shows_states else []
-    return {"states": states, "tasks": replies, "unreached": session.coverage.unreached()}
+    except Stuck as stuck:
+        for reply in own:
+            reply.statuses += "-" * stuck.position + "!"
+        shows_states = False
+    return {
+        "states": [None if it is UNBUILT else values.encode(it) for it in pool.states] if shows_states else [],
+        "tasks": [vars(reply) for own in replies for reply in own],
+        "unreached": session.coverage.unreached(),
+    }
+
+
+@dataclass
+class Column:
+    """One value for each case of a chunk."""
+
+    cells: list[Any]
+    # Whether no cell is a `NoValue`.
+    is_whole: bool
+    # The cases that ran a new line, and those that had an effect or changed their operands.
+    novel: Iterable[int] = ()
+    touched: Iterable[int] = ()
+
+
+class Reply:
+    def __init__(self, task: dict[str, Any]) -> None:
+        self.task, self.statuses = task, ""
+        self.raised: list[tuple[int, str]] = []
+        self.novel: list[int] = []
+        self.collected: list[tuple[int, Any]] = []
+
+    def add(self, columns: list[Column], compares_fields: bool) -> None:
+        (left, right), start = (columns[side] for side in self.task["sides"]), len(self.statuses)
+        letters = [
+            "=" if is_equal is True else status(x, y, compares_fields)
+            for is_equal, x, y in zip(
+                each(operator.eq, [left.cells, right.cells])[0], left.cells, right.cells, strict=True
+            )
+        ]
+        if self.task["watch"]:
+            idle = each(operator.eq, [left.cells, columns[0].cells])[0]
+            letters = [
+                "i" if it is True and letter == "=" else letter for letter, it in zip(letters, idle, strict=True)
+            ]
+            for position in left.touched:
+                letters[position] = "!"
+            self.novel += [start + position for position in left.novel]
+            wanted = enumerate(left.cells[: max(0, self.task["collect"] - start)], start)
+            self.collected += [(index, values.encode(it)) for index, it in wanted if type(it) is not NoValue]
+            for index, it in enumerate(() if left.is_whole else left.cells, start):
+                if type(it) is NoValue and it.kind and all(it.kind != kind for _, kind in self.raised):
+                    self.raised.append((index, it.kind))
+        self.statuses += "".join(letters)
+
+
+def status(x: Any, y: Any, compares_fields: bool) -> str:
+    if type(x) is type(y) is list and len(x) == len(y) and sorted(map(id, x)) == sorted(map(id, y)):
+        return "o"
+    if x is UNBUILT or y is UNBUILT:
+        return "-"
+    if raised := (type(x) is NoValue) + 2 * (type(y) is NoValue):
+        return " lrb"[raised]
+    return "=" if equal(x, y) or (compares_fields and fingerprint(x) == fingerprint(y)) else "d"
 
 
 class Pool:
@@ -65,64 +120,44 @@ class Pool:
         if any(fingerprint(pool) != before for pool, before in self.prints):
             raise Changed
 
-    def run(self, task: dict[str, Any], reply: dict[str, Any], deadline: float) -> None:
-        left, right = (self.side(code) for code in task["sides"])
-        pools = [self.states] + [self.updates] * (len(task["cases"]) - 1)
-        for start, end, verifies in task["chunks"]:
+    def fill(self, table: dict[str, Any], replies: list[Reply], deadline: float) -> None:
+        pools = [self.states] + [self.updates] * (len(table["cases"]) - 1)
+        for start, end, verifies in table["chunks"]:
             if time.monotonic() > deadline:
                 break
-            columns = [[pool[it] for it in indexes[start:end]] for pool, indexes in zip(pools, task["cases"], strict=True)]
-            lefts, touched = self.observe(left, columns, task, reply)
-            rights = each(right, columns)
-            letters = [
-                "=" if is_equal is True else self.status(x, y)
-                for is_equal, x, y in zip(each(operator.eq, [lefts, rights]), lefts, rights, strict=True)
-            ]
-            if task["watch"]:
-                idle = each(operator.eq, [lefts, columns[0]])
-                letters = ["i" if it is True and letter == "=" else letter for letter, it in zip(letters, idle, strict=True)]
-                for position in touched:
-                    letters[position] = "!"
-                self.gather(lefts, start, task["collect"], reply, "l" in letters or "b" in letters)
+            operands = zip(pools, table["cases"], strict=True)
+            columns = [Column([pool[it] for it in indexes[start:end]], self.is_whole) for pool, indexes in operands]
+            for formula in table["formulas"]:
+                columns.append(self.compute(formula, [columns[index] for index in formula["inputs"]]))
             if verifies:
                 self.verify()
-            reply["statuses"] += "".join(letters)
+            for reply in replies:
+                reply.add(columns, self.session.compares_fields)
 
-    def side(self, code: str) -> Callable[..., Any]:
-        function = self.session.expression(code)
-        return function if self.is_whole else lambda *row: UNBUILT if any(it is UNBUILT for it in row) else function(*row)
-
-    def observe(
-        self, left: Callable[..., Any], columns: Columns, task: dict[str, Any], reply: dict[str, Any]
-    ) -> tuple[list[Any], list[int]]:
-        """The left side's results, and the positions of calls that had an effect or changed their operands."""
-        given = columns
-        if task["watch"] and self.on_copies:
-            given = [[it if it is UNBUILT else values.fresh(it) for it in column] for column in columns]
+    def compute(self, formula: dict[str, Any], inputs: list[Column]) -> Column:
+        function, is_whole = self.session.expression(formula["code"]), all(it.is_whole for it in inputs)
+        given = originals = [it.cells for it in inputs]
+        if formula["watch"] and self.on_copies:
+            given = [[it if type(it) is NoValue else values.fresh(it) for it in cells] for cells in originals]
         guard.effects.clear()
         novel: list[int] = []
-        with self.session.coverage.tracing(novel) if task["trace"] else nullcontext():
-            lefts = each(left, given)
-        reply["novel"] += [len(reply["statuses"]) + position for position in dict.fromkeys(novel)]
+        with self.session.coverage.tracing(novel) if formula["trace"] else nullcontext():
+            cells, has_raised = each(function if is_whole else passing_gaps(function), given)
         touched = [effect.position for effect in guard.effects]
-        if given is not columns:
-            rows = enumerate(zip(zip(*given, strict=True), zip(*columns, strict=True), strict=True))
+        if given is not originals:
+            rows = enumerate(zip(zip(*given, strict=True), zip(*originals, strict=True), strict=True))
             touched += [position for position, (after, before) in rows if fingerprint(after) != fingerprint(before)]
-        return lefts, [position for position in touched if position < len(lefts)]
+        # A thread that the reducer started may act after the last call.
+        return Column(
+            cells, is_whole and not has_raised, dict.fromkeys(novel), [it for it in touched if it < len(cells)]
+        )
 
-    def status(self, x: Any, y: Any) -> str:
-        if x is UNBUILT:
-            return "-"
-        if raised := (type(x) is NoValue) + 2 * (type(y) is NoValue):
-            return " lrb"[raised]
-        if type(x) is type(y) is list and len(x) == len(y) and sorted(map(id, x)) == sorted(map(id, y)):
-            return "o"
-        return "=" if equal(x, y) or (self.session.compares_fields and fingerprint(x) == fingerprint(y)) else "d"
 
-    def gather(self, lefts: list[Any], start: int, collect: int, reply: dict[str, Any], has_raised: bool) -> None:
-        for index, result in enumerate(lefts[: max(0, collect - start)], start):
-            if type(result) is not NoValue:
-                reply["collected"].append((index, values.encode(result)))
-        for index, result in enumerate(lefts if has_raised else (), start):
-            if type(result) is NoValue and result.kind and all(result.kind != kind for _, kind in reply["raised"]):
-                reply["raised"].append((index, result.kind))
+def passing_gaps(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*row: Any) -> Any:
+        for operand in row:
+            if type(operand) is NoValue:
+                return operand
+        return function(*row)
+
+    return call
