@@ -176,12 +176,19 @@ fn obstacle(found: &Findings, profile: &Profile) -> Option<(String, String)> {
         Some(("it never returns a state".into(), FIX_FIRST.into()))
     } else if found.halted || calls.is_hollow() {
         Some(few_cases(found, profile))
+    } else if calls.is_idle() && profile.domain.updates.shape.alternatives().into_iter().any(is_always_empty) {
+        let reason = "no item of an update can be built, as its type is abstract or nests more than 14 classes";
+        Some((reason.into(), better_inputs(profile).into()))
     } else if calls.is_idle() && (profile.compiled || !found.unreached.is_empty()) {
         // With every line run, a reducer that keeps its first value has been tested in full.
         Some(("no update changed the state".into(), better_inputs(profile).into()))
     } else {
         None
     }
+}
+
+fn is_always_empty(shape: &Shape) -> bool {
+    matches!(shape, Shape::Seq(_, item) | Shape::Map(_, item) if !item.is_inhabited())
 }
 
 fn few_cases(found: &Findings, profile: &Profile) -> (String, String) {

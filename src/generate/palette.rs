@@ -22,6 +22,10 @@ const FLOATS: [f64; 10] = [0.0, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 2.5, -1.5, 100.0];
 const TEXT_LIMITS: RangeInclusive<i128> = 4..=10_000;
 /// The most parts that one value gets, so that deep types stay small.
 const PARTS_PER_ITEM: usize = 24;
+/// Required fields are drawn whatever the budget. A list of such items ends after these, or, if it is to have a
+/// certain length, once it is this many parts over.
+const ITEMS_IN_ANY_CASE: usize = 3;
+const MAX_OVERDRAFT: isize = 10_000;
 
 /// How a round's values are spread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,7 +143,7 @@ impl Palette {
 
     /// A value of `shape`. Its outermost collections get `len` items, if that is given.
     pub fn draw(&self, random: &mut Random, shape: &Shape, len: Option<usize>) -> Value {
-        let mut budget = PARTS_PER_ITEM * len.unwrap_or(self.max_len).max(4);
+        let mut budget = (PARTS_PER_ITEM * len.unwrap_or(self.max_len).max(4)).cast_signed();
         self.value(random, shape, Place { field: "", depth: 0, len }, &mut budget)
     }
 
@@ -163,8 +167,8 @@ impl Palette {
         }
     }
 
-    fn value(&self, random: &mut Random, shape: &Shape, place: Place<'_>, budget: &mut usize) -> Value {
-        *budget = budget.saturating_sub(1);
+    fn value(&self, random: &mut Random, shape: &Shape, place: Place<'_>, budget: &mut isize) -> Value {
+        *budget -= 1;
         let inside = Place { depth: place.depth + 1, len: None, ..place };
         match shape {
             Shape::Any => self.filler(random, place),
@@ -179,7 +183,12 @@ impl Palette {
             Shape::Str => Value::Str(self.string(random, place)),
             Shape::Seq(kind, item) => {
                 let len = if item.is_inhabited() { self.len(random, place, *budget) } else { 0 };
-                let mut items: Vec<Value> = (0..len).map(|_| self.value(random, item, inside, budget)).collect();
+                let overdraft = if place.len.is_some() { MAX_OVERDRAFT } else { 0 };
+                let mut items = Vec::with_capacity(len);
+                while items.len() < len && (items.len() < ITEMS_IN_ANY_CASE || *budget > -overdraft) {
+                    items.push(self.value(random, item, inside, budget));
+                }
+                let len = items.len();
                 if len > 1 && self.spread == Spread::Crowded && random.random_ratio(1, 6) {
                     items[len - 1] = items[0].clone();
                 }
@@ -238,10 +247,10 @@ impl Palette {
         indexes.choose_weighted(random, weight).map_or(const { &Shape::NONE }, |&index| &parts[index])
     }
 
-    fn len(&self, random: &mut Random, place: Place<'_>, budget: usize) -> usize {
+    fn len(&self, random: &mut Random, place: Place<'_>, budget: isize) -> usize {
         let most = if place.depth == 0 { self.max_len } else { self.max_len.min(3) };
         match place.len {
-            _ if budget == 0 => 0,
+            _ if budget <= 0 => 0,
             Some(len) => len,
             None if random.random_ratio(1, 7) => 0,
             None => random.random_range(1..=most.min(8)),

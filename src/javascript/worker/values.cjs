@@ -68,6 +68,8 @@ function fresh(value) {
   if (value instanceof Date) return new Date(value);
   const copy = Object.create(Object.getPrototypeOf(value));
   for (const key of Object.keys(value)) Object.defineProperty(copy, key, { value: fresh(value[key]), writable: true, enumerable: true, configurable: true });
+  // LangChain's `instanceof` looks for a symbol.
+  for (const key of Object.getOwnPropertySymbols(value)) copy[key] = value[key];
   return copy;
 }
 

@@ -12,6 +12,7 @@ mod outline;
 mod reading;
 mod routes;
 mod rules;
+mod siblings;
 mod steps;
 mod values;
 mod writes;

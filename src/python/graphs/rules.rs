@@ -13,17 +13,17 @@ use crate::report::{Finding, Gap};
 use crate::rule::Rule;
 use crate::subject::Subject;
 use crate::suggestion::suggestion;
-use crate::superstep::{self, Access, TaskFacts, Writer, finding};
-use crate::value::Value;
+use crate::superstep::{self, Access, finding};
 
 pub(super) struct Judge<'p, 'o> {
     python: &'p Python<'p>,
-    outline: &'o Outline<'p>,
-    seed: u64,
-    steps: BTreeSet<Step>,
+    pub outline: &'o Outline<'p>,
+    pub seed: u64,
+    pub steps: BTreeSet<Step>,
+    predecessors: Vec<BTreeSet<usize>>,
     /// `None` for a reducer that cannot be loaded.
     reducers: HashMap<&'p str, Option<Running<'p>>>,
-    findings: Vec<Finding>,
+    pub findings: Vec<Finding>,
     gaps: Vec<Gap>,
 }
 
@@ -34,6 +34,7 @@ pub(super) fn judge<'p>(python: &'p Python<'p>, outline: &Outline<'p>, seed: u64
         outline,
         seed,
         steps,
+        predecessors: outline.predecessors(),
         reducers: HashMap::new(),
         findings: Vec::new(),
         gaps: outline.gaps.clone(),
@@ -46,32 +47,23 @@ pub(super) fn judge<'p>(python: &'p Python<'p>, outline: &Outline<'p>, seed: u64
         });
     }
     (1..outline.nodes.len()).for_each(|node| judge.node(node));
-    let mut pairs = HashSet::new();
-    for step in judge.steps.clone() {
-        let tasks: Vec<usize> = step.tasks().collect();
-        for (position, &first) in tasks.iter().enumerate() {
-            tasks[position + 1..]
-                .iter()
-                .filter(|&&second| pairs.insert((first, second)))
-                .for_each(|&second| judge.siblings(first, second));
-        }
-        judge.uneven_joins(&step);
-    }
+    judge.siblings();
+    judge.steps.clone().iter().for_each(|step| judge.uneven_joins(step));
     (superstep::distinct(judge.findings), judge.gaps)
 }
 
 impl<'p> Judge<'p, '_> {
-    fn name(&self, node: usize) -> &str {
+    pub fn name(&self, node: usize) -> &str {
         &self.outline.topology.vertices[node].name
     }
 
     /// A task that only `Send`s start is given their argument, which is not the state.
-    fn sees_the_state(&self, node: usize) -> bool {
+    pub fn sees_the_state(&self, node: usize) -> bool {
         self.steps.iter().any(|step| step.nodes.contains(&node))
             || self.steps.iter().all(|step| !step.sends.contains(&node))
     }
 
-    fn with_reducer<T>(&mut self, key: &str, ask: impl FnOnce(Examiner<'_>) -> Option<T>) -> Option<T> {
+    pub fn with_reducer<T>(&mut self, key: &str, ask: impl FnOnce(Examiner<'_>) -> Option<T>) -> Option<T> {
         let field = self.outline.channels.get(key)?;
         let Channel::Reduced { reducer, batch, .. } = field.declaration.channel else { return None };
         // One at a time, since each holds two workers.
@@ -92,16 +84,18 @@ impl<'p> Judge<'p, '_> {
     }
 
     /// What the nodes that lead to `node` write to `key`.
-    fn writes_before(&self, node: usize, key: &str) -> impl Iterator<Item = (usize, &Written)> {
+    pub fn writes_before(&self, node: usize, key: &str) -> impl Iterator<Item = (usize, &Written)> {
+        let (mut earlier, mut pending) = (BTreeSet::new(), vec![node]);
+        while let Some(later) = pending.pop() {
+            pending.extend(self.predecessors[later].iter().filter(|&&other| earlier.insert(other)));
+        }
         let writes =
-            self.outline.nodes.iter().enumerate().flat_map(|(other, it)| it.writes.iter().map(move |it| (other, it)));
-        writes.filter(move |(other, it)| {
-            it.access.key == key && !it.is_incidental && self.outline.reachable(*other, false, &[]).contains(&node)
-        })
+            earlier.into_iter().flat_map(|other| self.outline.nodes[other].writes.iter().map(move |it| (other, it)));
+        writes.filter(move |(_, it)| it.access.key == key && !it.is_incidental)
     }
 
     /// Whether `key` can hold something by the time `node` runs, and whether a node is sure to have put it there.
-    fn is_filled_before(&self, node: usize, key: &str) -> (bool, bool) {
+    pub fn is_filled_before(&self, node: usize, key: &str) -> (bool, bool) {
         let writes: Vec<&Written> = self.writes_before(node, key).map(|(_, written)| written).collect();
         (!writes.is_empty() || self.outline.supplied.contains(&key), writes.iter().any(|it| it.access.is_certain))
     }
@@ -147,100 +141,11 @@ impl<'p> Judge<'p, '_> {
         }
     }
 
-    fn facts(&self, node: usize, label: &str) -> TaskFacts {
-        let behaviour = &self.outline.nodes[node];
-        let is_news = |it: &&Written| {
-            it.echo != Some(Echo::Unchanged) && self.outline.channels.contains_key(it.access.key.as_str())
-        };
-        let writes = behaviour.writes.iter().filter(is_news).map(|it| it.access.clone()).collect();
-        TaskFacts { name: format!("{}{label}", self.name(node)), writes, router_reads: behaviour.router_reads.clone() }
-    }
-
-    fn siblings(&mut self, first: usize, second: usize) {
-        let outline = self.outline;
-        let labels = if first == second { ["#0", "#1"] } else { ["", ""] };
-        let tasks = [self.facts(first, labels[0]), self.facts(second, labels[1])];
-        self.findings.extend(superstep::routers_that_miss_a_write(&tasks));
-
-        let has = |step: &Step, node| step.tasks().any(|it| it == node);
-        let always_together = self.steps.iter().all(|step| has(step, first) == has(step, second));
-        let mut tried = HashSet::new();
-        for (ours, theirs) in outline.nodes[first]
-            .writes
-            .iter()
-            .flat_map(|ours| outline.nodes[second].writes.iter().map(move |theirs| (ours, theirs)))
-        {
-            let key = ours.access.key.as_str();
-            // Tasks that `Send`s start each test their own argument.
-            let share_the_state = self.sees_the_state(first) && self.sees_the_state(second);
-            let exclude_each_other =
-                || share_the_state && ours.conditions.iter().any(|a| theirs.conditions.iter().any(|b| a.excludes(b)));
-            if key != theirs.access.key
-                || (!share_the_state && (ours.is_incidental || theirs.is_incidental))
-                || exclude_each_other()
-            {
-                continue;
-            }
-            let access = |node, it: &Written| Access {
-                is_certain: it.access.is_certain || (it.is_incidental && self.is_filled_before(node, key).1),
-                ..it.access.clone()
-            };
-            match outline.channels.get(key).map(|field| &field.declaration.channel) {
-                Some(Channel::Plain) if tried.insert((key, None)) => {
-                    let conflict = superstep::write_conflict(
-                        (&tasks[0], &access(first, ours)),
-                        (&tasks[1], &access(second, theirs)),
-                        always_together,
-                    );
-                    self.findings.push(conflict);
-                }
-                Some(Channel::Reduced { .. }) if tried.insert((key, Some([&ours.sketch, &theirs.sketch]))) => {
-                    let sketches = [ours, theirs].map(|it| self.in_full(it, [first, second]));
-                    self.clash([(&tasks[0], &ours.access), (&tasks[1], &theirs.access)], sketches);
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// A write's sketch, with the entries of a dict that it writes back, as far as earlier nodes spell them out.
-    fn in_full(&self, written: &Written, siblings: [usize; 2]) -> Option<Value> {
-        let mut entries = match (&written.sketch, written.echo) {
-            (sketch, None) => return Some(sketch.clone()),
-            (Value::Map(own), _) => own.clone(),
-            (_, Some(Echo::Unchanged)) => Vec::new(),
-            _ => return None,
-        };
-        let earlier = self.writes_before(siblings[0], &written.access.key).filter(|(node, _)| !siblings.contains(node));
-        for (key, value) in earlier.filter_map(|(_, it)| it.sketch.entries().filter(|_| it.access.is_certain)).flatten()
-        {
-            if entries.iter().all(|(known, _)| known != key) {
-                // Every task that writes it back has the same value.
-                let shared =
-                    |part| if part == Value::Constant("?".into()) { Value::Constant("=old".into()) } else { part };
-                entries.push((key.clone(), value.rewritten(&mut { shared })));
-            }
-        }
-        (!entries.is_empty()).then_some(Value::Map(entries))
-    }
-
-    fn clash(&mut self, writers: [Writer<'_>; 2], sketches: [Option<Value>; 2]) {
-        let (key, seed) = (&writers[0].1.key, self.seed);
-        let is_explained = |it: &Finding| matches!(it.rule, Rule::OrderDependent | Rule::Echo) && it.subject == *key;
-        if let ([Some(ours), Some(theirs)], false) = (&sketches, self.findings.iter().any(is_explained))
-            && let Some((values, reordering)) = self.with_reducer(key, |it| needs::clash(it, seed, [ours, theirs]))
-        {
-            self.findings.extend(superstep::order_dependent(&writers, &values, &reordering));
-        }
-    }
-
     /// A node that runs beside another which is bound to trigger it again, by a different edge.
     fn uneven_joins(&mut self, step: &Step) {
         let outline = self.outline;
         for &node in &step.nodes {
-            let sources: Vec<usize> = (0..outline.nodes.len())
-                .filter(|&other| other != node && outline.successors(other, false).contains(&node))
-                .collect();
+            let sources: Vec<usize> = self.predecessors[node].iter().copied().filter(|&other| other != node).collect();
             for sibling in step.tasks().filter(|&other| other != node && sources.len() > 1) {
                 let mut branch = outline.reachable(sibling, true, &[node]);
                 branch.insert(sibling);

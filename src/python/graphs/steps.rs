@@ -69,6 +69,15 @@ impl Outline<'_> {
         self.topology.vertices[node].edges.iter().chain(routed).copied().chain(joined).collect()
     }
 
+    /// For each node, those that may trigger it.
+    pub fn predecessors(&self) -> Vec<BTreeSet<usize>> {
+        let mut all = vec![BTreeSet::new(); self.nodes.len()];
+        for node in 0..self.nodes.len() {
+            self.successors(node, false).into_iter().for_each(|next| all[next].extend([node]));
+        }
+        all
+    }
+
     /// All that can follow `from`, without going on through any of `avoided`.
     pub fn reachable(&self, from: usize, for_sure: bool, avoided: &[usize]) -> BTreeSet<usize> {
         let (mut found, mut pending) = (BTreeSet::new(), vec![from]);

@@ -16,10 +16,11 @@ from typing import Any
 from . import values
 from .slices import Unknown
 
-# How often a type may contain itself, and how many classes one description may open.
+# How often a type may contain itself.
 MAX_RECURSION = 2
-MAX_CLASSES = 400
-MAX_NESTING = 7
+# How many classes one description may open, and how deep: for parts that a value can do without, and for any.
+OPTIONAL_LIMITS = (400, 7)
+REQUIRED_LIMITS = (2_000, 14)
 
 NEVER: Any = {"union": []}
 LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
@@ -64,7 +65,8 @@ def describe(hint: Any, module: str | None) -> Any:
 class Describer:
     def __init__(self) -> None:
         self.open: list[Any] = []
-        self.classes_left = MAX_CLASSES
+        self.classes = 0
+        self.is_optional = False
         self.type_arguments: dict[Any, Any] = {}
 
     def shape(self, hint: Any, module: str | None) -> Any:
@@ -78,14 +80,15 @@ class Describer:
         if qualifier(hint):
             return self.shape(arguments[0], module)
         if origin is typing.Union or origin is types.UnionType:
-            return {"union": [self.shape(it, module) for it in arguments]}
+            return {"union": [self.part(it, module, types.NoneType in arguments) for it in arguments]}
         if getattr(origin, "_name", None) == "Literal":
             return {"union": [{"exactly": values.encode(it)} for it in arguments]}
         if isinstance(hint, typing.TypeVar):
             return self.type_arguments.get(hint) or (self.shape(hint.__bound__, module) if hint.__bound__ else "any")
         if hasattr(hint, "__supertype__"):
             return self.shape(hint.__supertype__, module)
-        parts = [self.shape(it, module) for it in arguments if it is not ... and not isinstance(it, list)]
+        is_collection = origin in (*LISTS, *SETS, *MAPS)
+        parts = [self.part(it, module, is_collection) for it in arguments if it is not ... and not isinstance(it, list)]
         if type(origin).__name__ == "TypeAliasType":
             self.type_arguments.update(zip(origin.__type_params__, parts, strict=False))
             return self.nested(origin, lambda: self.shape(origin.__value__, origin.__module__), counts=False)
@@ -96,18 +99,26 @@ class Describer:
         self.type_arguments.update(zip(getattr(origin, "__parameters__", ()), parts, strict=False))
         return standard_shape(origin, parts) or self.nested(origin, lambda: self.class_shape(origin), counts=True)
 
+    def part(self, hint: Any, module: str | None, is_optional: bool) -> Any:
+        outer, self.is_optional = self.is_optional, self.is_optional or is_optional
+        try:
+            return self.shape(hint, module)
+        finally:
+            self.is_optional = outer
+
     def nested(self, key: Any, work: abc.Callable[[], Any], counts: bool) -> Any:
-        self.classes_left -= counts
-        nesting = sum(isinstance(it, type) for it in self.open)
-        if self.open.count(key) >= MAX_RECURSION + (not counts) or (
-            counts and (self.classes_left < 0 or nesting >= MAX_NESTING)
-        ):
+        most, deepest = OPTIONAL_LIMITS if self.is_optional else REQUIRED_LIMITS
+        is_spent = self.classes >= most or sum(isinstance(it, type) for it in self.open) >= deepest
+        if self.open.count(key) >= MAX_RECURSION + (not counts) or (counts and is_spent):
             return NEVER
+        outer, self.is_optional = self.is_optional, self.is_optional and not counts
+        self.classes += counts
         self.open.append(key)
         try:
             return work()
         finally:
             self.open.pop()
+            self.is_optional = outer
 
     def class_shape(self, cls: Any) -> Any:
         if issubclass(cls, enum.Enum):
@@ -133,14 +144,14 @@ class Describer:
         while qualifier(inner) or typing.get_origin(inner) is typing.Annotated:
             required = {"Required": True, "NotRequired": False}.get(qualifier(inner) or "", required)
             inner = typing.get_args(inner)[0]
-        return {"name": name, "shape": self.shape(hint, cls.__module__), "required": required}
+        return {"name": name, "shape": self.part(hint, cls.__module__, not required), "required": required}
 
     def model_fields(self, cls: Any) -> list[Any]:
         cls.model_rebuild(raise_errors=False, _types_namespace=Scope(cls.__module__).names)
         return [
             {
                 "name": name,
-                "shape": bounded(self.shape(field.annotation, cls.__module__), field.metadata),
+                "shape": bounded(self.part(field.annotation, cls.__module__, not field.is_required()), field.metadata),
                 # A default from a clock or a random id would make two builds of one value differ.
                 "required": field.is_required() or field.default_factory not in (None, list, dict, set),
             }
