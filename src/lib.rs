@@ -23,6 +23,7 @@ mod check;
 mod engine;
 pub mod fuzz;
 mod generate;
+mod langchain;
 mod law;
 mod native;
 mod registry;
@@ -32,6 +33,7 @@ mod scenario;
 mod schedule;
 mod shape;
 mod shrink;
+mod sketch;
 mod subject;
 mod suggestion;
 mod superstep;
@@ -52,6 +54,9 @@ mod project;
 mod python;
 #[cfg(feature = "cli")]
 mod worker;
+
+#[cfg(all(test, feature = "cli"))]
+mod protocol_tests;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]

@@ -1,4 +1,4 @@
-"""Hypothesis on the planted Python faults that one property states. Prints each one's CPU-seconds, or null if missed."""
+"""Hypothesis on the planted faults that one property states. Prints the CPU-seconds of each, or null for a miss."""
 
 import copy
 import inspect

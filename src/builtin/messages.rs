@@ -5,10 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
+use crate::langchain::REMOVE_ALL_MESSAGES;
 use crate::native::Reducer;
-
-/// A removal with this id clears everything before it.
-pub const REMOVE_ALL_MESSAGES: &str = "__remove_all__";
 
 /// The parts of a LangChain message that `add_messages` looks at.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

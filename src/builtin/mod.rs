@@ -5,8 +5,9 @@ mod messages;
 
 use std::collections::BTreeSet;
 
+pub use crate::langchain::REMOVE_ALL_MESSAGES;
 pub use articles::{Order, Orders, dedup_ids, latest_orders, merge_orders, unique_ids};
-pub use messages::{Message, REMOVE_ALL_MESSAGES, Role, add_messages};
+pub use messages::{Message, Role, add_messages};
 
 use crate::native::{Data, Reducer};
 use crate::registry::Registry;

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::examiner::{Examiner, returned, witness};
-use crate::builtin::REMOVE_ALL_MESSAGES;
+use crate::langchain::REMOVE_ALL_MESSAGES;
 use crate::law::Claim;
 use crate::report::Witness;
 use crate::scenario::Scenario;

@@ -2,15 +2,12 @@
 
 use std::collections::HashSet;
 
+use crate::langchain::is_message;
 use crate::scenario::{Outcome, Scenario};
 use crate::subject::Probed;
 use crate::value::Value;
 
 const FRESH: &str = "<fresh id>";
-
-fn is_message(value: &Value) -> bool {
-    matches!(value, Value::Object(class, _) if class.starts_with("langchain_core.messages"))
-}
 
 /// Replaces every message id that the scenario did not supply with one fixed word.
 pub(super) fn hide_fresh_ids(probed: &mut Probed, scenario: &Scenario) {

@@ -8,6 +8,7 @@ use crate::report::Witness;
 use crate::scenario::{Outcome, Scenario};
 use crate::schedule::Orders;
 use crate::shrink::{USUAL_EFFORT, shrink};
+use crate::sketch::Hole;
 use crate::superstep::{Reordering, reorder};
 use crate::value::Value;
 
@@ -51,13 +52,12 @@ pub(crate) fn echo_of(examiner: Examiner<'_>, scenario: &Scenario) -> Option<Wit
     sides_differ(examiner, &Claim::AbsorbsEcho, scenario).filter(|witness| witness.only.is_none())
 }
 
-/// Two writes like `sketches` whose order decides what the channel keeps. In a sketch, the constant
-/// `?` stands for a value that is not known, and one that starts with `=` for a value that tasks share.
+/// Two writes like `sketches` whose order decides what the channel keeps.
 pub(crate) fn clash(examiner: Examiner<'_>, seed: u64, sketches: [&Value; 2]) -> Option<([Value; 2], Reordering)> {
     let shape = &examiner.profile().domain.updates.shape;
-    let is_hole = |part: &Value| matches!(part, Value::Constant(name) if name.starts_with(['?', '=']));
-    if sketches.iter().any(|sketch| matches!(sketch, Value::Constant(name) if name == "="))
-        || (sketches[0] == sketches[1] && !sketches[0].any(&|it| *it == Value::Constant("?".into())))
+    let is_hole = |part: &Value| Hole::of(part).is_some();
+    if sketches.iter().any(|sketch| Hole::of(sketch) == Some(Hole::Overwrite))
+        || (sketches[0] == sketches[1] && !sketches[0].any(&|it| Hole::of(it) == Some(Hole::Unknown)))
     {
         return None;
     }
@@ -65,9 +65,10 @@ pub(crate) fn clash(examiner: Examiner<'_>, seed: u64, sketches: [&Value; 2]) ->
         [|side| ["x", "y", "z"][side as usize].into(), |side| (side + 1).into(), |side| Value::list([side.into()])];
     let filled = |side: usize| {
         let fill = |filler: fn(i64) -> Value| {
-            sketches[side].rewritten(&mut |part| match &part {
-                Value::Constant(name) if is_hole(&part) => filler(if name == "?" { side as i64 } else { 2 }),
-                _ => part,
+            sketches[side].rewritten(&mut |part| match Hole::of(&part) {
+                Some(Hole::Unknown) => filler(side as i64),
+                Some(_) => filler(2),
+                None => part,
             })
         };
         let is_literal = !sketches[side].any(&is_hole);

@@ -36,7 +36,7 @@ struct Batch {
     trial: usize,
     cases: Vec<Case>,
     /// For each case, a hash of its operands.
-    inputs: Vec<u64>,
+    inputs: Vec<Option<u64>>,
     screened: Screened,
 }
 
@@ -116,7 +116,7 @@ impl Search<'_> {
 
     fn screen(&self, plan: &Plan<'_>, index: usize, exploring: bool) -> Screen {
         let subject = self.inquiry.examiner.subject;
-        let (round, mut random) = plan.round(index, &self.corpus);
+        let (round, mut random) = plan.round(index, if exploring { &self.corpus } else { &[] });
         let cases = round.cases(&mut random, 0);
         let open = || self.inquiry.found.trials.iter().enumerate().filter(|(_, trial)| trial.open);
         let tasks: Vec<_> =

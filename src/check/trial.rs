@@ -28,7 +28,7 @@ pub(super) struct Tally {
     pub attempted: usize,
     /// Those that tested the claim.
     pub useful: usize,
-    /// Useful cases, counting each input once.
+    /// Useful cases, counting each input once. Those of wide rounds, whose states are too large to compare, are left out.
     pub distinct: usize,
     /// Useful cases in which the update made no difference.
     pub idle: usize,
@@ -118,7 +118,8 @@ impl Trial {
             cases,
             watch,
             trace: exploring && (watch || self.is_about_none()),
-            collect: if collects { COLLECTED_PER_ROUND } else { 0 },
+            // There is room for the variations on cases that reached new code, which come last.
+            collect: if collects { 2 * COLLECTED_PER_ROUND } else { 0 },
         }
     }
 
@@ -128,7 +129,7 @@ impl Trial {
     }
 
     /// Counts a case, and says whether it deserves a close look.
-    pub fn count(&mut self, status: Status, input: u64) -> bool {
+    pub fn count(&mut self, status: Status, input: Option<u64>) -> bool {
         let is_one_sided = self.is_about_none() || matches!(self.claim, Claim::Invariant(_));
         let (is_useful, is_suspect) = match status {
             Status::Agree | Status::Idle => (true, false),
@@ -141,7 +142,7 @@ impl Trial {
         };
         self.tally.attempted += 1;
         self.tally.useful += usize::from(is_useful);
-        self.tally.distinct += usize::from(is_useful && self.seen.insert(input));
+        self.tally.distinct += usize::from(is_useful && input.is_some_and(|it| self.seen.insert(it)));
         self.tally.idle += usize::from(status == Status::Idle);
         is_suspect
     }

@@ -177,7 +177,7 @@ fn obstacle(found: &Findings, profile: &Profile) -> Option<(String, String)> {
     } else if found.halted || calls.is_hollow() {
         Some(few_cases(found, profile))
     } else if calls.is_idle() && profile.domain.updates.shape.alternatives().into_iter().any(is_always_empty) {
-        let reason = "no item of an update can be built, as its type is abstract or nests more than 14 classes";
+        let reason = "no item of an update can be built, as its type is abstract, endless or too large";
         Some((reason.into(), better_inputs(profile).into()))
     } else if calls.is_idle() && (profile.compiled || !found.unreached.is_empty()) {
         // With every line run, a reducer that keeps its first value has been tested in full.

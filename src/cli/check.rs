@@ -12,6 +12,7 @@ use crate::check::Options;
 use crate::error::{Error, Result};
 use crate::project::{Baseline, Candidate, Inventory, Job};
 use crate::report::{Report, Status};
+use crate::worker::uninterrupted;
 
 pub(super) fn run(context: &Context, arguments: &Check) -> Result<Status> {
     let baseline =
@@ -40,7 +41,7 @@ pub(super) fn run(context: &Context, arguments: &Check) -> Result<Status> {
             !undecided.contains(&reducer)
                 && (decided.contains(&reducer) || files.contains(file) || (is_gone && !file.starts_with("builtin:")))
         };
-        baseline.apply(&mut report, arguments.update_baseline, was_checked)?;
+        uninterrupted(|| baseline.apply(&mut report, arguments.update_baseline, was_checked))?;
     }
     output::report(context, "check", &Report { strict: arguments.strict, ..report })
 }

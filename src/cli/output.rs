@@ -10,13 +10,14 @@ use serde::Serialize;
 use super::arguments::{Context, Shared};
 use crate::error::{Error, Result};
 use crate::report::{Format, Report, Status, to_json};
+use crate::worker::uninterrupted;
 
 /// Delivers the report wherever it was asked for. `name` is the command's, and that of its files.
 pub(super) fn report(context: &Context, name: &str, report: &Report) -> Result<Status> {
     let Shared { format, report_dir, .. } = &context.shared;
     if *format == Format::Text { print(report) } else { print_raw(&report.render(*format)) }?;
     if let Some(folder) = report_dir {
-        report.write_files(folder, name).map_err(|error| Error(error.to_string()))?;
+        uninterrupted(|| report.write_files(folder, name)).map_err(|error| Error(error.to_string()))?;
     }
     if std::env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true") {
         // The runner reads both streams, and standard output may be on its way to a parser.

@@ -11,6 +11,7 @@ use super::generate::{self, Stock};
 use super::shrink::shrink;
 use super::single::finish_order_finding;
 use super::spec::Spec;
+use crate::check;
 use crate::engine::{Graph, Semantics, Trace};
 use crate::generate::stream;
 use crate::law::Law;
@@ -46,7 +47,7 @@ impl<'a> Campaign<'a> {
         let mut names = BTreeSet::new();
         entries.retain(|entry| names.insert(&entry.about().name));
         let checked = entries.par_iter().filter_map(|entry| {
-            let report = entry.check(&crate::Options { seed: options.seed, ..crate::Options::default() });
+            let report = entry.check(&check::Options { seed: options.seed, ..check::Options::default() });
             let is_pure =
                 report.law(Law::Purity).witness.as_ref().is_none_or(|it| it.only == Some(Mildness::MessageIds));
             let stock = Stock::of(&***entry, options.seed).filter(|_| is_pure)?;

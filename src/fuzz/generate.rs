@@ -9,6 +9,7 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 use super::spec::{ChannelSpec, NodeSpec, RouterSpec, Spec, Target, WriteSpec};
 use crate::engine::START;
 use crate::generate::{DEFAULT_CASES, Plan, Random};
+use crate::langchain::is_message;
 use crate::native::Folder;
 use crate::registry::Entry;
 use crate::value::{SeqKind, Value};
@@ -44,7 +45,7 @@ impl Stock {
             let is_unhashable = value
                 .any(&|part| matches!(part, Value::Seq(SeqKind::Set, items) if items.iter().any(|it| it.size() > 1)));
             // A message without an id gets a fresh one, perhaps only in a later step.
-            let lacks_an_id = value.any(&|part| part.get("id") == Some(&Value::None));
+            let lacks_an_id = value.any(&|part| is_message(part) && part.get("id") == Some(&Value::None));
             match [(); 2].map(|()| stock.folder.fold(&start, &[&update])) {
                 _ if is_unhashable || lacks_an_id => {}
                 [Ok(first), Ok(second)] if first == second => {

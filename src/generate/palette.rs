@@ -147,6 +147,20 @@ impl Palette {
         self.value(random, shape, Place { field: "", depth: 0, len }, &mut budget)
     }
 
+    /// `value` with about half of the optional fields that it lacks, at any depth.
+    pub fn fill(&self, random: &mut Random, shape: &Shape, value: &Value) -> Value {
+        let mut shapes = shape.children(value).into_iter();
+        let mut filled = value.with_children(|child| self.fill(random, shapes.next().unwrap_or(shape), child));
+        if let (Some(Shape::Record(fields)), Value::Map(entries)) = (shape.alternative_for(value), &mut filled) {
+            for field in fields.iter().filter(|it| value.get(&it.name).is_none() && it.shape.is_inhabited()) {
+                if random.random() {
+                    entries.push((Value::Str(field.name.clone()), self.draw(random, &field.shape, None)));
+                }
+            }
+        }
+        filled
+    }
+
     /// `value` with one part drawn afresh.
     pub fn vary(&self, random: &mut Random, shape: &Shape, value: &Value) -> Value {
         let shapes = shape.children(value);

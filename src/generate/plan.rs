@@ -134,11 +134,16 @@ impl<'a> Plan<'a> {
         let recent = &corpus[corpus.len().saturating_sub(4)..];
         let mut neighbours = Vec::new();
         for parent in recent.sample(random, 1).chain(corpus.sample(random, 1)) {
-            for _ in 0..3 {
+            // The last variation is for code that needs a rare field in just the right item.
+            for fills in [false, false, false, true].into_iter().filter(|fills| !fills || index >= SWEEP) {
                 let changed = random.random_range(0..parent.history.len() + parent.updates.len());
-                let writes = parent.writes().enumerate();
-                let writes =
-                    writes.map(|(at, it)| pool.index_of(if at == changed { vary(random, it) } else { it.clone() }));
+                let writes = parent.writes().enumerate().map(|(at, write)| {
+                    pool.index_of(match fills {
+                        true if at < parent.history.len() => palette.fill(random, &inputs.shape, write),
+                        false if at == changed => vary(random, write),
+                        _ => write.clone(),
+                    })
+                });
                 let mut history: Vec<usize> = writes.collect();
                 let update = history.split_off(parent.history.len())[0];
                 neighbours.push((states.len(), update));

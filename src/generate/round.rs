@@ -71,14 +71,14 @@ impl Round {
         (0..self.operands.min(self.cases)).map(|update| [0, update, 0, 0]).collect()
     }
 
-    /// A function that hashes the operands of a case. `states` are those that the recipes led to, where that is known.
-    pub fn identities(&self, states: &[Value]) -> impl Fn(&[usize]) -> u64 + use<> {
+    /// A function that hashes the operands of a case, if its state is among `states`, which the recipes led to.
+    pub fn identities(&self, states: &[Value]) -> impl Fn(&[usize]) -> Option<u64> + use<> {
         let hasher = FixedState::default();
-        let state =
-            |index: usize| states.get(index).map_or(hasher.hash_one((self.index, index)), |it| hasher.hash_one(it));
-        let states: Vec<u64> = (0..self.states.len()).map(state).collect();
-        let updates: Vec<u64> = self.updates[..self.operands].iter().map(|it| hasher.hash_one(it)).collect();
-        move |case| case[1..].iter().fold(states[case[0]], |hash, &update| hasher.hash_one((hash, updates[update])))
+        let [states, updates]: [Vec<u64>; 2] =
+            [states, &self.updates[..self.operands]].map(|it| it.iter().map(|value| hasher.hash_one(value)).collect());
+        move |case| {
+            Some(case[1..].iter().fold(*states.get(case[0])?, |hash, &update| hasher.hash_one((hash, updates[update]))))
+        }
     }
 
     pub fn scenario(&self, case: Case, arity: usize) -> Scenario {

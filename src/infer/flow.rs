@@ -1,7 +1,7 @@
 //! Follows a reducer's arguments through its body, in any language, without regard to the order of statements.
 
-use super::Body;
 use super::usage::{Kind, Node};
+use super::{Body, pattern};
 use crate::shape::Shape;
 use crate::value::Value;
 
@@ -95,6 +95,11 @@ impl Flow {
             self.mention(&value);
         }
         vec![Term::Literal(value)]
+    }
+
+    /// Notes that the body tests texts against a regular expression.
+    pub fn pattern(&mut self, pattern: &str) {
+        pattern::examples(pattern).iter().for_each(|text| self.mention(&text.as_str().into()));
     }
 
     fn mention(&mut self, value: &Value) {

@@ -1,9 +1,7 @@
 //! Realistic LangChain messages, whose declared types allow far more than ever reaches a state.
 
+use crate::langchain::MESSAGE_PREFIX;
 use crate::shape::{Field, Shape};
-
-/// The start of the class of every message, in either language.
-pub(crate) const PREFIX: &str = "langchain_core.messages";
 
 /// The message class called `name`.
 pub(crate) fn message(name: &str) -> Shape {
@@ -32,7 +30,7 @@ pub(crate) fn message(name: &str) -> Shape {
         ]);
         fields.push(required("id", Shape::union([Shape::Str, rare(Shape::NONE)])));
     }
-    let message = Shape::Object(format!("{PREFIX}:{name}").into(), Box::new(Shape::Record(fields)));
+    let message = Shape::Object(format!("{MESSAGE_PREFIX}:{name}").into(), Box::new(Shape::Record(fields)));
     if name == "AIMessageChunk" { rare(message) } else { message }
 }
 

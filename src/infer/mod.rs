@@ -4,6 +4,7 @@
 
 mod flow;
 pub(crate) mod messages;
+mod pattern;
 mod refine;
 mod usage;
 
@@ -15,6 +16,9 @@ use crate::generate::{Domain, Start};
 use crate::shape::Shape;
 use crate::value::Value;
 use refine::Refiner;
+
+/// Workers cut a value off at 32 levels, and a reducer may wrap what it is given.
+const MAX_DEPTH: usize = 30;
 
 /// What is declared about a reducer. `Any` stands for a missing annotation.
 pub(crate) struct Declared {
@@ -75,7 +79,22 @@ pub(crate) fn domain(declared: &Declared, mut body: Body, objects: ObjectGuess, 
         (None, Some(empty)) => Start::Guessed(empty),
         (None, None) => Start::Drawn,
     };
-    Domain { start, states: states.into(), updates: updates.into(), literals: body.literals, samples }
+    Domain {
+        start,
+        states: pruned(&states, MAX_DEPTH).into(),
+        updates: pruned(&updates, MAX_DEPTH).into(),
+        literals: body.literals,
+        samples,
+    }
+}
+
+/// `shape`, without the values that nest deeper than `depth`.
+fn pruned(shape: &Shape, depth: usize) -> Shape {
+    match (shape, depth.checked_sub(1)) {
+        (Shape::Union(_) | Shape::Guess(_) | Shape::Rare(_), _) => shape.with_parts(&mut |part| pruned(part, depth)),
+        (_, Some(depth)) => shape.with_parts(&mut |part| pruned(part, depth)),
+        (_, None) => Shape::NEVER,
+    }
 }
 
 /// An update without a type is what the state is, unless the body treats it as one item or as something else.

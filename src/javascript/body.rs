@@ -188,6 +188,7 @@ impl<'p> Reader<'p> {
                     self.statement(case);
                 }
             }
+            "regex_pattern" => self.flow.pattern(syntax.text()),
             "throw_statement" | "type_annotation" => {}
             _ => syntax.parts().into_iter().for_each(|part| drop(self.value(Some(part)))),
         }

@@ -26,15 +26,19 @@ impl<'p> JavaScript<'p> {
             Wanted::All => TELLTALES.to_vec(),
             Wanted::Named(name) | Wanted::In(_, name) => vec![name.rsplit('.').next().unwrap_or(name)],
         };
-        let texts = files.par_iter().filter(|path| Files::is_javascript(path)).map(|path| (path, read_source(path)));
-        let (parsed, unread): (Vec<_>, Vec<Gap>) = texts.partition_map(|(path, text)| match text {
-            Ok(text) => Either::Left(words.iter().any(|word| text.contains(word)).then(|| self.project.file(path))),
-            // So large a file is a bundle, whose source is checked where it is written.
-            Err(reason) => {
-                Either::Right(Gap { location: self.workspace.location(path, 1), reason, hides_reducers: false })
-            }
-        });
-        let parsed: Vec<&File> = parsed.into_iter().flatten().flatten().collect();
+        let read = |path: &PathBuf| {
+            let text = read_source(path);
+            let matters = text.as_ref().map_or(true, |text| words.iter().any(|word| text.contains(word)));
+            // A file that is too large to read is a bundle, whose source is checked where it is written.
+            let gap = |reason: &String| Gap {
+                location: self.workspace.location(path, 1),
+                reason: reason.clone(),
+                hides_reducers: text.as_ref().is_ok_and(|text| text.contains("langgraph")),
+            };
+            matters.then(|| self.project.read(path).map_err(gap).map_or_else(Either::Right, Either::Left))
+        };
+        let (parsed, unread): (Vec<&File>, Vec<Gap>) =
+            files.par_iter().filter(|path| Files::is_javascript(path)).filter_map(read).partition_map(|it| it);
         let mut fields: Vec<Declared<'p>> = parsed.par_iter().flat_map_iter(|file| self.declared_in(file)).collect();
         let mut inventory = Inventory::default();
         let is_field = |it: &Declared<'p>, name: &str| {
@@ -111,10 +115,7 @@ impl<'p> JavaScript<'p> {
     }
 
     pub(super) fn parsed(&self, path: &Path) -> Result<&File> {
-        self.project.file(path).ok_or_else(|| {
-            let why = read_source(path).err().unwrap_or("it cannot be parsed".into());
-            Error(format!("cannot read {}: {why}", self.workspace.relative(path)))
-        })
+        self.project.read(path).map_err(|why| Error(format!("cannot read {}: {why}", self.workspace.relative(path))))
     }
 
     fn gaps(&self, file: &File) -> Vec<Gap> {

@@ -15,7 +15,7 @@ const MAX_HOPS: usize = 16;
 pub(super) const NAMESPACE: &str = "*";
 
 pub(super) struct Project {
-    files: FrozenMap<PathBuf, Box<Option<File>>>,
+    files: FrozenMap<PathBuf, Box<Result<File, String>>>,
     /// The second is for a project whose `tsconfig.json` extends a package that is not installed.
     resolvers: [Resolver; 2],
     root: PathBuf,
@@ -72,7 +72,12 @@ impl Project {
     }
 
     pub fn file(&self, path: &Path) -> Option<&File> {
-        let read = || File::parse(path, read_source(path).ok()?);
+        self.read(path).ok()
+    }
+
+    /// The error is a phrase about the file.
+    pub fn read(&self, path: &Path) -> Result<&File, &String> {
+        let read = || File::parse(path, read_source(path)?);
         self.files.get(path).unwrap_or_else(|| self.files.insert(path.into(), Box::new(read()))).as_ref()
     }
 

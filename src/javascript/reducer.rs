@@ -11,7 +11,8 @@ use super::syntax::{File, Space, Syntax};
 use super::types::Types;
 use crate::error::Error;
 use crate::generate::Start;
-use crate::infer::{self, messages};
+use crate::infer;
+use crate::langchain::MESSAGE_PREFIX;
 use crate::project::{Candidate, Loaded, Misfit, Obstacle, Settings};
 use crate::report::{Finding, ReducerReport};
 use crate::shape::Shape;
@@ -123,7 +124,7 @@ impl<'p> JavaScriptReducer<'p> {
         let mut has_messages = false;
         [&field, &state, &update].into_iter().for_each(|it| {
             it.walk(&mut |it| {
-                has_messages |= matches!(it, Shape::Object(class, _) if class.starts_with(messages::PREFIX))
+                has_messages |= matches!(it, Shape::Object(class, _) if class.starts_with(MESSAGE_PREFIX))
             })
         });
         let locate = |package| project.locate(&reducer.file.path, package);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tree_sitter::{Node, Parser, Tree};
 
+use crate::project::text::{MAX_NESTING, too_deep};
 use crate::value::Value;
 
 pub(super) const FUNCTIONS: [&str; 6] = [
@@ -38,14 +39,16 @@ pub(super) enum Space {
 }
 
 impl File {
-    pub fn parse(path: &Path, text: String) -> Option<Self> {
+    /// The error is a phrase about the file.
+    pub fn parse(path: &Path, text: String) -> Result<Self, String> {
         // Only the grammar for `.ts` reads `<T>value`, and only the other reads JSX.
         let is_plain = path.extension().is_some_and(|it| it.to_string_lossy().ends_with("ts"));
         let language =
             if is_plain { tree_sitter_typescript::LANGUAGE_TYPESCRIPT } else { tree_sitter_typescript::LANGUAGE_TSX };
         let mut parser = Parser::new();
-        parser.set_language(&language.into()).ok()?;
-        Some(Self { path: path.into(), tree: parser.parse(&text, None)?, text })
+        parser.set_language(&language.into()).map_err(|error| error.to_string())?;
+        let tree = parser.parse(&text, None).ok_or("it cannot be parsed")?;
+        if is_too_deep(&tree) { Err(too_deep()) } else { Ok(Self { path: path.into(), tree, text }) }
     }
 
     pub fn root(&self) -> Syntax<'_> {
@@ -55,6 +58,18 @@ impl File {
     pub fn is_installed(&self) -> bool {
         self.path.components().any(|part| part.as_os_str() == "node_modules")
     }
+}
+
+fn is_too_deep(tree: &Tree) -> bool {
+    let mut pending = vec![(tree.root_node(), 0)];
+    while let Some((node, depth)) = pending.pop() {
+        if depth > MAX_NESTING {
+            return true;
+        }
+        let may_reach_the_limit = |child: &Node<'_>| depth + child.descendant_count() > MAX_NESTING;
+        pending.extend(node.children(&mut node.walk()).filter(may_reach_the_limit).map(|child| (child, depth + 1)));
+    }
+    false
 }
 
 impl<'p> Syntax<'p> {

@@ -1,5 +1,7 @@
 //! The equations, as the manual states them.
 
+use std::collections::HashSet;
+
 use strum::VariantArray;
 
 use super::{Claim, Equation, Expr, Law};
@@ -49,6 +51,8 @@ fn a_law_and_its_claims_know_each_other() {
     for &law in Law::VARIANTS {
         assert!(!law.claims().is_empty() && law.claims().iter().all(|claim| claim.law() == Some(law)));
     }
+    let texts: HashSet<&str> = Law::VARIANTS.iter().flat_map(|law| [law.statement(), law.consequence()]).collect();
+    assert_eq!(texts.len(), 2 * Law::VARIANTS.len());
     assert_eq!(Claim::NoCrash.law(), None);
     assert_eq!([Law::Idempotence, Law::Purity].map(Law::formula), [Some("f(f(s, a), a) = f(s, a)".into()), None]);
 }

@@ -5,6 +5,13 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::suggestion::suggestion;
 
+/// How deep syntax may nest. Each link of a chain such as `a + b + c` is one level.
+pub(crate) const MAX_NESTING: usize = 2_000;
+
+pub(crate) fn too_deep() -> String {
+    format!("it nests deeper than the limit of {MAX_NESTING} levels")
+}
+
 /// The most that a file may hold, in MiB.
 #[derive(Clone, Copy)]
 pub(crate) enum Limit {

@@ -1,6 +1,7 @@
 //! Library types whose annotations do not say what a realistic value is.
 
-use crate::infer::messages::{PREFIX, any_message, message, removal};
+use crate::infer::messages::{any_message, message, removal};
+use crate::langchain::MESSAGE_PREFIX;
 use crate::scenario::Scenario;
 use crate::shape::{Field, Shape};
 use crate::value::Value;
@@ -19,7 +20,7 @@ fn open_map() -> Shape {
 pub(super) fn expand(shape: &Shape) -> Shape {
     let Shape::Object(class, body) = shape else { return shape.with_parts(&mut expand) };
     let body = match class.as_str() {
-        _ if class.starts_with(PREFIX) && **body == Shape::Any => return message(Value::short_name(class)),
+        _ if class.starts_with(MESSAGE_PREFIX) && **body == Shape::Any => return message(Value::short_name(class)),
         "langchain_core.documents.base:Document" => return document(),
         "datetime:datetime" => one_of(&TIMESTAMPS),
         "datetime:date" => one_of(&["2024-01-01", "2024-01-02", "2025-06-30"]),

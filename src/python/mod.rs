@@ -1,6 +1,7 @@
 //! Python reducers: found in source, loaded into a worker, and reproduced in plain Python.
 
 mod body;
+mod candidates;
 mod declarations;
 mod dialect;
 mod discovery;

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::style::{BOLD, DIM, GREEN, PLAIN, Pen, RED, YELLOW, counted, thousands};
 use super::{FuzzSummary, GraphReport};
+use crate::value::Value;
 
 /// A longer run is cut short, since its end is in the JSON.
 const MAX_STEPS_SHOWN: usize = 30;
@@ -32,7 +33,7 @@ fn write_graph(pen: &mut Pen<'_, '_>, graph: &GraphReport) -> fmt::Result {
     pen.line(0, &[(BOLD, &graph.name)])?;
     if let Some(run) = graph.runs.first() {
         let row = |(index, step): (usize, &super::StepView)| {
-            let state = step.state.as_ref().map_or("no checkpoint".into(), crate::Value::brief);
+            let state = step.state.as_ref().map_or("no checkpoint".into(), Value::brief);
             (format!("step {index}: {}", super::words::listed(&step.tasks)), state)
         };
         pen.table(2, &run.steps.iter().enumerate().take(MAX_STEPS_SHOWN).map(row).collect::<Vec<_>>())?;

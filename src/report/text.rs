@@ -20,7 +20,9 @@ impl Display for Report {
         let detailed = self.reducers.len() <= MAX_DETAILED;
         for reducer in &self.reducers {
             write_heading(pen, reducer)?;
-            if detailed { write_laws(pen, reducer, &self.findings) } else { write_traits(pen, reducer) }?;
+            // Nobody can change a library's reducer, so its witnesses are only shown when it is all that was checked.
+            let is_aside = reducer.origin == Origin::Library && self.reducers.len() > 1;
+            if detailed && !is_aside { write_laws(pen, reducer, &self.findings) } else { write_traits(pen, reducer) }?;
             write_caveats(pen, reducer)?;
             pen.blank()?;
         }

@@ -1,5 +1,6 @@
 //! Shapes in the notation of Python's type hints.
 
+use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter};
 
 use super::Shape;
@@ -26,8 +27,11 @@ impl Display for Shape {
             }
             Shape::Object(class, _) => out.write_str(Value::short_name(class)),
             Shape::Union(parts) => {
-                let mut names = each(parts);
-                names.dedup();
+                // What only the body hints at, and is seldom drawn, would bury the declared type.
+                let is_aside = |part: &Shape| matches!(part, Shape::Rare(inner) if matches!(**inner, Shape::Guess(_)));
+                let mut seen = HashSet::new();
+                let shown = parts.iter().filter(|part| !is_aside(part) && part.is_inhabited());
+                let names: Vec<_> = shown.map(Shape::to_string).filter(|name| seen.insert(name.clone())).collect();
                 out.write_str(&names.join(" | "))
             }
             Shape::Guess(inner) | Shape::Rare(inner) => inner.fmt(out),

@@ -1,5 +1,7 @@
 //! What a state or an update may look like, whichever language declared it.
 
+#[cfg(test)]
+pub(crate) mod arbitrary;
 mod display;
 mod trace;
 
@@ -156,11 +158,15 @@ impl Shape {
         })
     }
 
+    pub fn alternative_for(&self, value: &Value) -> Option<&Shape> {
+        self.alternatives().into_iter().find(|alternative| alternative.admits(value))
+    }
+
     /// The shape of each of `value`'s children.
     pub fn children(&self, value: &Value) -> Vec<&Shape> {
         const NEVER: &Shape = &Shape::NEVER;
         let count = value.children().count();
-        match (self.alternatives().into_iter().find(|alternative| alternative.admits(value)), value) {
+        match (self.alternative_for(value), value) {
             (Some(Shape::Seq(_, inner) | Shape::Object(_, inner)), _) => vec![inner; count],
             (Some(Shape::Tuple(parts)), _) => parts.iter().collect(),
             (Some(Shape::Map(keys, values)), _) => [&**keys, values].into_iter().cycle().take(count).collect(),

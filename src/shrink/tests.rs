@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::simplicity::{plainer_leaves, rank};
 use super::*;
 use crate::generate::{Plan, Random, Source};
-use crate::shape::{Field, Shape};
+use crate::shape::Shape;
+use crate::shape::arbitrary::{any_shape, seeded};
 
 fn json(text: &str) -> Value {
     serde_json::from_str(text).unwrap()
@@ -127,6 +127,24 @@ fn names_are_swapped_when_both_are_needed() {
 }
 
 #[test]
+fn one_name_may_give_way_to_another_everywhere() {
+    let ends_twice = |it: &Scenario| matches!(it.updates[0].items(), Some([_, b, c]) if b == c);
+    assert_shrinks(
+        &from_empty(Shape::list(Shape::Str)),
+        r#"[[], [], [["a", "b", "b"]]]"#,
+        ends_twice,
+        r#"[[], [], [["a", "a", "a"]]]"#,
+    );
+}
+
+#[test]
+fn one_of_several_equal_parts_shrinks_by_itself() {
+    let pairs = from_empty(Shape::list(Shape::list(Shape::INT)));
+    let keeps_a_seven = |it: &Scenario| matches!(it.updates[0].items(), Some([a, b]) if items_in([a]) == 2 && a.items().unwrap()[1] == 7.into() && items_in([b]) == 1);
+    assert_shrinks(&pairs, "[[], [], [[[7, 7], [7]]]]", keeps_a_seven, "[[], [], [[[0, 7], [0]]]]");
+}
+
+#[test]
 fn earlier_writes_are_joined() {
     let has_three = |it: &Scenario| items_in(&it.history) >= 3;
     assert_shrinks(
@@ -171,6 +189,9 @@ fn only_a_start_that_was_drawn_shrinks() {
     // An unset channel starts with its first write, so that must be an update as well as a state.
     let narrow = Domain { updates: Shape::Int(2, 9).into(), ..domain(Start::Unset, Shape::INT) };
     assert_shrinks(&narrow, "[8, [], [8]]", |_| true, "[2, [], [2]]");
+    let drawn = |states: Shape| Domain { states: states.into(), ..domain(Start::Drawn, Shape::INT) };
+    assert_shrinks(&drawn(Shape::Int(3, 9)), "[8, [], [8]]", |it| it.start == it.updates[0], "[3, [], [3]]");
+    assert_shrinks(&drawn(Shape::list(Shape::INT)), "[[5, 6], [], [8]]", |_| true, "[[], [], [0]]");
 }
 
 #[test]
@@ -206,23 +227,8 @@ fn effort_is_counted_in_attempts_and_in_parts() {
     assert!(attempts(USUAL_EFFORT) > 10);
 }
 
-fn any_shape() -> impl Strategy<Value = Shape> {
-    let leaf = prop::sample::select(vec![Shape::Bool, Shape::Int(-3, 50), Shape::FLOAT, Shape::Str, Shape::NONE]);
-    leaf.prop_recursive(3, 12, 3, |part| {
-        let field = |(shape, name)| Field::new(name, shape, name != "note");
-        prop_oneof![
-            part.clone().prop_map(Shape::list),
-            part.clone().prop_map(|values| Shape::Map(Box::new(Shape::Str), Box::new(values))),
-            prop::collection::vec(part.clone(), 1..3).prop_map(Shape::Tuple),
-            prop::collection::vec(part.clone(), 2..4).prop_map(Shape::union),
-            prop::collection::vec(part, 1..4)
-                .prop_map(move |it| Shape::Record(it.into_iter().zip(["id", "note", "n"]).map(field).collect())),
-        ]
-    })
-}
-
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(64) })]
+    #![proptest_config(seeded(64))]
 
     #[test]
     fn every_candidate_could_have_been_drawn_and_is_tried_once(shape in any_shape(), seed: u64, index in 0..5_usize, divisor in 1..4_usize) {

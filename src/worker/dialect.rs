@@ -49,7 +49,7 @@ pub(crate) trait Dialect: Sync {
     fn failure(&self, fault: Fault) -> Failure {
         let raised = match fault {
             Fault::Raised(raised) => raised,
-            Fault::Died(fate) => return Failure::new(FailureKind::Fatal, "fatal", fate),
+            Fault::Died(fate) => return Failure::new(FailureKind::Fatal, "fatal", fate.to_string()),
             Fault::Unavailable(error) => return Failure::new(FailureKind::Unloaded, &error.0, "Run it again."),
         };
         let ordinary = |kind| Failure::new(kind, &raised.class, &raised.message);

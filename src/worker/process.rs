@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError, Weak, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -27,6 +27,25 @@ pub(crate) struct Launch {
     pub folder: PathBuf,
     /// The first line that the worker reads: its own source.
     pub greeting: String,
+}
+
+/// What became of a worker that gave no reply. The phrase is about the code that it ran.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fate {
+    #[error("hangs")]
+    Silent,
+    #[error("returns more than {} MiB", MAX_REPLY_BYTES >> 20)]
+    Floods,
+    #[error("garbles its worker's reply ({0})")]
+    Garbles(serde_json::Error),
+    #[error("says: {0}")]
+    Complains(String),
+    #[error("ends its process with exit code {0}")]
+    Exits(i32),
+    #[error("kills its process with signal {0}")]
+    Crashes(i32),
+    #[error("ends its process")]
+    Killed,
 }
 
 pub(super) struct Process {
@@ -57,19 +76,36 @@ impl Drop for Running {
     }
 }
 
+impl Drop for Process {
+    /// The lock is held meanwhile, so that Ctrl-C does not end the program before the folder is gone.
+    fn drop(&mut self) {
+        *locked(&self.running) = None;
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Kills every worker, removes their folders, and ends the program. For Ctrl-C.
 pub(crate) fn stop_all(exit_code: i32) -> ! {
     // Holding the lock to the end keeps new workers from starting.
-    let running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+    let running = locked(&RUNNING);
     for worker in running.iter().filter_map(Weak::upgrade) {
-        worker.lock().unwrap_or_else(PoisonError::into_inner).take();
+        *locked(&worker) = None;
     }
     std::process::exit(exit_code)
 }
 
+/// Does `work` with Ctrl-C held off, and not at all once that has come.
+pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _running = locked(&RUNNING);
+    work()
+}
+
 impl Process {
     pub fn start(launch: &Launch) -> io::Result<Self> {
-        let mut all = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = locked(&RUNNING);
         let scratch = tempfile::Builder::new().prefix("reducer-lab-").tempdir()?;
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(&launch.program);
@@ -105,36 +141,34 @@ impl Process {
         let _ = self.channel.get_mut().write_all(&line);
     }
 
-    /// The next line that is not a heartbeat. The error is a phrase for what became of the worker.
-    pub fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, String> {
+    /// The next line that is not a heartbeat.
+    pub fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Fate> {
         let _ = self.channel.get_ref().set_read_timeout(Some(patience));
         loop {
             let mut line = Vec::new();
             match self.channel.by_ref().take(MAX_REPLY_BYTES).read_until(b'\n', &mut line) {
                 Ok(1) if line == b"\n" => {}
                 Ok(_) if line.ends_with(b"\n") => return Ok(line),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => return Err("hangs".into()),
-                Ok(read) if read as u64 == MAX_REPLY_BYTES => return Err("returns more than 256 MiB".into()),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(Fate::Silent),
+                Ok(read) if read as u64 == MAX_REPLY_BYTES => return Err(Fate::Floods),
                 _ => return Err(self.cause_of_death()),
             }
         }
     }
 
-    fn cause_of_death(&mut self) -> String {
-        let Some(mut running) = self.running.lock().unwrap_or_else(PoisonError::into_inner).take() else {
-            return "was interrupted".into();
-        };
+    fn cause_of_death(&mut self) -> Fate {
+        // A worker that Ctrl-C has killed says nothing about its reducer.
+        let mut slot = uninterrupted(|| locked(&self.running));
+        let Some(mut running) = slot.take() else { return Fate::Killed };
         let status = running.kill().ok();
         // Standard error is only open until the worker is ready, so this is why it could not start.
         let mut complaint = String::new();
         running.child.stderr.take().map(|mut stderr| stderr.read_to_string(&mut complaint));
         match (complaint.lines().last(), status.and_then(|it| it.code()), status.and_then(|it| it.signal())) {
-            (Some(complaint), ..) => format!("says: {complaint}"),
-            (_, Some(code), _) => format!("ends its process with exit code {code}"),
-            (_, _, Some(signal)) if signal != Signal::KILL.as_raw() => {
-                format!("kills its process with signal {signal}")
-            }
-            _ => "ends its process".into(),
+            (Some(complaint), ..) => Fate::Complains(complaint.into()),
+            (_, Some(code), _) => Fate::Exits(code),
+            (_, _, Some(signal)) if signal != Signal::KILL.as_raw() => Fate::Crashes(signal),
+            _ => Fate::Killed,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::process::{Launch, Process};
+use super::process::{Fate, Launch, Process};
 use super::protocol::{Raised, Reply, Request};
 use crate::error::Error;
 
@@ -29,8 +29,7 @@ pub(crate) struct Workers {
 
 pub(crate) enum Fault {
     Raised(Box<Raised>),
-    /// A phrase for what became of the worker.
-    Died(String),
+    Died(Fate),
     /// No worker can be started, so no reducer can be checked.
     Unavailable(Error),
 }
@@ -96,11 +95,12 @@ impl Remote<'_> {
         self.process()?;
         if std::mem::take(&mut self.is_new) {
             let greeting = self.process()?.receive(SILENCE_WHILE_LOADING);
-            if greeting.as_deref() != Ok(b"{}\n") {
+            if !greeting.as_ref().is_ok_and(|line| line == b"{}\n") {
                 self.discard();
-                return Err(
-                    self.unavailable(&format!("it {}", greeting.err().unwrap_or("is not an interpreter".into())))
-                );
+                return Err(self.unavailable(&format!(
+                    "it {}",
+                    greeting.map_or_else(|fate| fate.to_string(), |_| "is not an interpreter".into())
+                )));
             }
         }
         if std::mem::take(&mut self.awaits_setup) {
@@ -111,8 +111,7 @@ impl Remote<'_> {
 
     fn reply<T: DeserializeOwned>(&mut self, patience: Duration) -> Result<T, Fault> {
         let line = self.process()?.receive(patience);
-        let garbled = |error| format!("garbles its worker's reply ({error})");
-        match line.and_then(|line| serde_json::from_slice(&line).map_err(garbled)) {
+        match line.and_then(|line| serde_json::from_slice(&line).map_err(Fate::Garbles)) {
             Ok(Reply::Ok(value)) => Ok(value),
             Ok(Reply::Error(raised)) => Err(Fault::Raised(raised)),
             Err(fate) => {

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::dialect::Dialect;
+use super::process::Fate;
 use super::protocol::{ProbeReply, ProbeRequest, RaisedKind, Screen, ScreenReply};
 use super::remote::{Fault, Remote};
 use super::table::{Calling, tables};
@@ -121,7 +122,11 @@ impl<D: Dialect> Subject for WorkerSubject<'_, D> {
             step: Claim::single_call().render(self.profile.batch),
             patience: if probe.hurried { HURRIED_PATIENCE } else { PATIENCE },
         };
-        let reply: ProbeReply = match lock(remote).call::<Option<_>>("probe.probe", request) {
+        let ask = || lock(remote).call::<Option<ProbeReply>>("probe.probe", &request);
+        // Something outside may have killed the worker, so the reducer is only blamed if that happens again.
+        let may_be_innocent =
+            |fault: &Fault| matches!(fault, Fault::Died(Fate::Killed | Fate::Crashes(_))) && !probe.hurried;
+        let reply = match ask().or_else(|fault| if may_be_innocent(&fault) { ask() } else { Err(fault) }) {
             Ok(reply) => reply?,
             // The worker could not copy or describe a value, which says nothing about the reducer.
             Err(Fault::Raised(raised)) if raised.kind == RaisedKind::Raise => return None,

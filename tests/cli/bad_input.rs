@@ -1,8 +1,6 @@
-//! Mistakes in what the user typed, and reducers that misbehave.
+//! Mistakes in what the user typed, and input past a limit.
 
-use std::time::{Duration, Instant};
-
-use crate::sandbox::{Sandbox, findings, reducer, verdicts};
+use crate::sandbox::Sandbox;
 
 #[test]
 fn each_mistake_gets_one_clear_message() {
@@ -33,95 +31,6 @@ fn each_mistake_gets_one_clear_message() {
 }
 
 #[test]
-fn a_misbehaving_reducer_is_one_result_and_the_others_are_still_checked() {
-    let sandbox = Sandbox::app(
-        "
-        import ctypes, os, sys, threading, time
-        def spins(a: int, b: int):
-            while b == 3:
-                try: pass
-                except Exception: pass
-            return a + b
-        def sleeps(a: int, b: int): return time.sleep(1000) if b < 0 else a + b
-        def stuck_in_c(a: int, b: int): return sum(iter(int, 1)) if b == 0 and a == 0 else a + b
-        def exits(a: int, b: int): return sys.exit(4) if b == 2 else a + b
-        def dies(a: int, b: int): return os._exit(9) if b == 2 else a + b
-        def segfaults(a: int, b: int): return ctypes.string_at(0) if b == 2 else a + b
-        def closes(a: int, b: int): return os.closerange(0, 64) if b == 2 else a + b
-        def recurses(a: int, b: int): return recurses(a, b) if b == 2 else a + b
-        def hoards(a: int, b: int): return bytearray(1 << 36) if b == 2 else a + b
-        def floods(a: int, b: int):
-            os.write(1, b'{}\\n' * 1000)
-            print('x' * 1000, file=sys.stderr)
-            return a + b
-        def threads(a: int, b: int):
-            if b == 100 and a == 0: threading.Thread(target=time.sleep, args=(0.2,)).start()
-            return a + b
-        def cyclic(a: list, b: list[int]):
-            both = a + b
-            both.append(both)
-            return both[:-1] if len(b) != 2 else both
-        def deep(a: list, b: int):
-            for _ in range(50): a = [a]
-            return a
-        ",
-    );
-    let crashing = ["closes", "dies", "exits", "hoards", "recurses", "segfaults", "sleeps", "spins", "stuck_in_c"];
-    let targets: Vec<String> =
-        crashing.iter().chain(&["floods", "threads", "cyclic", "deep"]).map(|it| format!("app.py:{it}")).collect();
-    let report = sandbox.json(&format!("check {} --jobs 6", targets.join(" ")));
-    assert_eq!(findings(&report), crashing.map(|name| format!("crashes {name}")));
-    for (name, update, fate) in
-        [("spins", 3, "hangs"), ("dies", 2, "exit code 9"), ("segfaults", 2, "signal 11"), ("hoards", 2, "memory")]
-    {
-        let finding = report["findings"].as_array().unwrap().iter().find(|it| it["subject"] == name).unwrap();
-        assert_eq!(finding["witness"]["updates"][0], update, "{finding}");
-        assert!(finding["message"].as_str().unwrap().contains(fate), "{finding}");
-    }
-    for name in ["floods", "threads"] {
-        assert_eq!(verdicts(reducer(&report, name)), "hhhvv");
-    }
-}
-
-/// The processes whose working folder is the project's.
-#[cfg(target_os = "linux")]
-fn workers(sandbox: &Sandbox) -> usize {
-    let is_inside =
-        |process: &std::fs::DirEntry| process.path().join("cwd").read_link().is_ok_and(|it| it == sandbox.root());
-    std::fs::read_dir("/proc").unwrap().flatten().filter(is_inside).count()
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn no_worker_outlives_an_interrupted_or_killed_run() {
-    let eventually = |what: &str, condition: &dyn Fn() -> bool| {
-        let deadline = Instant::now() + Duration::from_secs(60);
-        while !condition() {
-            assert!(Instant::now() < deadline, "{what}");
-            std::thread::sleep(Duration::from_millis(20));
-        }
-    };
-    for signal in ["-INT", "-TERM", "-KILL"] {
-        let sandbox = Sandbox::app("def f(a: int, b: int): return sum(iter(int, 1))").with("tmp/.keep", "");
-        let mut run = sandbox.command("check app.py:f").env("TMPDIR", sandbox.path("tmp")).spawn().unwrap();
-        eventually("no worker started", &|| workers(&sandbox) >= 3);
-        std::thread::sleep(Duration::from_millis(500));
-        assert!(
-            std::process::Command::new("sh")
-                .args(["-c", &format!("kill {signal} {}", run.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
-        let status = run.wait().unwrap();
-        eventually("a worker is still running", &|| workers(&sandbox) == 0);
-        if signal != "-KILL" {
-            assert_eq!((status.code(), sandbox.path("tmp").read_dir().unwrap().count()), (Some(130), 1));
-        }
-    }
-}
-
-#[test]
 fn source_as_windows_saves_it_gives_the_same_result() {
     let source = "from typing import *\n# café\ndef f(a: list[int],\n\t\tb: list[int]):\n\ta += b\n\treturn a\nclass State(TypedDict):\n\tk: Annotated[list[int], f]";
     let sandbox = Sandbox::new();
@@ -130,4 +39,54 @@ fn source_as_windows_saves_it_gives_the_same_result() {
         sandbox.write("my app.py", bytes);
         assert_eq!(sandbox.findings("check"), ["mutates-state f"]);
     }
+}
+
+#[test]
+fn a_file_past_a_limit_is_refused_and_one_below_it_is_read() {
+    let python = |body: &str| format!("def f(a: list[int], b: list[int]): return a + b{body}");
+    let script = |body: &str| format!("export const f = (a: number[], b: number[]) => a.concat(b){body};");
+    for (file, past, below, reason) in [
+        ("deep.py", python(&" + []".repeat(300_000)), python(&" + []".repeat(500)), "limit of 2000 levels"),
+        ("deep.ts", script(&".slice()".repeat(100_000)), script(&".slice()".repeat(300)), "limit of 2000 levels"),
+        ("large.py", python(&" ".repeat(8 << 20)), python(&" ".repeat(1 << 20)), "limit of 8 MiB"),
+        ("large.ts", script(&" ".repeat(8 << 20)), script(&" ".repeat(1 << 20)), "limit of 8 MiB"),
+    ] {
+        let check = format!("check {file}:f --cases 20");
+        Sandbox::new().with(file, &past).run(&check).refuses(reason);
+        Sandbox::new().with(file, &below).run(&check).exits(0);
+    }
+    let configured = |text: &str| Sandbox::app(&python("")).with("reducer-lab.toml", text).run("check app.py:f");
+    configured(&"#".repeat((1 << 20) + 1)).refuses("limit of 1 MiB");
+    configured(&format!("exclude = {}", "[".repeat(100_000))).refuses("recursion");
+}
+
+#[test]
+fn a_type_that_cannot_be_built_is_inconclusive_and_a_recursive_one_is_checked() {
+    let chain =
+        |depth: usize| (0..depth).map(|it| format!("class D{}(TypedDict): inner: D{it}\n", it + 1)).collect::<String>();
+    let tripled: String = (0..30).map(|it| format!("T{} = tuple[T{it}, T{it}, T{it}]\n", it + 1)).collect();
+    let definitions = format!(
+        "D0 = T0 = int\n{}{tripled}Json = Union[int, list['Json'], dict[str, 'Json']]\n\
+         class Tree(TypedDict): children: list['Tree']\nclass Endless(TypedDict): again: 'Endless'\n",
+        chain(15)
+    );
+    for (item, code) in [("Json", 0), ("Tree", 0), ("D14", 0), ("D15", 3), ("Endless", 3), ("T30", 3)] {
+        let sandbox = Sandbox::app(&format!("{definitions}def f(a: list[{item}], b: list[{item}]): return a + b"));
+        sandbox.run("check app.py:f --cases 50").exits(code).says(if code == 0 {
+            "holds"
+        } else {
+            "no item of an update"
+        });
+    }
+    let nested = format!("type Deep = string{};", "[]".repeat(500));
+    let typescript =
+        Sandbox::new().with("s.ts", &format!("{nested} export const f = (a: Deep, b: Deep) => [...a, ...b];"));
+    assert!(typescript.findings("check s.ts:f --cases 50").is_empty());
+}
+
+#[test]
+fn a_text_that_source_keeps_doubling_is_not_followed() {
+    let doubling = format!("name = 'a'\n{}", "name = name + name\n".repeat(64));
+    let source = format!("from langgraph.graph import StateGraph\n{doubling}StateGraph(dict).add_node(name, print)");
+    Sandbox::app(&source).run("check").exits(0).says("only known at run time");
 }

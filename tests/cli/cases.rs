@@ -151,7 +151,7 @@ fn each_planted_fault_gives_exactly_its_rule() {
 
 #[test]
 fn sound_reducers_stay_silent_and_get_a_verdict() {
-    Sandbox::copy_of("tests/fixtures/python/planted/sound.py").run("check --strict").exits(0).says("37 reducers");
+    Sandbox::copy_of("tests/fixtures/python/planted/sound.py").run("check --strict").exits(0).says("39 reducers");
 }
 
 #[test]

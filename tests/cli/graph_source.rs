@@ -167,9 +167,76 @@ fn a_node_may_change_its_own_dict_but_not_a_channels_value() {
         ("return {'log': state['log'] + ['x']}", "error echo log"),
         ("return {'merged': {**state['merged'], 'k': 1}}", ""),
         ("state['log'] = ['x']; return state", ""),
+        ("next(it for it in state['log'] if it)['done'] = True", "error mutates-snapshot log"),
+        ("log = state['log'].copy(); log[0]['done'] = True", "error mutates-snapshot log"),
+        ("log = state['log'].copy(); log[0] = {}; log[0]['done'] = True", ""),
+        ("log = [dict(it) for it in state['log']]; max(log)['done'] = True", ""),
+        ("merged = {**state['merged']}; merged['k'].append(1)", "error mutates-snapshot merged"),
+        ("merged = {**state['merged']}; merged[ask()] = []; merged['k'].append(1)", ""),
     ] {
         assert_eq!(node(body), expected, "{body}");
     }
+}
+
+#[test]
+fn a_generator_writes_what_it_yields_last() {
+    let source = "
+        class Team:
+            async def a(self, state):
+                yield {'mode': 'starting'}
+                yield {'plain': 'done'}
+            def b(self, state):
+                yield {'mode': 'starting'}
+                yield {'plain': 'done'}
+        builder = StateGraph(State)
+        for name in ('a', 'b'):
+            builder.add_node(name, getattr(Team(), name)).add_edge(START, name)
+        ";
+    assert_eq!(found(source), ["error write-conflict plain"]);
+    assert_eq!(found(&source.replace("'plain': 'done'", "'log': ['done']")), NOTHING);
+}
+
+#[test]
+fn a_key_that_is_picked_from_a_subgraphs_output_is_an_echo_if_it_was_passed_in() {
+    let node = |body: &str| {
+        found(&format!(
+            "inner = StateGraph(State).add_node('dig', lambda state: {{'log': ['dig']}}).add_edge(START, 'dig').compile()\n\
+             def node(state):\n    {}\n\
+             StateGraph(State).add_sequence([('first', lambda state: {{'log': ['a']}}), node]).add_edge(START, 'first')",
+            body.replace("; ", "\n    ")
+        ))
+    };
+    assert_eq!(node("return {'log': inner.invoke(state)['log']}"), ["error echo log"]);
+    assert_eq!(node("return inner.invoke({'log': state['log']})"), ["error echo log"]);
+    assert_eq!(node("return {'log': inner.invoke({**state, 'log': []})['log']}"), NOTHING);
+    assert_eq!(node("return {'log': inner.invoke(state)['log'][-1:]}"), NOTHING);
+    assert_eq!(node("out = inner.invoke(state); out['log'] = out['log'][-1:]; return out"), NOTHING);
+}
+
+#[test]
+fn entries_of_a_merged_dict_are_told_apart() {
+    let source = "
+        builder = StateGraph(State)
+        builder.add_node('first', lambda state: {'merged': {'x': 0}}).add_edge(START, 'first')
+        builder.add_node('a', lambda state: {'merged': {'x': 1}}).add_edge('first', 'a')
+        builder.add_node('b', lambda state: {'merged': {'y': 2}}).add_edge('first', 'b')
+        builder.add_conditional_edges('a', lambda state: END if state['merged'].get('z') else END)
+        ";
+    assert_eq!(found(source), NOTHING);
+    assert_eq!(found(&source.replace("get('z')", "get('y')")), ["warning router-misses-write merged"]);
+    assert_eq!(found(&source.replace("{'y': 2}", "{**state['merged'], 'y': 2}")), ["warning order-dependent merged"]);
+}
+
+#[test]
+fn two_among_many_siblings_are_found_to_clash() {
+    let source = "
+        builder = StateGraph(State)
+        for n in range(200):
+            key = 'shared' if n in (17, 150) else f'own{n}'
+            builder.add_node(f'n{n}', partial(lambda key, n, state: {'merged': {key: n}}, key, n)).add_edge(START, f'n{n}')
+        ";
+    assert_eq!(found(source), ["warning order-dependent merged"]);
+    assert_eq!(found(&source.replace("17, 150", "17,")), NOTHING);
 }
 
 #[test]

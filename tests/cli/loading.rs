@@ -194,3 +194,22 @@ fn annotations_give_inputs() {
     );
     assert_eq!(sandbox.findings("check app.py:f"), ["mutates-update f"]);
 }
+
+#[test]
+fn a_branch_behind_a_regular_expression_is_reached() {
+    let sandbox = Sandbox::app(
+        r"
+        import re
+        TICKET = re.compile(r'^[A-Z]{2}-\d+$')
+        def compiled(a: list[str], b: str):
+            if TICKET.match(b): a.append(b)
+            return a
+        def inline(a: list[str], b: str):
+            if re.search(r'(?i)\bticket \d', b): a.append(b)
+            return a
+        def copying(a: list[str], b: str): return [*a, b] if TICKET.match(b) else a
+        ",
+    );
+    let found = sandbox.findings("check app.py:compiled app.py:inline app.py:copying");
+    assert_eq!(found, ["mutates-state compiled", "mutates-state inline"]);
+}

@@ -61,6 +61,20 @@ fn each_rule_has_a_near_miss() {
 }
 
 #[test]
+fn a_copied_message_is_still_an_instance_of_its_class() {
+    let source = "import { BaseMessage, ToolMessage } from '@langchain/core/messages';
+        export const reducers = {
+          f(a: BaseMessage[], b: BaseMessage[]) {
+            for (const it of a) if (a.length > 2 && it instanceof ToolMessage) it.content = 'elided';
+            return [...a, ...b];
+          },
+        };
+        const f = reducers.f;";
+    assert_eq!(rules(source), ["mutates-state"]);
+    assert_eq!(project(source).findings("check state.ts:reducers.f --cases 100"), ["mutates-state reducers.f"]);
+}
+
+#[test]
 fn maps_sets_and_dates_compare_by_content() {
     let sandbox = project(
         "
@@ -188,4 +202,14 @@ fn inputs_keep_to_tagged_unions_and_zod_formats() {
         ",
     );
     assert!(!sandbox.run("check --strict").exits(0).stdout.contains("[undefined]"));
+}
+
+#[test]
+fn a_global_pattern_that_remembers_its_place_is_found() {
+    let source = r"
+        const TICKET = /[A-Z]{2}-\d+/g;
+        const f = (a: string[], b: string[]) => [...a, ...b.filter((it) => TICKET.test(it))];
+        ";
+    assert_eq!(project(source).findings("check state.ts:f"), ["nondeterministic f"]);
+    assert_eq!(project(&source.replace("/g;", "/;")).findings("check state.ts:f"), [""; 0]);
 }

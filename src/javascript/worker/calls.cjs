@@ -103,7 +103,7 @@ async function probe(session, { scenario, expressions, mode, step }) {
   for (const [position, text] of expressions.entries()) {
     const isWatched = mode === "watched" && position === 0;
     const operands = isWatched ? fresh([state, a, b, c]).slice(0, 1 + scenario.updates.length) : [state, a, b, c];
-    const before = isWatched ? encode(operands) : [];
+    const before = isWatched ? operands.map(encode) : [];
     effects.length = 0;
     let result = attempt(session.expression(text), operands[0], operands[1], operands[2], operands[3]);
     if (result instanceof Promise) result = await result;

@@ -3,9 +3,9 @@
 use ruff_python_ast::{Expr, ExprCall, Operator};
 
 use super::Reader;
-use crate::builtin::REMOVE_ALL_MESSAGES;
 use crate::infer::messages::{any_message, removal};
 use crate::infer::{Kind, Made, Term, Terms, join, literals};
+use crate::langchain::REMOVE_ALL_MESSAGES;
 use crate::python::known_types::TIMESTAMPS;
 use crate::python::source::dotted;
 use crate::shape::Shape;
@@ -87,6 +87,9 @@ impl<'p> Reader<'p, '_> {
         let (first, second, all) = (argument(0), argument(1), arguments.concat());
         let mut suggest = |texts: &[&str]| self.flow.suggest(&first, texts.iter().map(|&text| text.into()));
         match qualified.rsplit('.').next().unwrap_or_default() {
+            _ if qualified.starts_with("re.") => {
+                literals(&first).filter_map(Value::as_str).for_each(|pattern| self.flow.pattern(pattern));
+            }
             "fromisoformat" | "isoparse" => suggest(&TIMESTAMPS),
             "loads" => suggest(&[r#"{"a": 1}"#, r#"["a"]"#]),
             "int" | "float" => suggest(&["1", "2"]),

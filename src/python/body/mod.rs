@@ -46,6 +46,8 @@ pub(super) struct Meaning {
     constants: Vec<Value>,
     members: Option<Vec<Value>>,
     table: Vec<Definition>,
+    /// A compiled regular expression's.
+    pattern: Option<String>,
 }
 
 /// Asks what a dotted name means in a scope, after some import statements.
@@ -161,6 +163,7 @@ impl<'p> Reader<'p, '_> {
         let mut terms: Terms = meaning.qualified.map(Term::Named).into_iter().collect();
         terms.extend(meaning.class.map(|class| Term::Class(expand(&class))));
         terms.extend(meaning.function.and_then(|it| self.define(&it)).map(Term::Function));
+        meaning.pattern.iter().for_each(|pattern| self.flow.pattern(pattern));
         for constant in meaning.constants {
             join(&mut terms, self.flow.literal(constant));
         }

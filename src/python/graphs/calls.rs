@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use ruff_python_ast::{Expr, ExprCall, Parameters, StmtFunctionDef};
 
-use super::interpreter::{Exit, Interpreter};
+use super::interpreter::Interpreter;
+use super::statements::Exit;
 use super::values::{Arguments, Body, Dict, Function, Known, List, Part, Scope, shared};
 use crate::value::Value;
 

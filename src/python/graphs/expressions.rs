@@ -115,7 +115,7 @@ impl<'p> Interpreter<'p> {
                 Known::Dict(shared(dict))
             }
             Expr::Lambda(it) => self.function("<lambda>", it.parameters.as_deref(), None, Body::Lambda(&it.body)),
-            Expr::FString(it) => self.formatted(it).map_or(Known::Opaque, |text| Known::Constant(text.as_str().into())),
+            Expr::FString(it) => self.formatted(it).map_or(Known::Opaque, |text| Known::string(&text)),
             _ => constant(expr).map_or(Known::Opaque, Known::Constant),
         }
     }
@@ -252,7 +252,7 @@ impl<'p> Interpreter<'p> {
     pub fn operation(left: &Known<'p>, op: Operator, right: &Known<'p>) -> Known<'p> {
         match (left, op, right) {
             (Known::Constant(Value::Str(a)), Operator::Add, Known::Constant(Value::Str(b))) => {
-                Known::Constant(format!("{a}{b}").as_str().into())
+                Known::string(&format!("{a}{b}"))
             }
             (Known::Constant(Value::Int(a)), Operator::Add, Known::Constant(Value::Int(b))) => {
                 Known::Constant(Value::Int(a.saturating_add(*b)))

@@ -13,6 +13,7 @@ mod reading;
 mod routes;
 mod rules;
 mod siblings;
+mod statements;
 mod steps;
 mod values;
 mod writes;

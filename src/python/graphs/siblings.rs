@@ -9,6 +9,7 @@ use crate::check::needs;
 use crate::python::source::Channel;
 use crate::report::Finding;
 use crate::rule::Rule;
+use crate::sketch::Hole;
 use crate::superstep::{self, Access, TaskFacts, Writer};
 use crate::value::Value;
 
@@ -108,7 +109,7 @@ impl Judge<'_, '_> {
             if entries.iter().all(|(known, _)| known != key) {
                 // Every task that writes it back has the same value.
                 let shared =
-                    |part| if part == Value::Constant("?".into()) { Value::Constant("=old".into()) } else { part };
+                    |part| if part == Hole::Unknown.into() { Hole::Shared(&written.access.key).into() } else { part };
                 entries.push((key.clone(), value.rewritten(&mut { shared })));
             }
         }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use ruff_python_ast::{Expr, Parameters, Stmt, StmtClassDef};
 
 use crate::python::source::{At, Module, Schema};
+use crate::sketch::Hole;
 use crate::value::{SeqKind, Value};
 
 pub(super) type Shared<T> = Rc<RefCell<T>>;
@@ -166,6 +167,12 @@ impl<'p> Known<'p> {
         Known::List(shared(List { items, is_open, carries: None }))
     }
 
+    /// A text that code has built. One that is doubled in a loop soon stops being a name or a key.
+    pub fn string(text: &str) -> Self {
+        const MAX_BYTES: usize = 4_096;
+        if text.len() > MAX_BYTES { Known::Opaque } else { Known::Constant(text.into()) }
+    }
+
     pub fn text(&self) -> Option<&str> {
         self.constant()?.as_str()
     }
@@ -205,11 +212,11 @@ impl<'p> Known<'p> {
         }
     }
 
-    /// The value with holes: `?` where it is not known, and `=key` where it is a channel's.
+    /// The value, with holes where it is not known or is a channel's.
     pub fn sketch(&self, depth: usize) -> Value {
         match self {
             Known::Constant(value) => value.clone(),
-            Known::Part(part) if part.is_whole => Value::Constant(format!("={}", part.key).into()),
+            Known::Part(part) if part.is_whole => Hole::Shared(&part.key).into(),
             Known::List(list) if depth > 0 && !list.borrow().is_open => {
                 Value::Seq(SeqKind::List, list.borrow().items.iter().map(|item| item.sketch(depth - 1)).collect())
             }
@@ -219,7 +226,7 @@ impl<'p> Known<'p> {
                 )
             }
             Known::Dict(dict) if !dict.borrow().is_open && dict.borrow().entries.is_empty() => Value::Map(Vec::new()),
-            _ => Value::Constant("?".into()),
+            _ => Hole::Unknown.into(),
         }
     }
 

@@ -6,6 +6,7 @@ use super::routes::{as_targets, distinct_moves};
 use super::values::{Builder, Condition, Dict, Known, Node, Output, shared};
 use crate::python::source::{Channel, Field, Schema};
 use crate::scenario::Location;
+use crate::sketch::Hole;
 use crate::superstep::Access;
 use crate::value::Value;
 
@@ -200,9 +201,7 @@ fn plain_write(access: Access, value: &Known<'_>, conditions: &[Condition]) -> W
         .carries()
         .filter(|key| *key == access.key)
         .map(|_| if is_unchanged { Echo::Unchanged } else { Echo::Extended });
-    // An Overwrite wins wherever it sorts, so it clashes with nothing.
-    let sketch =
-        if value.built("Overwrite").is_some() { Value::Constant("=".into()) } else { value.sketch(SKETCH_DEPTH) };
+    let sketch = if value.built("Overwrite").is_some() { Hole::Overwrite.into() } else { value.sketch(SKETCH_DEPTH) };
     Written {
         access,
         conditions: conditions.into(),

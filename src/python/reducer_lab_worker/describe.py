@@ -6,6 +6,7 @@ import functools
 import importlib.machinery
 import inspect
 import os
+import re
 import sys
 import types
 from collections import abc
@@ -110,6 +111,9 @@ def name(session: Session, scope: int, path: list[str], imports: list[str]) -> d
 
     if isinstance(found, type):
         return {"class": shapes.describe(found, None), "qualified": f"{found.__module__}.{found.__qualname__}"}
+    pattern = getattr(found, "__self__", None) if isinstance(found, types.BuiltinMethodType) else found
+    if isinstance(pattern, re.Pattern):
+        return {"pattern": pattern.pattern if isinstance(pattern.pattern, str) else None}
     if callable(found):
         definition = function_facts(session, found)
         owned = definition and session.owns(definition["file"])

@@ -21,6 +21,9 @@ MAX_RECURSION = 2
 # How many classes one description may open, and how deep: for parts that a value can do without, and for any.
 OPTIONAL_LIMITS = (400, 7)
 REQUIRED_LIMITS = (2_000, 14)
+# The same for parts of any kind.
+MAX_PARTS = 50_000
+MAX_DEPTH = 24
 
 NEVER: Any = {"union": []}
 LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
@@ -65,13 +68,22 @@ def describe(hint: Any, module: str | None) -> Any:
 class Describer:
     def __init__(self) -> None:
         self.open: list[Any] = []
-        self.classes = 0
+        self.classes = self.parts = self.depth = 0
         self.is_optional = False
         self.type_arguments: dict[Any, Any] = {}
 
     def shape(self, hint: Any, module: str | None) -> Any:
         if isinstance(hint, (str, typing.ForwardRef)):
             return self.nested(hint, lambda: self.shape(evaluated(hint, module), module), counts=False)
+        if self.parts >= MAX_PARTS or self.depth >= MAX_DEPTH:
+            return NEVER
+        self.parts, self.depth = self.parts + 1, self.depth + 1
+        try:
+            return self.evaluated_shape(hint, module)
+        finally:
+            self.depth -= 1
+
+    def evaluated_shape(self, hint: Any, module: str | None) -> Any:
         origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
         if hint is None or hint is types.NoneType:
             return {"exactly": None}

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::RunningGraph;
 use super::masking::without_message_ids;
+use super::noise::Control;
 use super::steps::{Evaluation, Step};
 use crate::error::{Error, Result};
 use crate::fuzz::Options;
@@ -13,7 +14,7 @@ use crate::rule::Rule;
 use crate::schedule::{CommitOrder, Schedule};
 use crate::suggestion::suggestion;
 use crate::superstep::finding;
-use crate::value::Value;
+
 use crate::worker::{Dialect, Raised, RaisedKind, RawEffect};
 
 /// LangGraph allows 10,007, which would take minutes to reach.
@@ -32,12 +33,6 @@ struct Run {
     refused: Vec<RawEffect>,
 }
 
-/// Two runs in the same order. Whatever differs between them is noise, and is not blamed on order.
-struct Baseline<'a> {
-    input: &'a serde_json::Value,
-    runs: [RunView; 2],
-}
-
 impl RunningGraph<'_> {
     pub fn fuzz(&mut self, input: &serde_json::Value, options: &Options) -> Result<Report> {
         self.verify_input(input)?;
@@ -53,20 +48,20 @@ impl RunningGraph<'_> {
         self.evaluate(first.steps, options.task_orders(), None, &mut evaluation)?;
         let mut findings = self.failure(error.as_ref(), in_channel, &first_view, &evaluation)?;
 
-        let baseline = Baseline { input, runs: [first_view, self.rerun(input, &discovery, &in_task_order)?] };
+        let control = Control { input, runs: [first_view, self.rerun(input, &discovery, &in_task_order)?] };
         let mut shown =
-            GraphReport { name: self.name.clone(), runs: vec![baseline.runs[0].clone()], ..GraphReport::default() };
+            GraphReport { name: self.name.clone(), runs: vec![control.runs[0].clone()], ..GraphReport::default() };
         shown
             .undecided
             .extend(paused.then(|| "the run paused at an interrupt, so the steps after it were not tried. Threads that have been resumed can be refolded with --checkpoints".into()));
-        let steady = baseline.steady_steps();
-        if steady < baseline.runs[0].steps.len() {
+        let steady = control.steady_steps();
+        if steady < control.runs[0].steps.len() {
             shown.undecided.push(format!("from step {steady} on, two runs in the same order take different routes"));
         }
 
         let (orders, widths) = (
             options.step_orders(),
-            baseline.runs[0].steps.iter().map(|it| it.tasks.len()).take(steady).collect::<Vec<_>>(),
+            control.runs[0].steps.iter().map(|it| it.tasks.len()).take(steady).collect::<Vec<_>>(),
         );
         let width = widths.iter().copied().max().unwrap_or(1);
         let mut summary =
@@ -74,14 +69,14 @@ impl RunningGraph<'_> {
         for index in 1..orders.count(width) {
             let mut schedule = Schedule::default();
             orders.schedule(&widths, index, &mut schedule);
-            let run = self.rerun(input, &baseline.runs[0], &schedule)?;
+            let run = self.rerun(input, &control.runs[0], &schedule)?;
             summary.schedules += 1;
             shown.runs.truncate(1);
             shown.runs.push(run.clone());
-            let Some((step, channel)) = baseline.first_difference(&run) else { continue };
+            let Some((step, channel)) = control.first_difference(&run) else { continue };
             summary.exhaustive = 0;
-            if self.is_repeatable(&baseline, &in_task_order, &schedule, step)? {
-                let (runs, schedules) = ([baseline.runs[0].clone(), run], [in_task_order, schedule]);
+            if self.is_repeatable(&control, &in_task_order, &schedule, step)? {
+                let (runs, schedules) = ([control.runs[0].clone(), run], [in_task_order, schedule]);
                 let divergence = Divergence {
                     schedules,
                     runs,
@@ -110,8 +105,8 @@ impl RunningGraph<'_> {
     pub fn replay(&mut self, witness: &Divergence) -> Result<Option<usize>> {
         let input = witness.input.clone().unwrap_or(json!({}));
         let mut run = |side: usize| self.rerun(&input, &witness.runs[side], &witness.schedules[side]);
-        let baseline = Baseline { input: &input, runs: [run(0)?, run(0)?] };
-        Ok(baseline.first_difference(&run(1)?).map(|(step, _)| step))
+        let control = Control { input: &input, runs: [run(0)?, run(0)?] };
+        Ok(control.first_difference(&run(1)?).map(|(step, _)| step))
     }
 
     fn verify_input(&self, input: &serde_json::Value) -> Result<()> {
@@ -188,15 +183,15 @@ impl RunningGraph<'_> {
 
     fn is_repeatable(
         &mut self,
-        baseline: &Baseline<'_>,
+        control: &Control<'_>,
         usual: &Schedule,
         other: &Schedule,
         step: usize,
     ) -> Result<bool> {
         for _ in 0..CONFIRMATIONS {
             for (schedule, expected) in [(usual, false), (other, true)] {
-                let run = self.rerun(baseline.input, &baseline.runs[0], schedule)?;
-                if baseline.first_difference(&run).is_some_and(|(first, _)| first <= step) != expected {
+                let run = self.rerun(control.input, &control.runs[0], schedule)?;
+                if control.first_difference(&run).is_some_and(|(first, _)| first <= step) != expected {
                     return Ok(false);
                 }
             }
@@ -239,51 +234,4 @@ fn view(run: &Run, schedule: &Schedule) -> RunView {
         steps: run.steps.iter().enumerate().map(step).collect(),
         error: run.error.as_ref().map(|it| it.class.clone()),
     }
-}
-
-impl Baseline<'_> {
-    /// How many steps have the same tasks in both runs.
-    fn steady_steps(&self) -> usize {
-        self.runs[0].steps.iter().zip(&self.runs[1].steps).take_while(|(a, b)| a.tasks == b.tasks).count()
-    }
-
-    fn first_difference(&self, run: &RunView) -> Option<(usize, Option<String>)> {
-        (0..self.steady_steps()).find_map(|index| {
-            let [first, second] = self.runs.each_ref().map(|run| &run.steps[index]);
-            let Some(step) = run
-                .steps
-                .get(index)
-                .filter(|step| step.tasks == first.tasks && step.state.is_some() == first.state.is_some())
-            else {
-                return Some((index, None));
-            };
-            let states = [first.state.as_ref()?, second.state.as_ref()?, step.state.as_ref()?];
-            let keys =
-                states.iter().flat_map(|state| state.entries().unwrap_or_default()).filter_map(|(key, _)| key.as_str());
-            let differs = |key: &&str| !agrees(states.map(|state| state.get(key).unwrap_or(&Value::None)));
-            keys.into_iter().find(differs).map(|key| (index, Some(key.into())))
-        })
-    }
-}
-
-/// Whether `other` equals `first` in all the places where `second` does.
-fn agrees([first, second, other]: [&Value; 3]) -> bool {
-    if first.is_same_as(second) {
-        return first.is_same_as(other);
-    }
-    if !first.has_outline_of(second) {
-        return true;
-    }
-    if let Some(entries) = first.entries() {
-        // Entries are matched by key, and one whose key is itself fresh is noise.
-        fn find<'a>(value: &'a Value, wanted: &Value) -> Option<&'a Value> {
-            value.entries()?.iter().find(|(key, _)| key == wanted).map(|(_, entry)| entry)
-        }
-        let entry_agrees = |(key, entry): &(Value, Value)| {
-            find(second, key).is_none_or(|again| find(other, key).is_some_and(|it| agrees([entry, again, it])))
-        };
-        return first.has_outline_of(other) && entries.iter().all(entry_agrees);
-    }
-    first.has_outline_of(other)
-        && first.children().zip(second.children()).zip(other.children()).all(|((a, b), c)| agrees([a, b, c]))
 }

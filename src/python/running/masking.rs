@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use smol_str::{SmolStr, format_smolstr};
 
+use crate::langchain::MESSAGE_PREFIX;
 use crate::scenario::{Failure, Outcome};
 use crate::value::Value;
 
@@ -66,7 +67,7 @@ pub(super) fn differing_parts(outcomes: [Outcome; 2]) -> [Outcome; 2] {
 /// A reducer gives a message that has no id a new one each time, which is no difference that matters.
 pub(super) fn without_message_ids(value: &Value) -> Value {
     value.rewritten(&mut |part| match part {
-        Value::Object(class, body) if class.starts_with("langchain_core.messages") => {
+        Value::Object(class, body) if class.starts_with(MESSAGE_PREFIX) => {
             let fields = body.entries().unwrap_or_default().iter().filter(|(name, _)| name.as_str() != Some("id"));
             Value::Object(class, Box::new(Value::Map(fields.cloned().collect())))
         }

@@ -2,6 +2,7 @@
 
 mod live;
 mod masking;
+mod noise;
 mod recorded;
 mod steps;
 

@@ -3,11 +3,13 @@
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use ruff_python_ast::{Stmt, Suite};
+use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal};
+use ruff_python_ast::{AnyNodeRef, PySourceType, Stmt, Suite};
 use ruff_source_file::LineIndex;
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::bindings::{Bindings, MODULE, Role, suites};
+use crate::project::text::{MAX_NESTING, too_deep};
 
 pub(crate) struct Module {
     /// The file, or the folder of a namespace package.
@@ -27,19 +29,42 @@ pub(crate) struct At<'p, T> {
     pub node: &'p T,
 }
 
+/// Finds syntax that is too deep for the code that follows it by recursion.
+#[derive(Default)]
+struct Nesting {
+    depth: usize,
+    too_deep_at: Option<TextSize>,
+}
+
+impl<'a> SourceOrderVisitor<'a> for Nesting {
+    fn enter_node(&mut self, node: AnyNodeRef<'a>) -> TraversalSignal {
+        self.depth += 1;
+        self.too_deep_at = self.too_deep_at.or((self.depth > MAX_NESTING).then(|| node.start()));
+        if self.too_deep_at.is_some() { TraversalSignal::Skip } else { TraversalSignal::Traverse }
+    }
+
+    fn leave_node(&mut self, _: AnyNodeRef<'a>) {
+        self.depth -= 1;
+    }
+}
+
 impl Module {
     /// The error is a line and what is wrong there.
     pub(super) fn parse(path: &Path, text: String) -> Result<Self, (u32, String)> {
         let lines = LineIndex::from_source_text(&text);
-        let body = match ruff_python_parser::parse_module(&text) {
-            Ok(parsed) => parsed.into_suite(),
-            Err(error) => {
-                return Err((
-                    lines.line_index(error.location.start()).get() as u32,
-                    format!("syntax error: {}", error.error),
-                ));
-            }
-        };
+        let line = |offset| lines.line_index(offset).get() as u32;
+        let parsed = ruff_python_parser::parse_unchecked_source(&text, PySourceType::Python);
+        let mut nesting = Nesting::default();
+        nesting.visit_body(parsed.suite());
+        if let Some(offset) = nesting.too_deep_at {
+            // Dropping the tree would recurse to its bottom.
+            std::mem::forget(parsed);
+            return Err((line(offset), too_deep()));
+        }
+        if let Some(error) = parsed.errors().first() {
+            return Err((line(error.location.start()), format!("syntax error: {}", error.error)));
+        }
+        let body = parsed.into_suite();
         let mut parts: Vec<_> = path.file_stem().filter(|stem| *stem != "__init__").into_iter().collect();
         let mut root = path.parent().unwrap_or(path);
         while let (true, Some(name), Some(parent)) =
