@@ -42,6 +42,5 @@ pub(crate) fn check(subject: &dyn Subject, about: ReducerReport, options: &Optio
 /// The result for `law` if a search for that alone violates it beyond doubt. Anything less takes a whole check to judge.
 pub(crate) fn violation(subject: &dyn Subject, law: Law, options: &Options) -> Option<LawResult> {
     let result = verdict::law_result(law, &search::run(subject, options, Some(law)), subject.profile(), &[]);
-    // None-safety's result tells of both sides, and the search ended at the first.
-    Some(result).filter(|it| law != Law::NoneSafety && it.witness.as_ref().is_some_and(|it| it.only.is_none()))
+    Some(result).filter(|it| it.witness.as_ref().is_some_and(|it| it.only.is_none()))
 }

@@ -94,7 +94,9 @@ fn claims(profile: &Profile) -> Vec<Claim> {
 impl Search<'_> {
     fn goes_on(&mut self, only: Option<Law>) -> bool {
         let inquiry = &mut self.inquiry;
-        let is_answered = only.is_some_and(|law| law.claims().iter().any(|claim| inquiry.is_settled(claim)));
+        // None-safety's result tells of both sides, so one witness does not end its search.
+        let is_answered = only
+            .is_some_and(|law| law != Law::NoneSafety && law.claims().iter().any(|claim| inquiry.is_settled(claim)));
         !is_answered && inquiry.found.trials.iter().any(|trial| trial.open) && !inquiry.must_stop()
     }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::Serialize;
 use strum::Display;
 
@@ -90,13 +91,13 @@ pub(super) fn run(context: &Context, path: &Path) -> Result<Status> {
         }
     }
     cases.sort_by_key(|(target, ..)| *target);
-    for group in cases.chunk_by_mut(|a, b| a.0 == b.0) {
+    cases.par_chunk_by_mut(|a, b| a.0 == b.0).for_each(|group| {
         let is_graph = group.iter().any(|(.., it)| matches!(it, Evidence::Schedules(_)))
             || group[0].0.starts_with(fuzz::TARGET_PREFIX);
         if let Err(error) = if is_graph { replay_graph(context, group) } else { replay_target(context, group) } {
             group.iter_mut().for_each(|(_, replayed, _)| replayed.detail = error.0.clone());
         }
-    }
+    });
 
     let results: Vec<Replayed> = cases.into_iter().map(|(_, replayed, _)| replayed).collect();
     match context.shared.format {

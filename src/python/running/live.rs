@@ -21,6 +21,9 @@ use crate::worker::{Dialect, Raised, RaisedKind, RawEffect};
 const MAX_STEPS: usize = 200;
 /// A coin that a node tosses survives this many repeats of both orders less than once in a thousand.
 const CONFIRMATIONS: usize = 5;
+/// LangGraph takes over a second for 1,000 tasks, so a step that is wider than this gets fewer orders in proportion.
+const WIDE_STEP: usize = 100;
+const MIN_ORDERS: usize = 8;
 const WAY_OUT: &str = "Give the graph a fake model, or refold threads that it has already run with --checkpoints.";
 
 #[derive(Deserialize)]
@@ -59,11 +62,10 @@ impl RunningGraph<'_> {
             shown.undecided.push(format!("from step {steady} on, two runs in the same order take different routes"));
         }
 
-        let (orders, widths) = (
-            options.step_orders(),
-            control.runs[0].steps.iter().map(|it| it.tasks.len()).take(steady).collect::<Vec<_>>(),
-        );
+        let widths: Vec<usize> = control.runs[0].steps.iter().map(|it| it.tasks.len()).take(steady).collect();
         let width = widths.iter().copied().max().unwrap_or(1);
+        let limit = options.orders.min((options.orders * WIDE_STEP / width.max(1)).max(MIN_ORDERS));
+        let orders = Options { orders: limit, ..*options }.step_orders();
         let mut summary =
             FuzzSummary { graphs: 1, schedules: 1, exhaustive: orders.covers(width).into(), ..FuzzSummary::default() };
         for index in 1..orders.count(width) {
