@@ -78,7 +78,13 @@ impl Baseline {
                     path.display()
                 )));
             }
-            None => return Err(Error(format!("{} is not a reducer-lab baseline", path.display()))),
+            None => {
+                let header = serde_json::json!(Header { version: VERSION });
+                return Err(Error(format!(
+                    "{} is not a reducer-lab baseline: its first line is not {header}",
+                    path.display()
+                )));
+            }
         }
         let entry = |(number, line): (u32, &str)| {
             let why = |error: serde_json::Error| {

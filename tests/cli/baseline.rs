@@ -53,7 +53,7 @@ fn a_damaged_baseline_is_refused_and_left_alone() {
     for (text, reason) in [
         (good.replace(":1}", ":2}"), "has format version 2"),
         (format!("{good}<<<<<<< HEAD\n"), "known.jsonl:4: an unresolved merge conflict"),
-        ("my notes".into(), "is not a reducer-lab baseline"),
+        ("my notes".into(), r#"baseline: its first line is not {"reducer-lab-baseline":1}"#),
     ] {
         sandbox.write("known.jsonl", &text);
         sandbox.run(&format!("{CHECK} --update-baseline")).refuses(reason);
