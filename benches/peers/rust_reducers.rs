@@ -14,6 +14,9 @@ use crate::rates::{Clock, Rates};
 
 const CASES: usize = 50_000;
 const SAMPLE_EVERY: usize = 499;
+/// The bare loop stays on a few inputs at a time, so that it does not wait for memory.
+const HOT_PAIRS: usize = 64;
+const REPEATS: usize = 50;
 const TRIPLES: u32 = 5_000;
 type List = Vec<String>;
 type Map = BTreeMap<String, (String, i32)>;
@@ -69,7 +72,8 @@ fn compare<T: Data + Draw>(rates: &mut Rates, kind: &str, f: fn(&T, &T) -> T, dr
     calls(|| Reducer::new("recorded", recording).cases(CASES).assert_holds());
     let ready = sample.lock().unwrap().clone();
     rates.measure(&bare, Clock::OneCore, |_| {
-        calls(|| ready.iter().cycle().take(CASES).for_each(|(a, b)| drop(black_box(f(a, b)))))
+        let hot = ready.chunks(HOT_PAIRS).flat_map(|pairs| pairs.iter().cycle().take(REPEATS * pairs.len()));
+        calls(|| hot.for_each(|(a, b)| drop(black_box(f(a, b)))))
     });
     rates.measure(&proptest, Clock::OneCore, |_| {
         let mut runner = TestRunner::new(Config { cases: TRIPLES, failure_persistence: None, ..Config::default() });

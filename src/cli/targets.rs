@@ -175,7 +175,7 @@ impl<'a> Scope<'a> {
             }),
             Target::Name(name) => {
                 let in_project = Some(self.found(files, Wanted::Named(name))?).filter(|found| !found.is_empty());
-                if let Some(found) = registered(own, name).or(in_project).or_else(|| registered(builtin, name)) {
+                if let Some(found) = registered(own, name).or(in_project) {
                     return Ok(found);
                 }
                 // A library's reducer that the project uses answers to its name too.
@@ -190,7 +190,8 @@ impl<'a> Scope<'a> {
                     Error(format!("there is no reducer, file or folder named `{name}`.{}", suggestion(name, known)));
                 all.candidates.retain(|(it, _)| it.about().name == *name);
                 let candidates: Vec<_> = all.candidates.into_iter().map(|(it, _)| (it, true)).collect();
-                if candidates.is_empty() { Err(unknown) } else { Ok(Inventory { candidates, ..Inventory::default() }) }
+                let used = (!candidates.is_empty()).then(|| Inventory { candidates, ..Inventory::default() });
+                used.or_else(|| registered(builtin, name)).ok_or(unknown)
             }
         }
     }

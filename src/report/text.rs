@@ -39,7 +39,7 @@ impl Display for Report {
         let remarks = self.remarks();
         remarks.iter().take(MAX_REMARKS).try_for_each(|remark| pen.paragraph(0, DIM, remark))?;
         if remarks.len() > MAX_REMARKS {
-            pen.paragraph(0, DIM, &format!("{} more notes are in the JSON report.", remarks.len() - MAX_REMARKS))?;
+            pen.paragraph(0, DIM, &format!("`--format json` shows {} more notes.", remarks.len() - MAX_REMARKS))?;
         }
         pen.line(0, &[(BOLD, &self.summary())])
     }

@@ -248,3 +248,27 @@ fn what_cannot_be_followed_is_listed_and_does_not_fail() {
         .says("the code of node `a` could not be followed")
         .says("2 not analysed");
 }
+
+#[test]
+fn an_echo_on_a_branch_that_the_router_rules_out_is_no_finding() {
+    let source = "
+        def work(state): return {'log': ['done']} if state['merged'] else state
+        builder = StateGraph(State).add_node('gate', lambda state: {'log': ['a']}).add_node(work).add_edge(START, 'gate')
+        builder.add_conditional_edges('gate', lambda state: len(state['merged']) > 0, {True: 'work', False: END})
+        ";
+    assert_eq!(found(source), NOTHING);
+    assert_eq!(found(&source.replace("> 0", "== 0")), ["error echo log"]);
+    assert_eq!(found(&source.replace("'gate')\n", "'gate').add_edge('gate', 'work')\n")), ["error echo log"]);
+}
+
+#[test]
+fn a_graph_that_is_built_as_a_fallback_is_read() {
+    let source = "
+        try:
+            from elsewhere import builder
+        except ImportError:
+            builder = StateGraph(State).add_node('a', lambda state: {'plane': 1}).add_edge(START, 'a')
+        ";
+    assert_eq!(found(source), ["warning unknown-key plane"]);
+    assert_eq!(found(&source.replace("plane", "plain")), NOTHING);
+}

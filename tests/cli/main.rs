@@ -20,5 +20,6 @@ mod recorded;
 mod replay;
 mod reports;
 mod sandbox;
+mod stored;
 mod survival;
 mod typescript;

@@ -103,3 +103,11 @@ fn an_unannotated_reducer_is_run_through_its_magic_branch() {
         assert_eq!((&verdicts(reducer)[..1], reducer.get("unreached")), ("h", None));
     }
 }
+
+#[test]
+fn a_name_means_the_library_reducer_that_the_project_uses_before_the_built_in() {
+    let source =
+        "from langgraph.graph import add_messages\nclass State(TypedDict):\n    chat: Annotated[list, add_messages]";
+    let origin = |sandbox: Sandbox| sandbox.json("check add_messages")["reducers"][0]["origin"].clone();
+    assert_eq!([origin(Sandbox::app(source)), origin(Sandbox::new())], ["library", "builtin"]);
+}

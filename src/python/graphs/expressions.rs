@@ -214,7 +214,23 @@ impl<'p> Interpreter<'p> {
         }
     }
 
+    /// `len(x) > 0` and its like, as a test of whether a channel is empty.
+    fn emptiness(&mut self, comparison: &'p ExprCompare) -> Option<Known<'p>> {
+        let call = comparison.left.as_call_expr().filter(|it| self.module.at(&*it.func).text() == "len")?;
+        let is_full = match (&*comparison.ops, constant(&comparison.comparators[0])?) {
+            ([CmpOp::Gt | CmpOp::NotEq], Value::Int(0)) | ([CmpOp::GtE], Value::Int(1)) => true,
+            ([CmpOp::Eq], Value::Int(0)) | ([CmpOp::Lt], Value::Int(1)) => false,
+            _ => return None,
+        };
+        let collection = self.value(call.arguments.args.first()?);
+        let is_empty = self.negation(collection);
+        Some(if is_full { self.negation(is_empty) } else { is_empty })
+    }
+
     fn comparison(&mut self, comparison: &'p ExprCompare) -> Known<'p> {
+        if let Some(test) = self.emptiness(comparison) {
+            return test;
+        }
         let left = self.value(&comparison.left);
         let rights: Vec<Known<'p>> = comparison.comparators.iter().map(|it| self.value(it)).collect();
         let ([op], [right]) = (&*comparison.ops, rights.as_slice()) else { return Known::Opaque };

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::outline::{Echo, Outline, Written};
 use super::steps::Step;
+use super::values::Condition;
 use crate::check::{Examiner, needs};
 use crate::python::known_types::removal_scenario;
 use crate::python::load::{Running, Source};
@@ -100,6 +101,13 @@ impl<'p> Judge<'p, '_> {
         (!writes.is_empty() || self.outline.supplied.contains(&key), writes.iter().any(|it| it.access.is_certain))
     }
 
+    /// Whether some route leads to `node` on a state that meets `conditions`. A node that no known route leads to may.
+    fn can_start(&self, node: usize, conditions: &[Condition]) -> bool {
+        let sources = &self.predecessors[node];
+        !self.steps.iter().any(|step| step.nodes.contains(&node))
+            || sources.iter().any(|&source| self.outline.can_lead(source, node, conditions))
+    }
+
     fn node(&mut self, node: usize) {
         let (outline, name, sees_the_state) = (self.outline, self.name(node).to_string(), self.sees_the_state(node));
         let mut changed = HashSet::new();
@@ -116,18 +124,22 @@ impl<'p> Judge<'p, '_> {
             ));
         }
         let mut echoes = HashSet::new();
-        for Written { access: Access { key, location, .. }, echo, .. } in &outline.nodes[node].writes {
+        for Written { access: Access { key, location, .. }, echo, conditions, .. } in &outline.nodes[node].writes {
             if outline.knows_every_key && !outline.channels.contains_key(key.as_str()) && !key.starts_with("__") {
                 let message = format!(
                     "node `{name}` writes `{key}`, which no channel has.{}",
                     suggestion(key, outline.channels.keys())
                 );
-                let facts = vec![("channels".into(), outline.channels.keys().copied().collect::<Vec<_>>().join(", "))];
+                let channels = outline.channels.keys().copied().collect::<Vec<_>>().join(", ");
+                let facts = vec![("graph".into(), outline.location.to_string()), ("channels".into(), channels)];
                 self.findings.push(finding(Rule::UnknownKey, key, location, message, facts));
             }
-            let Some(echo) =
-                echo.filter(|_| sees_the_state && echoes.insert(key) && self.is_filled_before(node, key).0)
-            else {
+            let Some(echo) = echo.filter(|_| {
+                sees_the_state
+                    && self.can_start(node, conditions)
+                    && echoes.insert(key)
+                    && self.is_filled_before(node, key).0
+            }) else {
                 continue;
             };
             let seed = self.seed;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::outline::{Echo, Written};
 use super::rules::Judge;
 use super::steps::Step;
+use super::values::Condition;
 use crate::check::needs;
 use crate::python::source::Channel;
 use crate::report::Finding;
@@ -62,7 +63,7 @@ impl Judge<'_, '_> {
         // Tasks that `Send`s start each test their own argument.
         let share_the_state = self.sees_the_state(first) && self.sees_the_state(second);
         let can_meet = |&[ours, theirs]: &[&Written; 2]| match share_the_state {
-            true => !ours.conditions.iter().any(|a| theirs.conditions.iter().any(|b| a.excludes(b))),
+            true => Condition::are_compatible(&ours.conditions, &theirs.conditions),
             false => !ours.is_incidental && !theirs.is_incidental,
         };
         let writes = |node: usize| outline.nodes[node].writes.iter().filter(move |it| it.access.key == key);

@@ -71,7 +71,9 @@ impl<'p> Interpreter<'p> {
                 return self.block(&it.body);
             }
             Stmt::Try(it) => {
-                let handler = it.handlers.iter().find(|_| !self.is_building() && !self.choose());
+                let (module, is_building) = (self.module, self.is_building());
+                let mut relevant = it.handlers.iter().filter(|it| !is_building || builds(module.at(*it).text()));
+                let handler = relevant.find(|_| !self.choose());
                 let flow = match handler {
                     Some(ExceptHandler::ExceptHandler(handler)) => {
                         self.forget(&it.body);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use super::outline::{Move, Outline};
+use super::values::Condition;
 use crate::topology::{ENTRY, Frontier};
 
 const MAX_STATES: usize = 4_000;
@@ -69,6 +70,14 @@ impl Outline<'_> {
         self.topology.vertices[node].edges.iter().chain(routed).copied().chain(joined).collect()
     }
 
+    /// Whether `source` can trigger `node` on a state that meets `conditions`.
+    pub fn can_lead(&self, source: usize, node: usize, conditions: &[Condition]) -> bool {
+        let mut moves = self.nodes[source].choices.iter().flatten().filter(|it| it.nodes.contains(&node));
+        self.topology.vertices[source].edges.contains(&node)
+            || self.topology.joins.iter().any(|join| join.target == node)
+            || moves.any(|it| Condition::are_compatible(&it.conditions, conditions))
+    }
+
     /// For each node, those that may trigger it.
     pub fn predecessors(&self) -> Vec<BTreeSet<usize>> {
         let mut all = vec![BTreeSet::new(); self.nodes.len()];
@@ -95,9 +104,7 @@ impl Outline<'_> {
 impl Move {
     /// Both moves at once, unless their conditions exclude each other.
     fn and(&self, other: &Move) -> Option<Move> {
-        let is_possible =
-            self.conditions.iter().all(|ours| other.conditions.iter().all(|theirs| !ours.excludes(theirs)));
-        is_possible.then(|| Move {
+        Condition::are_compatible(&self.conditions, &other.conditions).then(|| Move {
             nodes: [&self.nodes[..], &other.nodes].concat(),
             sends: [&self.sends[..], &other.sends].concat(),
             conditions: [&self.conditions[..], &other.conditions].concat(),

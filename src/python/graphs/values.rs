@@ -294,6 +294,10 @@ impl<'p> Arguments<'p> {
 }
 
 impl Condition {
+    pub fn are_compatible(ours: &[Self], theirs: &[Self]) -> bool {
+        ours.iter().all(|one| theirs.iter().all(|other| !one.excludes(other)))
+    }
+
     /// Whether the two cannot both be true of one state.
     pub fn excludes(&self, other: &Condition) -> bool {
         let are_different_values = self.value.is_some() && other.value.is_some() && self.holds && other.holds;

@@ -3,6 +3,7 @@
 import asyncio
 import importlib.metadata
 import operator
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any, TypedDict
 
@@ -48,6 +49,8 @@ class NodeFailure(Exception):
 
 
 def version(_: object) -> str:
+    if sys.version_info < (3, 11):
+        raise RuntimeError("before Python 3.11, LangGraph's `interrupt` fails in an asynchronous run")
     return importlib.metadata.version("langgraph")
 
 

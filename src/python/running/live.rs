@@ -135,6 +135,11 @@ impl RunningGraph<'_> {
             Some(error) if error.class == "GraphRecursionError" => {
                 Err(Error(format!("{} does not end within {MAX_STEPS} steps", self.name)))
             }
+            // LangGraph's words for a run's configuration that did not reach a node.
+            Some(error) if error.message.contains("get_config outside of a runnable context") => Err(Error(format!(
+                "{} cannot reach its run's configuration. In an asynchronous run, as this is, `interrupt` and its like need Python 3.11 or later",
+                self.name
+            ))),
             Some(error) if error.kind == RaisedKind::Hang => {
                 Err(Error(format!("{} does not end: one run took over 20 seconds", self.name)))
             }
