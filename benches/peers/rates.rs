@@ -34,7 +34,7 @@ impl Rates {
         let brief = Criterion::default()
             .sample_size(10)
             .warm_up_time(Duration::from_millis(200))
-            .measurement_time(Duration::from_secs(1));
+            .measurement_time(Duration::from_secs(4));
         Self {
             criterion: brief.configure_from_args(),
             per_second: HashMap::new(),
