@@ -33,7 +33,6 @@ mod scenario;
 mod schedule;
 mod shape;
 mod shrink;
-mod sketch;
 mod subject;
 mod suggestion;
 mod superstep;
@@ -52,6 +51,8 @@ mod javascript;
 mod project;
 #[cfg(feature = "cli")]
 mod python;
+#[cfg(feature = "cli")]
+mod sketch;
 #[cfg(feature = "cli")]
 mod worker;
 
