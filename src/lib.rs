@@ -18,55 +18,27 @@
 //!
 //! [`Reducer`] checks one reducer, [`Registry`] several, and [`fuzz`] whole graphs.
 
-pub mod builtin;
-mod check;
-mod engine;
-pub mod fuzz;
-mod generate;
-mod langchain;
-mod law;
-mod native;
-mod registry;
-pub mod report;
-mod rule;
-mod scenario;
-mod schedule;
-mod shape;
-mod shrink;
-mod subject;
-mod suggestion;
-mod superstep;
-mod topology;
-pub mod value;
-
 #[cfg(feature = "cli")]
 pub mod cli;
+mod graph;
 #[cfg(feature = "cli")]
-mod error;
-#[cfg(feature = "cli")]
-mod infer;
-#[cfg(feature = "cli")]
-mod javascript;
+mod language;
+mod model;
 #[cfg(feature = "cli")]
 mod project;
-#[cfg(feature = "cli")]
-mod python;
-#[cfg(feature = "cli")]
-mod sketch;
-#[cfg(feature = "cli")]
-mod worker;
-
-#[cfg(all(test, feature = "cli"))]
-mod protocol_tests;
+mod reducer;
+mod render;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]
 struct Manual;
 
-pub use check::Options;
-pub use law::Law;
-pub use native::{Data, IntoFold, Reducer};
-pub use registry::Registry;
-pub use report::{Report, Verdict};
-pub use rule::Rule;
-pub use value::Value;
+pub use graph::engine::generated as fuzz;
+pub use model::report::{Report, Verdict};
+pub use model::rule::Rule;
+pub use model::value::Value;
+pub use model::{report, value};
+pub use reducer::law::Law;
+pub use reducer::native::registry::Registry;
+pub use reducer::native::{Data, IntoFold, Reducer, builtin};
+pub use reducer::search::Options;

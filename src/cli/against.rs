@@ -4,12 +4,12 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::engine::{BarrierError, Graph, Semantics, Stop, Trace};
-use crate::error::{Error, Result};
-use crate::fuzz::{Reducers, Spec, shrink, views};
-use crate::report::{Comparison, RunView};
-use crate::value::Value;
-use crate::worker::{Fault, Role, Workers};
+use crate::graph::engine::generated::{Reducers, Spec, shrink, views};
+use crate::graph::engine::{BarrierError, Graph, Semantics, Stop, Trace};
+use crate::language::host::{Fault, Role, Workers};
+use crate::model::error::{Error, Result};
+use crate::model::fuzz_report::{Comparison, RunView};
+use crate::model::value::Value;
 
 /// All that can be seen of a run from outside.
 #[derive(Deserialize)]

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use strum::VariantArray;
 
-use crate::law::Law;
+use crate::graph::schedule::CommitOrder;
+use crate::model::report::Format;
+use crate::model::suggestion::suggestion;
 use crate::project::Workspace;
-use crate::registry::Registry;
-use crate::report::Format;
-use crate::schedule::CommitOrder;
-use crate::suggestion::suggestion;
+use crate::reducer::law::Law;
+use crate::reducer::native::registry::Registry;
 
 const EXIT_CODES: &str =
     "Exit codes: 0 clean, 1 an error was found, 2 could not run or found nothing to check, 3 inconclusive.";

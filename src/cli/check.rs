@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use super::arguments::{Check, Context};
 use super::output;
 use super::targets::Scope;
-use crate::check::Options;
-use crate::error::{Error, Result};
+use crate::language::host::uninterrupted;
+use crate::model::error::{Error, Result};
+use crate::model::report::{Report, Status};
 use crate::project::{Baseline, Candidate, Inventory, Job};
-use crate::report::{Report, Status};
-use crate::worker::uninterrupted;
+use crate::reducer::search::Options;
 
 pub(super) fn run(context: &Context, arguments: &Check) -> Result<Status> {
     let baseline =

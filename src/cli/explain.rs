@@ -5,12 +5,12 @@ use std::fmt;
 use strum::VariantArray;
 
 use super::output;
-use crate::error::{Error, Result};
-use crate::law::Law;
-use crate::report::Status;
-use crate::report::style::{BOLD, PLAIN, Pen};
-use crate::rule::Rule;
-use crate::suggestion::suggestion;
+use crate::model::error::{Error, Result};
+use crate::model::report::Status;
+use crate::model::rule::Rule;
+use crate::model::suggestion::suggestion;
+use crate::reducer::law::Law;
+use crate::render::style::{BOLD, PLAIN, Pen};
 
 /// A title and labelled paragraphs.
 type Entry = (String, String, Vec<(&'static str, String)>);

@@ -8,13 +8,14 @@ use super::against::Referee;
 use super::arguments::{Arguments, Command, Context, Fuzz};
 use super::graph_file::GraphFile;
 use super::output;
-use crate::error::{Error, Result};
-use crate::fuzz::{Campaign, Options, Reducers, Spec, diverges};
+use crate::graph::engine::generated::{Campaign, Options, Reducers, Spec, diverges};
+use crate::graph::schedule::CommitOrder;
+use crate::language::python::Python;
+use crate::model::error::{Error, Result};
+use crate::model::fuzz_report::Divergence;
+use crate::model::report::{Report, Status};
 use crate::project::text::{Limit, read_text};
 use crate::project::{Config, project_root};
-use crate::python::Python;
-use crate::report::{Divergence, Report, Status};
-use crate::schedule::CommitOrder;
 
 /// Starts the target of a finding that `fuzz` made. The rest is the command's arguments, as a JSON list.
 pub(super) const TARGET_PREFIX: &str = "fuzz:";

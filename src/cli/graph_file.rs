@@ -4,10 +4,10 @@ use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, Result};
-use crate::fuzz::{Graph, Reducers, Spec};
+use crate::graph::engine::generated::{Graph, Reducers, Spec};
+use crate::model::error::{Error, Result};
+use crate::model::span::Location;
 use crate::project::text::{Limit, in_toml, line_at, read_text};
-use crate::report::Location;
 
 pub(super) struct GraphFile {
     pub spec: Spec,

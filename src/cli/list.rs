@@ -7,10 +7,12 @@ use serde_json::json;
 use super::arguments::Context;
 use super::output;
 use super::targets::Scope;
-use crate::error::Result;
-use crate::report::style::{BOLD, DIM, PLAIN, Pen, RED};
-use crate::report::{Format, Origin, ReducerReport, Status};
-use crate::rule::Rule;
+use crate::model::error::Result;
+use crate::model::reducer_report::{Origin, ReducerReport};
+use crate::model::report::Format;
+use crate::model::report::Status;
+use crate::model::rule::Rule;
+use crate::render::style::{BOLD, DIM, PLAIN, Pen, RED};
 
 pub(super) fn run(context: &Context, paths: &[String]) -> Result<Status> {
     let scope = Scope::new(context, paths, &context.workspace.current)?;
@@ -29,7 +31,7 @@ pub(super) fn run(context: &Context, paths: &[String]) -> Result<Status> {
         };
         let reducers: Vec<_> = reducers.iter().map(entry).collect();
         output::print_json(
-            &json!({"version": crate::report::FORMAT_VERSION, "reducers": reducers, "not_installed": lost, "not_analysed": inventory.gaps}),
+            &json!({"version": crate::model::report::FORMAT_VERSION, "reducers": reducers, "not_installed": lost, "not_analysed": inventory.gaps}),
         )?;
         return Ok(Status::Clean);
     }

@@ -23,11 +23,12 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::error::{Error, Result};
+use crate::model::error::{Error, Result};
+use crate::model::report::Format;
+use crate::model::report::Status;
 use crate::project::Workspace;
-use crate::registry::Registry;
-use crate::report::style::{RED, printable};
-use crate::report::{Format, Status};
+use crate::reducer::native::registry::Registry;
+use crate::render::style::{RED, printable};
 use arguments::{Arguments, Command, Context};
 
 const COULD_NOT_RUN: u8 = 2;
@@ -50,7 +51,7 @@ pub fn main(own: Registry) -> ExitCode {
 
 fn run(Arguments { command, shared }: Arguments, own: Registry) -> Result<Status> {
     // A host program may have a handler of its own. Workers then still end with this process.
-    let _ = ctrlc::set_handler(|| crate::worker::stop_all(INTERRUPTED));
+    let _ = ctrlc::set_handler(|| crate::language::host::stop_all(INTERRUPTED));
     let cores = || std::thread::available_parallelism().map_or(1, usize::from).min(MAX_DEFAULT_JOBS);
     let threads = rayon::ThreadPoolBuilder::new().num_threads(shared.jobs.map_or_else(cores, usize::from));
     let threads =
@@ -59,7 +60,8 @@ fn run(Arguments { command, shared }: Arguments, own: Registry) -> Result<Status
     if !makes_a_report && (shared.report_dir.is_some() || !matches!(shared.format, Format::Text | Format::Json)) {
         return Err(Error("only `check` and `fuzz` write reports; the other commands print text or JSON".into()));
     }
-    let context = Context { shared, own, builtin: crate::builtin::registry(), workspace: Workspace::here()? };
+    let context =
+        Context { shared, own, builtin: crate::reducer::native::builtin::registry(), workspace: Workspace::here()? };
     threads.install(|| match command {
         Command::Check(arguments) => check::run(&context, &arguments),
         Command::Fuzz(arguments) => fuzz::run(&context, &arguments),

@@ -8,9 +8,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::arguments::{Context, Shared};
-use crate::error::{Error, Result};
-use crate::report::{Format, Report, Status, to_json};
-use crate::worker::uninterrupted;
+use crate::language::host::uninterrupted;
+use crate::model::error::{Error, Result};
+use crate::model::report::{Format, to_json};
+use crate::model::report::{Report, Status};
 
 /// Delivers the report wherever it was asked for. `name` is the command's, and that of its files.
 pub(super) fn report(context: &Context, name: &str, report: &Report) -> Result<Status> {

@@ -10,12 +10,16 @@ use strum::Display;
 use super::arguments::{Check, Context};
 use super::targets::Scope;
 use super::{check, fuzz, output};
-use crate::check::{Examiner, refute};
-use crate::error::{Error, Result};
+use crate::model::error::{Error, Result};
+use crate::model::finding::{Evidence, Finding};
+use crate::model::reducer_report::Witness;
+use crate::model::report::Format;
+use crate::model::report::{FORMAT_VERSION, Report, Status};
+use crate::model::rule::Severity;
 use crate::project::text::{Limit, read_text};
 use crate::project::{Loaded, Obstacle};
-use crate::report::style::{BOLD, GREEN, PLAIN, Pen, RED, YELLOW};
-use crate::report::{Evidence, FORMAT_VERSION, Finding, Format, Report, Severity, Status, Witness};
+use crate::reducer::search::{Examiner, refute};
+use crate::render::style::{BOLD, GREEN, PLAIN, Pen, RED, YELLOW};
 
 #[derive(Serialize)]
 struct Replayed {

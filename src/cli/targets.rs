@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::arguments::Context;
-use crate::error::{Error, Result};
-use crate::javascript::JavaScript;
+use crate::language::javascript::JavaScript;
+use crate::language::python::Python;
+use crate::model::error::{Error, Result};
+use crate::model::suggestion::suggestion;
 use crate::project::{Config, Files, Inventory, Wanted, project_root};
-use crate::python::Python;
-use crate::registry::Registry;
-use crate::suggestion::suggestion;
+use crate::reducer::native::registry::Registry;
 
 enum Target {
     /// A file or a folder.

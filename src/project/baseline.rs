@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::text::{Limit, read_text};
-use crate::error::{Error, Result};
-use crate::law::Claim;
-use crate::report::{Allowed, Finding, Report, replace_own};
-use crate::rule::Rule;
+use crate::model::error::{Error, Result};
+use crate::model::finding::{Allowed, Finding};
+use crate::model::report::Report;
+use crate::model::report::replace_own;
+use crate::model::rule::Rule;
+use crate::reducer::law::Claim;
 
 const VERSION: u32 = 1;
 const MARK: &str = "reducer-lab-baseline";

@@ -1,13 +1,15 @@
 //! A reducer that has been found, in any language, and the findings that come of checking it.
 
 use super::config::Settings;
-use crate::check::{Options, check};
-use crate::error::{Error, Result};
-use crate::registry::Entry;
-use crate::report::{Finding, Origin, ReducerReport, Report};
-use crate::rule::Rule;
-use crate::scenario::Location;
-use crate::subject::Subject;
+use crate::model::error::{Error, Result};
+use crate::model::finding::Finding;
+use crate::model::reducer_report::{Origin, ReducerReport};
+use crate::model::report::Report;
+use crate::model::rule::Rule;
+use crate::model::span::Location;
+use crate::reducer::native::registry::Entry;
+use crate::reducer::search::{Options, check};
+use crate::reducer::subject::Subject;
 
 pub(crate) trait Candidate: Send + Sync {
     fn about(&self) -> &ReducerReport;

@@ -7,12 +7,14 @@ use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
 use super::text::{Limit, in_toml, read_text};
-use crate::error::{Error, Result};
-use crate::law::Law;
-use crate::report::{Allowed, Finding, ReducerReport, Report};
-use crate::rule::Rule;
-use crate::suggestion::suggestion;
-use crate::value::Value;
+use crate::model::error::{Error, Result};
+use crate::model::finding::{Allowed, Finding};
+use crate::model::reducer_report::ReducerReport;
+use crate::model::report::Report;
+use crate::model::rule::Rule;
+use crate::model::suggestion::suggestion;
+use crate::model::value::Value;
+use crate::reducer::law::Law;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

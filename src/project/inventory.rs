@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::candidate::Candidate;
-use crate::report::{Finding, Gap};
+use crate::model::finding::Finding;
+use crate::model::report::Gap;
 
 /// Which of the reducers that are found the user asked for.
 #[derive(Clone, Copy)]

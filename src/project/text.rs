@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::error::{Error, Result};
-use crate::suggestion::suggestion;
+use crate::model::error::{Error, Result};
+use crate::model::suggestion::suggestion;
 
 /// How deep syntax may nest. Each link of a chain such as `a + b + c` is one level.
 pub(crate) const MAX_NESTING: usize = 2_000;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
-use crate::scenario::Location;
+use crate::model::error::{Error, Result};
+use crate::model::span::Location;
 
 pub(crate) struct Workspace {
     /// The repository around the current folder, or else that folder.

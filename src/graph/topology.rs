@@ -1,0 +1,102 @@
+//! A graph's fixed wiring, and which nodes it triggers next. The engine and the source reader share it.
+
+use crate::model::span::Location;
+
+/// The index of the hidden node that writes a graph's input.
+pub(crate) const ENTRY: usize = 0;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Topology {
+    pub vertices: Vec<Vertex>,
+    pub joins: Vec<Join>,
+    /// Indexes in order of name, which is task order.
+    by_name: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Vertex {
+    pub name: String,
+    /// Where it was added.
+    pub location: Location,
+    pub edges: Vec<usize>,
+    /// It waits until nothing else is triggered.
+    pub deferred: bool,
+}
+
+/// Triggers its target once all its sources have finished.
+#[derive(Clone, Debug)]
+pub(crate) struct Join {
+    pub sources: Vec<usize>,
+    pub target: usize,
+}
+
+/// What is triggered or half triggered between two steps.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Frontier {
+    triggered: Vec<bool>,
+    /// For each join, which of its sources have finished.
+    arrived: Vec<Vec<bool>>,
+}
+
+impl Default for Topology {
+    fn default() -> Self {
+        Self {
+            vertices: vec![Vertex { name: "START".into(), ..Vertex::default() }],
+            joins: Vec::new(),
+            by_name: vec![ENTRY],
+        }
+    }
+}
+
+impl Topology {
+    pub fn add(&mut self, name: &str, location: Location) -> usize {
+        let index = self.vertices.len();
+        let rank = self.by_name.partition_point(|&other| self.vertices[other].name.as_str() < name);
+        self.by_name.insert(rank, index);
+        self.vertices.push(Vertex { name: name.into(), location, ..Vertex::default() });
+        index
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let rank = self.by_name.binary_search_by(|&other| self.vertices[other].name.as_str().cmp(name));
+        rank.ok().map(|rank| self.by_name[rank])
+    }
+
+    pub fn frontier(&self) -> Frontier {
+        let arrived = self.joins.iter().map(|join| vec![false; join.sources.len()]).collect();
+        Frontier { triggered: vec![false; self.vertices.len()], arrived }
+    }
+}
+
+impl Frontier {
+    pub fn trigger(&mut self, node: usize) {
+        self.triggered[node] = true;
+    }
+
+    /// Follows the fixed edges of a node that has finished.
+    #[inline]
+    pub fn leave(&mut self, topology: &Topology, node: usize) {
+        topology.vertices[node].edges.iter().for_each(|&target| self.trigger(target));
+        for (join, arrived) in topology.joins.iter().zip(&mut self.arrived) {
+            join.sources.iter().zip(arrived).for_each(|(&source, arrived)| *arrived |= source == node);
+        }
+    }
+
+    /// Takes the nodes of the next step, in task order. `Send` tasks come after them.
+    pub fn advance<'a>(&'a mut self, topology: &'a Topology) -> impl Iterator<Item = usize> + 'a {
+        let is_complete = |arrived: &[bool]| arrived.iter().all(|&it| it);
+        for (join, arrived) in topology.joins.iter().zip(&self.arrived) {
+            self.triggered[join.target] |= is_complete(arrived);
+        }
+        let is_prompt = move |node: usize| !topology.vertices[node].deferred;
+        // A `Send` triggers no channel, so a deferred node does not wait for it.
+        let is_busy = (0..self.triggered.len()).any(|node| self.triggered[node] && is_prompt(node));
+        let is_due = move |node: usize| !is_busy || is_prompt(node);
+        for (join, arrived) in topology.joins.iter().zip(&mut self.arrived) {
+            if is_due(join.target) && is_complete(arrived) {
+                arrived.fill(false);
+            }
+        }
+        topology.by_name.iter().copied().filter(move |&node| is_due(node) && std::mem::take(&mut self.triggered[node]))
+    }
+}

@@ -1,0 +1,265 @@
+//! Follows a reducer's arguments through its body, in any language, without regard to the order of statements.
+
+use super::usage::{Kind, Node};
+use super::{Body, pattern};
+use crate::model::shape::Shape;
+use crate::model::value::Value;
+
+const MAX_LITERAL_CHARS: usize = 60;
+const MAX_TERMS: usize = 24;
+
+/// One thing that an expression may be.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Term {
+    Input(Node),
+    Literal(Value),
+    /// Some value of this kind.
+    Of(Kind),
+    /// A collection that the body built.
+    Made(usize),
+    /// A function, by an index that the language's reader gives it.
+    Function(usize),
+    Class(Shape),
+    /// Something from a library, by its qualified name.
+    Named(String),
+}
+
+pub(crate) type Terms = Vec<Term>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Made {
+    pub kind: Option<Kind>,
+    /// A list's items or a map's keys.
+    pub items: Terms,
+    pub values: Terms,
+    /// The values under keys that the body spells out.
+    pub members: Vec<(Value, Terms)>,
+    /// A tuple's parts.
+    pub positions: Vec<Terms>,
+}
+
+#[derive(Default)]
+pub(crate) struct Flow {
+    pub body: Body,
+    made: Vec<Made>,
+}
+
+/// Adds to `terms` those of `more` that it lacks.
+pub(crate) fn join(terms: &mut Terms, more: impl IntoIterator<Item = Term>) {
+    for term in more {
+        if !terms.contains(&term) && (terms.len() < MAX_TERMS || matches!(term, Term::Input(_) | Term::Literal(_))) {
+            terms.push(term);
+        }
+    }
+}
+
+fn inputs(terms: &[Term]) -> impl Iterator<Item = Node> {
+    terms.iter().filter_map(|term| if let Term::Input(node) = term { Some(*node) } else { None })
+}
+
+pub(crate) fn literals(terms: &[Term]) -> impl Iterator<Item = &Value> {
+    terms.iter().filter_map(|term| if let Term::Literal(value) = term { Some(value) } else { None })
+}
+
+fn kind_of_value(value: &Value) -> Option<Kind> {
+    Some(match value {
+        Value::Bool(_) => Kind::Bool,
+        Value::Int(_) => Kind::Int,
+        Value::Float(_) => Kind::Float,
+        Value::Str(_) => Kind::Str,
+        Value::Seq(..) => Kind::List,
+        Value::Map(_) => Kind::Map,
+        _ => return None,
+    })
+}
+
+impl Flow {
+    pub fn make(&mut self, made: Made) -> Terms {
+        self.made.push(made);
+        vec![Term::Made(self.made.len() - 1)]
+    }
+
+    pub fn list_of(&mut self, items: Terms) -> Terms {
+        self.make(Made { kind: Some(Kind::List), items, ..Made::default() })
+    }
+
+    /// A list whose items are tuples of `positions`.
+    pub fn rows(&mut self, positions: Vec<Terms>) -> Terms {
+        let row = self.make(Made { positions, ..Made::default() });
+        self.list_of(row)
+    }
+
+    /// A number in the body is likely to be a cap or a threshold.
+    pub fn literal(&mut self, value: Value) -> Terms {
+        if matches!(value, Value::Int(..-2 | 4..) | Value::Float(_)) {
+            self.mention(&value);
+        }
+        vec![Term::Literal(value)]
+    }
+
+    /// Notes that the body tests texts against a regular expression.
+    pub fn pattern(&mut self, pattern: &str) {
+        pattern::examples(pattern).iter().for_each(|text| self.mention(&text.as_str().into()));
+    }
+
+    fn mention(&mut self, value: &Value) {
+        let is_short = value.as_str().is_some_and(|text| (1..=MAX_LITERAL_CHARS).contains(&text.len()));
+        if (is_short || matches!(value, Value::Int(_) | Value::Float(_))) && !self.body.literals.contains(value) {
+            self.body.literals.push(value.clone());
+        }
+    }
+
+    pub fn mark(&mut self, terms: &[Term], kind: Kind) {
+        for node in inputs(terms) {
+            self.body.usages.at(node).used_as.insert(kind);
+        }
+    }
+
+    /// Takes the inputs among `terms` to be of the same kind as `example`.
+    pub fn mark_like(&mut self, terms: &[Term], example: &[Term]) {
+        for term in example {
+            let kind = match term {
+                Term::Literal(value) => kind_of_value(value),
+                Term::Of(kind) => Some(*kind),
+                Term::Made(index) => self.made[*index].kind,
+                _ => None,
+            };
+            kind.into_iter().for_each(|kind| self.mark(terms, kind));
+        }
+    }
+
+    pub fn narrow(&mut self, terms: &[Term]) {
+        inputs(terms).for_each(|node| self.body.usages.at(node).is_narrowed = true);
+    }
+
+    pub fn test(&mut self, terms: &[Term], kind: Kind) {
+        for node in inputs(terms) {
+            self.body.usages.at(node).tested_as.insert(kind);
+        }
+    }
+
+    /// Notes that `terms` are checked against, or may be, each alternative of `class`.
+    pub fn test_class(&mut self, terms: &[Term], class: &Shape) {
+        for alternative in class.alternatives() {
+            match Kind::of_plain(alternative) {
+                Some(kind) => self.test(terms, kind),
+                None => inputs(terms).for_each(|node| self.body.usages.at(node).classes.push(alternative.clone())),
+            }
+        }
+    }
+
+    /// Offers `values` as inputs in the place of `terms`.
+    pub fn suggest(&mut self, terms: &[Term], values: impl IntoIterator<Item = Value>) {
+        for value in values {
+            for node in inputs(terms) {
+                let known = &mut self.body.usages.at(node).literals;
+                known.extend((!known.contains(&value)).then(|| value.clone()));
+            }
+        }
+    }
+
+    pub fn compare(&mut self, left: &[Term], right: &[Term]) {
+        for (one, other) in [(left, right), (right, left)] {
+            for value in literals(other) {
+                self.mention(value);
+                match value {
+                    Value::None => self.test(one, Kind::None),
+                    _ => self.suggest(one, [value.clone()]),
+                }
+            }
+        }
+    }
+
+    /// What `project` finds in each input and in each collection that the body built.
+    fn parts(
+        &mut self,
+        terms: &[Term],
+        of_input: impl Fn(&mut Self, Node) -> Node,
+        of_made: impl Fn(&Made) -> Terms,
+    ) -> Terms {
+        let mut found = Terms::new();
+        for term in terms {
+            match term {
+                Term::Input(node) => join(&mut found, [Term::Input(of_input(self, *node))]),
+                Term::Made(index) => join(&mut found, of_made(&self.made[*index])),
+                Term::Literal(value) => {
+                    join(&mut found, value.items().unwrap_or_default().iter().cloned().map(Term::Literal))
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    /// What a loop over `terms` yields.
+    pub fn items(&mut self, terms: &[Term]) -> Terms {
+        self.mark(terms, Kind::Iterable);
+        self.parts(
+            terms,
+            |flow, node| flow.body.usages.item(node),
+            |made| [made.items.clone(), made.positions.concat()].concat(),
+        )
+    }
+
+    /// What a computed key or index finds.
+    pub fn values(&mut self, terms: &[Term]) -> Terms {
+        let of_made = |made: &Made| {
+            if made.kind == Some(Kind::Map) {
+                made.values.clone()
+            } else {
+                [made.items.clone(), made.positions.concat()].concat()
+            }
+        };
+        self.parts(terms, |flow, node| flow.body.usages.value(node), of_made)
+    }
+
+    pub fn position(&mut self, terms: &[Term], index: usize) -> Terms {
+        let of_made = |made: &Made| made.positions.get(index).unwrap_or(&made.items).clone();
+        self.parts(terms, |flow, node| flow.body.usages.position(node, index), of_made)
+    }
+
+    /// `owner[key]`. It is `optional` when the body copes with its absence.
+    pub fn lookup(&mut self, owner: &[Term], key: &[Term], optional: bool) -> Terms {
+        let names: Vec<&str> = literals(key).filter_map(Value::as_str).collect();
+        let is_computed = names.is_empty() || inputs(key).next().is_some();
+        let (given, built): (Terms, Terms) = owner.iter().cloned().partition(|term| matches!(term, Term::Input(_)));
+        let mut found = self.values(if is_computed { owner } else { &built });
+        let is_wanted = |name: &Value| is_computed || literals(key).any(|wanted| wanted == name);
+        let members = |made: &Made| {
+            made.members.iter().filter(|(name, _)| is_wanted(name)).flat_map(|(_, it)| it.clone()).collect()
+        };
+        join(&mut found, self.parts(&built, |_, node| node, members));
+        for name in names {
+            join(&mut found, self.member(&given, name, optional, false));
+        }
+        // Looking an input up in a table means that it should be one of the table's keys.
+        let choices = self.items(&built);
+        self.compare(key, &choices);
+        found
+    }
+
+    pub fn member(&mut self, owner: &[Term], name: &str, optional: bool, is_attribute: bool) -> Terms {
+        let usages = &mut self.body.usages;
+        let member = |node| {
+            usages.at(node).optional.extend(optional.then(|| name.into()));
+            Term::Input(if is_attribute { usages.attribute(node, name) } else { usages.key(node, name) })
+        };
+        inputs(owner).map(member).collect()
+    }
+
+    /// Puts `items` and `values` into each collection among `owners`.
+    pub fn store(&mut self, owners: &[Term], items: &[Term], values: &[Term]) {
+        for owner in owners {
+            if let Term::Made(index) = owner {
+                let made = &mut self.made[*index];
+                join(&mut made.items, items.iter().cloned());
+                match items {
+                    [Term::Literal(name)] if made.members.len() < MAX_TERMS => {
+                        made.members.push((name.clone(), values.into()))
+                    }
+                    _ => join(&mut made.values, values.iter().cloned()),
+                }
+            }
+        }
+    }
+}

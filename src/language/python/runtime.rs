@@ -1,0 +1,86 @@
+//! Finds the user's interpreter, and says how to start a worker in it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::source::Project;
+use crate::language::host::{Launch, Workers};
+use crate::model::error::{Error, Result};
+use crate::project::Workspace;
+
+macro_rules! worker_modules {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("reducer_lab_worker/", $name, ".py")))),*]
+    };
+}
+
+const MODULES: &[(&str, &str)] = &worker_modules![
+    "calls",
+    "chance",
+    "coverage",
+    "describe",
+    "finish_order",
+    "generated",
+    "live",
+    "recorded",
+    "guard",
+    "history",
+    "probe",
+    "screen",
+    "serve",
+    "session",
+    "shapes",
+    "slices",
+    "snapshots",
+    "values",
+    "watchdog"
+];
+
+/// A Python project's source, and the workers that run pieces of it.
+pub(crate) struct Python<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) project: Project,
+    pub workers: Workers,
+}
+
+impl<'a> Python<'a> {
+    /// `chosen` is the `--python` option: an interpreter or a virtual environment. Imports may start
+    /// from `roots`, and workers run in `folder`. No worker starts until one is needed.
+    pub fn new(workspace: &'a Workspace, chosen: Option<&Path>, folder: &Path, roots: Vec<PathBuf>) -> Result<Self> {
+        Ok(Self { workspace, project: Project::new(roots), workers: workers(chosen, folder)? })
+    }
+}
+
+fn workers(chosen: Option<&Path>, folder: &Path) -> Result<Workers> {
+    let sources: BTreeMap<_, _> = MODULES.iter().copied().collect();
+    let launch = Launch {
+        program: interpreter(chosen, folder)?,
+        arguments: ["-B", "-X", "utf8", "-c", include_str!("bootstrap.py")].map(String::from).into(),
+        environment: vec![("PYTHONHASHSEED", "1")],
+        folder: folder.into(),
+        greeting: serde_json::json!(sources).to_string(),
+    };
+    let twin = Launch { environment: vec![("PYTHONHASHSEED", "2"), ("REDUCER_LAB_TWIN", "1")], ..launch.clone() };
+    Ok(Workers::new(launch, twin))
+}
+
+fn interpreter(chosen: Option<&Path>, folder: &Path) -> Result<PathBuf> {
+    let inside = |environment: &Path| Some(environment.join("bin/python")).filter(|it| it.is_file());
+    if let Some(chosen) = chosen {
+        let chosen = inside(chosen).unwrap_or_else(|| chosen.into());
+        // A bare name is for PATH to resolve. A link must not be followed, or its environment is lost.
+        let is_path = chosen.components().count() > 1;
+        return if is_path {
+            std::path::absolute(&chosen).map_err(|error| Error::io("find", &chosen, &error))
+        } else {
+            Ok(chosen)
+        };
+    }
+    let active = |variable| inside(Path::new(&std::env::var_os(variable)?));
+    let of_project = || {
+        let outside = folder.ancestors().find(|it| it.join(".git").exists()).and_then(Path::parent);
+        let folders = folder.ancestors().take_while(|it| Some(*it) != outside);
+        folders.flat_map(|it| [it.join(".venv"), it.join("venv")]).find_map(|it| inside(&it))
+    };
+    Ok(active("VIRTUAL_ENV").or_else(of_project).or_else(|| active("CONDA_PREFIX")).unwrap_or_else(|| "python3".into()))
+}

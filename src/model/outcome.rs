@@ -1,0 +1,95 @@
+//! What comes of calling the user's code.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::{Deserialize, Serialize};
+
+use super::span::Location;
+use super::value::Value;
+
+/// What evaluating an expression gave.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// It returned this value.
+    Returned(Value),
+    /// It did not return.
+    Failed(Failure),
+}
+
+/// Why a call did not return.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// Whether it was meant, and how bad it is.
+    pub kind: FailureKind,
+    /// The exception's class, or a word such as `panic`.
+    pub class: String,
+    /// The exception's text.
+    pub message: String,
+    /// The innermost line of the user's code that was running.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+}
+
+/// The ways of not returning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FailureKind {
+    /// The reducer turned the input down on purpose.
+    Refusal,
+    /// It raised or panicked by accident.
+    Crash,
+    /// It hung, ran out of memory or ended its process.
+    Fatal,
+    /// The guard stopped an effect.
+    Blocked,
+    /// It needs something that could not be loaded.
+    Unloaded,
+}
+
+impl Outcome {
+    /// The value, if it returned.
+    pub fn value(&self) -> Option<&Value> {
+        match self {
+            Outcome::Returned(value) => Some(value),
+            Outcome::Failed(_) => None,
+        }
+    }
+
+    /// The failure, if it did not return.
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Outcome::Returned(_) => None,
+            Outcome::Failed(failure) => Some(failure),
+        }
+    }
+
+    pub(crate) fn failed_as(&self, kind: FailureKind) -> bool {
+        self.failure().is_some_and(|failure| failure.kind == kind)
+    }
+}
+
+impl Failure {
+    pub(crate) fn new(kind: FailureKind, class: &str, message: impl Into<String>) -> Self {
+        Self { kind, class: class.into(), message: message.into(), location: None }
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match (self.kind, self.message.lines().next()) {
+            (FailureKind::Fatal, Some(message)) => out.write_str(message),
+            (_, Some(message)) => write!(out, "raises {}: {message}", self.class),
+            (_, None) => write!(out, "raises {}", self.class),
+        }
+    }
+}
+
+impl Display for Outcome {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Outcome::Returned(value) => out.write_str(&value.brief()),
+            Outcome::Failed(failure) => failure.fmt(out),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! What a state or an update may look like, whichever language declared it.
+
+#[cfg(test)]
+pub(crate) mod arbitrary;
+mod display;
+mod trace;
+
+use serde::Deserialize;
+use smol_str::SmolStr;
+
+use crate::model::value::{SeqKind, Value};
+
+/// A set of values.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shape {
+    /// Nothing is known, so any value generated for it is a guess.
+    Any,
+    Exactly(Value),
+    Bool,
+    /// Between two bounds, both included.
+    Int(i64, i64),
+    Float(f64, f64),
+    Str,
+    Seq(SeqKind, Box<Shape>),
+    Tuple(Vec<Shape>),
+    Map(Box<Shape>, Box<Shape>),
+    Record(Vec<Field>),
+    Object(SmolStr, Box<Shape>),
+    /// With no alternatives it holds no value, which is how recursive types end.
+    Union(Vec<Shape>),
+    /// Inferred from a reducer's body rather than declared.
+    Guess(Box<Shape>),
+    /// An alternative that would crowd out ordinary inputs if it were always on offer.
+    Rare(Box<Shape>),
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub(crate) struct Field {
+    pub name: SmolStr,
+    pub shape: Shape,
+    pub required: bool,
+}
+
+impl Field {
+    pub fn new(name: &str, shape: Shape, required: bool) -> Self {
+        Self { name: name.into(), shape, required }
+    }
+}
+
+impl Shape {
+    pub const NONE: Shape = Shape::Exactly(Value::None);
+    pub const NEVER: Shape = Shape::Union(Vec::new());
+    pub const INT: Shape = Shape::Int(i64::MIN, i64::MAX);
+    pub const FLOAT: Shape = Shape::Float(f64::MIN, f64::MAX);
+
+    pub fn list(item: Shape) -> Shape {
+        Shape::Seq(SeqKind::List, Box::new(item))
+    }
+
+    /// A flat union without repeats.
+    pub fn union(alternatives: impl IntoIterator<Item = Shape>) -> Shape {
+        let mut flat = Vec::new();
+        for alternative in alternatives {
+            let parts = if let Shape::Union(parts) = alternative { parts } else { vec![alternative] };
+            for part in parts {
+                if !flat.contains(&part) {
+                    flat.push(part);
+                }
+            }
+        }
+        if flat.len() == 1 { flat.remove(0) } else { Shape::Union(flat) }
+    }
+
+    /// The shapes that this one chooses between, without their `Guess` and `Rare` marks.
+    pub fn alternatives(&self) -> Vec<&Shape> {
+        match self {
+            Shape::Union(parts) => parts.iter().flat_map(Shape::alternatives).collect(),
+            Shape::Guess(inner) | Shape::Rare(inner) => inner.alternatives(),
+            plain => vec![plain],
+        }
+    }
+
+    pub fn admits(&self, value: &Value) -> bool {
+        self.fits(value, true)
+    }
+
+    /// Whether `value` is of the declared type, with no part of it guessed.
+    pub fn declares(&self, value: &Value) -> bool {
+        self.fits(value, false)
+    }
+
+    fn fits(&self, value: &Value, guessing: bool) -> bool {
+        match (self, value) {
+            (Shape::Any, _) => guessing,
+            (Shape::Guess(inner), _) => guessing && inner.fits(value, guessing),
+            (Shape::Rare(inner), _) => inner.fits(value, guessing),
+            (Shape::Union(parts), _) => parts.iter().any(|part| part.fits(value, guessing)),
+            (Shape::Exactly(expected), _) => expected == value,
+            (Shape::Bool, Value::Bool(_)) | (Shape::Str, Value::Str(_)) => true,
+            (Shape::Int(min, max), Value::Int(number)) => {
+                i128::from(*min) <= *number && (*number <= i128::from(*max) || *max == i64::MAX)
+            }
+            (Shape::Float(min, max), Value::Float(number)) => (*min..=*max).contains(&number.0),
+            (Shape::Seq(kind, item), Value::Seq(actual, items)) => {
+                kind == actual && items.iter().all(|it| item.fits(it, guessing))
+            }
+            (Shape::Tuple(parts), Value::Seq(SeqKind::Tuple, items)) => {
+                parts.len() == items.len() && parts.iter().zip(items).all(|(part, it)| part.fits(it, guessing))
+            }
+            (Shape::Map(keys, values), Value::Map(entries)) => {
+                entries.iter().all(|(key, value)| keys.fits(key, guessing) && values.fits(value, guessing))
+            }
+            (Shape::Record(fields), Value::Map(entries)) => {
+                entries.iter().all(|(key, _)| fields.iter().any(|field| key.as_str() == Some(&field.name)))
+                    && fields.iter().all(|field| match value.get(&field.name) {
+                        Some(part) => field.shape.fits(part, guessing),
+                        None => !field.required,
+                    })
+            }
+            (Shape::Object(class, shape), Value::Object(actual, body)) => class == actual && shape.fits(body, guessing),
+            _ => false,
+        }
+    }
+
+    /// Whether any value has this shape.
+    pub fn is_inhabited(&self) -> bool {
+        match self {
+            Shape::Union(parts) => parts.iter().any(Shape::is_inhabited),
+            Shape::Tuple(parts) => parts.iter().all(Shape::is_inhabited),
+            Shape::Record(fields) => fields.iter().all(|field| !field.required || field.shape.is_inhabited()),
+            Shape::Object(_, inner) | Shape::Guess(inner) | Shape::Rare(inner) => inner.is_inhabited(),
+            _ => true,
+        }
+    }
+
+    /// The plainest value of this shape: zeros and empty collections throughout.
+    pub fn simplest(&self) -> Option<Value> {
+        Some(match self {
+            Shape::Any | Shape::Str => "".into(),
+            Shape::Exactly(value) => value.clone(),
+            Shape::Bool => false.into(),
+            Shape::Int(min, max) => 0.max(*min).min(*max).into(),
+            Shape::Float(min, max) => 0.0_f64.max(*min).min(*max).into(),
+            Shape::Seq(kind, _) => Value::Seq(*kind, Vec::new()),
+            Shape::Tuple(parts) => {
+                Value::Seq(SeqKind::Tuple, parts.iter().map(Shape::simplest).collect::<Option<_>>()?)
+            }
+            Shape::Map(..) => Value::Map(Vec::new()),
+            Shape::Record(fields) => {
+                let required = fields.iter().filter(|field| field.required);
+                let entries = required.map(|field| Some((Value::Str(field.name.clone()), field.shape.simplest()?)));
+                Value::Map(entries.collect::<Option<_>>()?)
+            }
+            Shape::Object(class, body) => Value::Object(class.clone(), Box::new(body.simplest()?)),
+            Shape::Union(parts) => return parts.iter().find_map(Shape::simplest),
+            Shape::Guess(inner) | Shape::Rare(inner) => return inner.simplest(),
+        })
+    }
+
+    pub fn alternative_for(&self, value: &Value) -> Option<&Shape> {
+        self.alternatives().into_iter().find(|alternative| alternative.admits(value))
+    }
+
+    /// The shape of each of `value`'s children.
+    pub fn children(&self, value: &Value) -> Vec<&Shape> {
+        const NEVER: &Shape = &Shape::NEVER;
+        let count = value.children().count();
+        match (self.alternative_for(value), value) {
+            (Some(Shape::Seq(_, inner) | Shape::Object(_, inner)), _) => vec![inner; count],
+            (Some(Shape::Tuple(parts)), _) => parts.iter().collect(),
+            (Some(Shape::Map(keys, values)), _) => [&**keys, values].into_iter().cycle().take(count).collect(),
+            (Some(Shape::Record(fields)), Value::Map(entries)) => {
+                let field = |key: &Value| fields.iter().find(|field| key.as_str() == Some(&field.name));
+                entries.iter().flat_map(|(key, _)| [NEVER, field(key).map_or(NEVER, |it| &it.shape)]).collect()
+            }
+            _ => vec![&Shape::Any; count],
+        }
+    }
+
+    /// Calls `visit` on this shape and on every shape inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Shape)) {
+        visit(self);
+        match self {
+            Shape::Seq(_, inner) | Shape::Object(_, inner) | Shape::Guess(inner) | Shape::Rare(inner) => {
+                inner.walk(visit);
+            }
+            Shape::Tuple(parts) | Shape::Union(parts) => parts.iter().for_each(|part| part.walk(visit)),
+            Shape::Map(keys, values) => [keys, values].into_iter().for_each(|part| part.walk(visit)),
+            Shape::Record(fields) => fields.iter().for_each(|field| field.shape.walk(visit)),
+            _ => {}
+        }
+    }
+
+    /// A copy with each direct part replaced.
+    #[cfg(feature = "cli")]
+    pub fn with_parts(&self, replace: &mut dyn FnMut(&Shape) -> Shape) -> Shape {
+        match self {
+            Shape::Seq(kind, item) => Shape::Seq(*kind, Box::new(replace(item))),
+            Shape::Tuple(parts) => Shape::Tuple(parts.iter().map(replace).collect()),
+            Shape::Map(keys, values) => Shape::Map(Box::new(replace(keys)), Box::new(replace(values))),
+            Shape::Record(fields) => {
+                Shape::Record(fields.iter().map(|it| Field::new(&it.name, replace(&it.shape), it.required)).collect())
+            }
+            Shape::Object(class, body) => Shape::Object(class.clone(), Box::new(replace(body))),
+            Shape::Union(parts) => Shape::union(parts.iter().map(replace)),
+            Shape::Guess(inner) => Shape::Guess(Box::new(replace(inner))),
+            Shape::Rare(inner) => Shape::Rare(Box::new(replace(inner))),
+            leaf => leaf.clone(),
+        }
+    }
+}
+
+/// Whether a field's name suggests that it identifies an item, or refers to one.
+pub(crate) fn is_identifier(field: &str) -> bool {
+    let field = field.strip_suffix('s').unwrap_or(field);
+    ["id", "key", "uuid", "ref", "target", "remove", "delete"].contains(&field)
+        || ["_id", "Id", "_key"].iter().any(|suffix| field.ends_with(suffix))
+}

@@ -1,0 +1,148 @@
+//! A reducer and its values with their types hidden, so that one graph can hold many kinds.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::closure::{Data, Fold};
+use super::kernel::call;
+use super::reducer::Reducer;
+use crate::model::outcome::{Failure, FailureKind};
+use crate::model::value::Value;
+
+/// A value of any Rust type, shared by reference as LangGraph shares its values.
+#[derive(Clone)]
+pub(crate) struct Datum(Arc<dyn Payload>);
+
+trait Payload: Any + Send + Sync {
+    fn value(&self) -> Value;
+    fn equals(&self, other: &dyn Any) -> bool;
+    fn copy(&self) -> Datum;
+}
+
+impl<T: Data> Payload for T {
+    fn value(&self) -> Value {
+        (self as &dyn Any).downcast_ref::<Value>().cloned().unwrap_or_else(|| Value::of(self).unwrap_or_default())
+    }
+
+    fn equals(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+
+    fn copy(&self) -> Datum {
+        Datum::new(self.clone())
+    }
+}
+
+impl Datum {
+    pub fn new<T: Data>(value: T) -> Self {
+        Self(Arc::new(value))
+    }
+
+    /// As [`Self::new`], in the allocation of `spare` if nothing else holds that.
+    pub fn reusing<T: Data>(mut spare: Option<Self>, value: T) -> Self {
+        let slot = spare.as_mut().and_then(|it| (Arc::get_mut(&mut it.0)? as &mut dyn Any).downcast_mut());
+        let Some(slot) = slot else { return Self::new(value) };
+        *slot = value;
+        spare.expect("the slot is inside it")
+    }
+
+    pub fn value(&self) -> Value {
+        Payload::value(&*self.0)
+    }
+
+    pub fn unshared(&self) -> Self {
+        Payload::copy(&*self.0)
+    }
+
+    /// It is only converted when it has another type, as a first write or an echo may.
+    pub fn get<T: Data>(&self) -> Option<Cow<'_, T>> {
+        self.exactly().map(Cow::Borrowed).or_else(|| self.value().to().ok().map(Cow::Owned))
+    }
+
+    fn exactly<T: Data>(&self) -> Option<&T> {
+        (&*self.0 as &dyn Any).downcast_ref()
+    }
+}
+
+impl PartialEq for Datum {
+    fn eq(&self, other: &Self) -> bool {
+        Payload::equals(&*self.0, &*other.0 as &dyn Any) || self.value().is_same_as(&other.value())
+    }
+}
+
+/// A reducer as a channel uses it.
+pub(crate) trait Folder: Send + Sync {
+    fn name(&self) -> &str;
+    fn is_batch(&self) -> bool;
+    /// Whether a result takes the place of the state for all who hold it.
+    fn is_aliased(&self) -> bool;
+    fn start(&self) -> Option<Datum>;
+    fn state_from(&self, value: &Value) -> Result<Datum, String>;
+    fn update_from(&self, value: &Value) -> Result<Datum, String>;
+    fn fold(&self, state: &Datum, writes: &[&Datum]) -> Result<Datum, Failure>;
+}
+
+struct Typed<S: Data, U: Data> {
+    name: String,
+    fold: Fold<S, U>,
+    batch: bool,
+    aliased: bool,
+    start: Option<Datum>,
+}
+
+impl<S: Data, U: Data> Reducer<S, U> {
+    pub(crate) fn folder(&self) -> Arc<dyn Folder> {
+        let start = self.start_value().and_then(|start| start.to::<S>()).ok().map(Datum::new);
+        Arc::new(Typed {
+            name: self.about.name.clone(),
+            fold: self.fold.clone(),
+            batch: self.about.batch,
+            aliased: self.aliased,
+            start,
+        })
+    }
+}
+
+impl<S: Data, U: Data> Folder for Typed<S, U> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn is_batch(&self) -> bool {
+        self.batch
+    }
+
+    fn is_aliased(&self) -> bool {
+        // A DeltaChannel hands routers a copy.
+        self.aliased && !self.batch
+    }
+
+    fn start(&self) -> Option<Datum> {
+        self.start.clone()
+    }
+
+    fn state_from(&self, value: &Value) -> Result<Datum, String> {
+        value.to::<S>().map(Datum::new).map_err(|error| error.to_string())
+    }
+
+    fn update_from(&self, value: &Value) -> Result<Datum, String> {
+        value.to::<U>().map(Datum::new).map_err(|error| error.to_string())
+    }
+
+    fn fold(&self, state: &Datum, writes: &[&Datum]) -> Result<Datum, Failure> {
+        let mistyped = |datum: &Datum| {
+            Failure::new(FailureKind::Crash, "TypeError", format!("cannot take {}", datum.value().brief()))
+        };
+        let state = state.get::<S>().ok_or_else(|| mistyped(state))?;
+        let as_they_are: SmallVec<[&U; 16]> = writes.iter().map_while(|write| write.exactly()).collect();
+        if as_they_are.len() == writes.len() {
+            return call(&self.fold, state, &as_they_are).map(Datum::new);
+        }
+        let converted = writes.iter().map(|write| write.get::<U>().ok_or_else(|| mistyped(write)));
+        let converted = converted.collect::<Result<Vec<_>, _>>()?;
+        call(&self.fold, state, &converted.iter().map(|write| &**write).collect::<Vec<_>>()).map(Datum::new)
+    }
+}
