@@ -69,7 +69,11 @@ impl Domain {
         let mut words: BTreeSet<SmolStr> = self.literals.iter().filter_map(Value::as_str).map(Into::into).collect();
         for inputs in [&self.states, &self.updates] {
             inputs.shape.walk(&mut |shape| match shape {
-                Shape::Exactly(value) => value.walk(&mut |part| words.extend(part.as_str().map(SmolStr::from))),
+                Shape::Exactly(value) => value.walk(&mut |part| {
+                    if let Some(word) = part.as_str() {
+                        words.insert(word.into());
+                    }
+                }),
                 Shape::Record(fields) => words.extend(fields.iter().map(|field| field.name.clone())),
                 _ => {}
             });

@@ -4,10 +4,14 @@
 //! all drawn from one narrow palette so that keys collide. A case only indexes the pool.
 
 mod domain;
+mod narrow;
 mod palette;
 mod plan;
 mod random;
 mod round;
+mod supply;
+mod values;
+mod wide;
 
 pub(crate) use domain::{Domain, Inputs, Source, Start};
 pub(crate) use plan::{DEFAULT_CASES, Plan};

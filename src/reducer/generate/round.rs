@@ -47,18 +47,25 @@ impl Round {
     /// Different cases, simplest states first, and then the neighbours.
     pub fn cases(&self, random: &mut Random, at_least: usize) -> Vec<Case> {
         let wanted = self.cases.max(at_least);
-        let (operands, pairs) = (self.operands, self.states.len() * self.operands);
+        let operands = self.operands;
+        let pairs = self.states.len() * operands;
         // Where there are enough pairs of a state and an update, no two cases share one.
         let per_pair = if pairs < self.cases { operands } else { 1 };
-        let mut picks = index::sample(random, pairs * per_pair, wanted.min(pairs * per_pair)).into_vec();
+        let possible = pairs * per_pair;
+        let mut picks = index::sample(random, possible, wanted.min(possible)).into_vec();
         picks.sort_unstable();
-        let sampled = picks.into_iter().map(|pick| {
+
+        let mut any_update = || random.random_range(0..operands);
+        let mut cases = Vec::with_capacity(picks.len() + self.neighbours.len());
+        for pick in picks {
             let pair = pick / per_pair;
-            (pair / operands, pair % operands, (per_pair > 1).then_some(pick % per_pair))
-        });
-        let neighbours = self.neighbours.iter().map(|&(state, update)| (state, update, None));
-        let mut any = || random.random_range(0..operands);
-        sampled.chain(neighbours).map(|(s, a, b)| [s, a, b.unwrap_or_else(&mut any), any()]).collect()
+            let b = if per_pair > 1 { pick % per_pair } else { any_update() };
+            cases.push([pair / operands, pair % operands, b, any_update()]);
+        }
+        for &(state, a) in &self.neighbours {
+            cases.push([state, a, any_update(), any_update()]);
+        }
+        cases
     }
 
     /// Each state once.
@@ -74,10 +81,15 @@ impl Round {
     /// A function that hashes the operands of a case, if its state is among `states`, which the recipes led to.
     pub fn identities(&self, states: &[Value]) -> impl Fn(&[usize]) -> Option<u64> + use<> {
         let hasher = FixedState::default();
-        let [states, updates]: [Vec<u64>; 2] =
-            [states, &self.updates[..self.operands]].map(|it| it.iter().map(|value| hasher.hash_one(value)).collect());
+        let hashes = |values: &[Value]| -> Vec<u64> { values.iter().map(|value| hasher.hash_one(value)).collect() };
+        let state_hashes = hashes(states);
+        let update_hashes = hashes(&self.updates[..self.operands]);
         move |case| {
-            Some(case[1..].iter().fold(*states.get(case[0])?, |hash, &update| hasher.hash_one((hash, updates[update]))))
+            let mut hash = *state_hashes.get(case[0])?;
+            for &update in &case[1..] {
+                hash = hasher.hash_one((hash, update_hashes[update]));
+            }
+            Some(hash)
         }
     }
 

@@ -19,6 +19,11 @@ use simplicity::{plainer_leaves, rank};
 /// Enough for any small witness. Counted in parts of values, so large ones get fewer attempts.
 pub(crate) const USUAL_EFFORT: Effort = Effort { attempts: 1_500, parts: 150_000 };
 
+/// A scenario's values are numbered as slots: the start, then the history, then the updates.
+const START_SLOT: usize = 0;
+/// A history that is still longer is needed for its length, so its later writes are not tried as the update.
+const MAX_WRITES_TRIED_AS_UPDATE: usize = 8;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Effort {
     pub attempts: usize,
@@ -57,14 +62,22 @@ impl Shrinker<'_> {
 
     /// Adopts `candidate` if it is simpler, within the domain, and still failing.
     fn offer(&mut self, candidate: Scenario) -> bool {
-        !self.is_spent()
-            && rank(candidate.values()) < rank(self.best.values())
-            && self.is_in_domain(&candidate)
-            && self.adopt_if_failing(candidate)
+        if self.is_spent() {
+            return false;
+        }
+        let is_simpler = rank(candidate.values()) < rank(self.best.values());
+        if !is_simpler || !self.is_in_domain(&candidate) {
+            return false;
+        }
+        self.adopt_if_failing(candidate)
     }
 
     fn adopt_if_failing(&mut self, candidate: Scenario) -> bool {
-        if self.is_spent() || !self.tried.insert(candidate.clone()) {
+        if self.is_spent() {
+            return false;
+        }
+        let is_new = self.tried.insert(candidate.clone());
+        if !is_new {
             return false;
         }
         self.effort.attempts -= 1;
@@ -77,15 +90,23 @@ impl Shrinker<'_> {
     }
 
     fn is_in_domain(&self, candidate: &Scenario) -> bool {
+        self.may_start_with(&candidate.start) && candidate.writes().all(|write| self.may_write(write))
+    }
+
+    fn may_start_with(&self, value: &Value) -> bool {
+        if *value == self.best.start {
+            return true;
+        }
         let Domain { start, states, updates, .. } = self.domain;
-        let start_fits = candidate.start == self.best.start
-            || match start {
-                Start::Value(_) | Start::Guessed(_) => false,
-                Start::Unset => states.shape.admits(&candidate.start) && updates.shape.admits(&candidate.start),
-                Start::Drawn => states.source.is_none() && states.shape.admits(&candidate.start),
-            };
-        let is_known = |write: &Value| self.best.writes().any(|known| known == write);
-        start_fits && candidate.writes().all(|write| updates.shape.admits(write) || is_known(write))
+        match start {
+            Start::Value(_) | Start::Guessed(_) => false,
+            Start::Unset => states.shape.admits(value) && updates.shape.admits(value),
+            Start::Drawn => states.source.is_none() && states.shape.admits(value),
+        }
+    }
+
+    fn may_write(&self, value: &Value) -> bool {
+        self.domain.updates.shape.admits(value) || self.best.writes().any(|known| known == value)
     }
 
     fn shorten_history(&mut self) {
@@ -97,33 +118,39 @@ impl Shrinker<'_> {
         };
         let history = drop_chunks(history, &mut |shorter| self.offer(with(shorter, &updates)));
         // The fault may already show on one of the earlier writes.
-        if let Some((_, others)) = updates.split_first() {
-            for position in 0..history.len().min(8) {
-                if self.offer(with(&history[..position], &[&history[position..=position], others].concat())) {
-                    break;
-                }
+        let Some((_, other_updates)) = updates.split_first() else { return };
+        for position in 0..history.len().min(MAX_WRITES_TRIED_AS_UPDATE) {
+            let updates = [&history[position..=position], other_updates].concat();
+            if self.offer(with(&history[..position], &updates)) {
+                return;
             }
         }
     }
 
     fn simplify_each_value(&mut self) {
-        let Domain { start, states, updates, .. } = self.domain;
-        let first = usize::from(start.fixed().is_some());
+        let first = if self.domain.start.fixed().is_some() { START_SLOT + 1 } else { START_SLOT };
         for slot in (first..self.best.values().count()).rev() {
-            let Inputs { shape, source } = if slot == 0 { states } else { updates };
-            let value = slot_mut(&mut self.best, slot).clone();
-            let mut replace = |simpler: Value| {
-                if self.is_spent() {
-                    return false;
-                }
-                let mut candidate = self.best.clone();
-                *slot_mut(&mut candidate, slot) = simpler;
-                if source.is_some() { self.adopt_if_failing(candidate) } else { self.offer(candidate) }
-            };
-            match source {
-                Some(source) => source.shrink(&value, &mut replace),
-                None => drop(parts::simplify(value, shape, &mut replace)),
+            self.simplify_slot(slot);
+        }
+    }
+
+    fn simplify_slot(&mut self, slot: usize) {
+        let Domain { states, updates, .. } = self.domain;
+        let Inputs { shape, source } = if slot == START_SLOT { states } else { updates };
+        let value = slot_mut(&mut self.best, slot).clone();
+        let mut replace = |simpler: Value| {
+            if self.is_spent() {
+                return false;
             }
+            let mut candidate = self.best.clone();
+            *slot_mut(&mut candidate, slot) = simpler;
+            // A generator is its own judge of what is simpler and what is in range.
+            if source.is_some() { self.adopt_if_failing(candidate) } else { self.offer(candidate) }
+        };
+        if let Some(source) = source {
+            source.shrink(&value, &mut replace);
+        } else {
+            parts::simplify(value, shape, &mut replace);
         }
     }
 
@@ -146,30 +173,29 @@ impl Shrinker<'_> {
 
     /// A key that two writes share only stays shared if it changes in both at once.
     fn rename_everywhere(&mut self) {
-        let mut leaves: Vec<Value> = Vec::new();
-        let mut seen = HashSet::new();
-        for value in self.best.values() {
-            value.walk(&mut |part| {
-                leaves.extend((part.children().next().is_none() && seen.insert(part)).then(|| part.clone()))
-            });
+        for leaf in distinct_leaves(&self.best) {
+            self.rename_to_plainer(&leaf);
         }
-        for leaf in leaves {
-            for plainer in plainer_leaves(&leaf) {
-                if self.is_spent()
-                    || self.offer(self.renamed(&leaf, &plainer, false))
-                    || self.offer(self.renamed(&leaf, &plainer, true))
-                {
-                    break;
+    }
+
+    fn rename_to_plainer(&mut self, leaf: &Value) {
+        for plainer in plainer_leaves(leaf) {
+            if self.is_spent() {
+                return;
+            }
+            for renaming in [Renaming::Replace, Renaming::Swap] {
+                if self.offer(self.renamed(leaf, &plainer, renaming)) {
+                    return;
                 }
             }
         }
     }
 
-    fn renamed(&self, from: &Value, to: &Value, both_ways: bool) -> Scenario {
+    fn renamed(&self, from: &Value, to: &Value, renaming: Renaming) -> Scenario {
         let rename = |value: &Value| {
             value.rewritten(&mut |part| match part {
                 _ if part == *from => to.clone(),
-                _ if both_ways && part == *to => from.clone(),
+                _ if renaming == Renaming::Swap && part == *to => from.clone(),
                 other => parts::without_repeated_keys(other),
             })
         };
@@ -190,8 +216,31 @@ impl Shrinker<'_> {
                 break;
             }
         }
-        self.offer(self.best.with_updates(self.best.updates.iter().rev().cloned().collect()));
+        let reversed = self.best.updates.iter().rev().cloned().collect();
+        self.offer(self.best.with_updates(reversed));
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Renaming {
+    Replace,
+    /// Keeps the two values apart, for a fault that needs both.
+    Swap,
+}
+
+/// In the order in which they first appear.
+fn distinct_leaves(scenario: &Scenario) -> Vec<Value> {
+    let mut leaves = Vec::new();
+    let mut seen = HashSet::new();
+    for value in scenario.values() {
+        value.walk(&mut |part| {
+            let is_leaf = part.children().next().is_none();
+            if is_leaf && seen.insert(part) {
+                leaves.push(part.clone());
+            }
+        });
+    }
+    leaves
 }
 
 fn slot_mut(scenario: &mut Scenario, slot: usize) -> &mut Value {

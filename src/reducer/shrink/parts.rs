@@ -8,41 +8,65 @@ use crate::model::value::Value;
 
 /// Simplifying each item of a longer collection would use up the effort and help no reader.
 const MAX_CHILDREN: usize = 64;
+/// Only this many children are tried in the place of their parent, since it seldom fits.
+const MAX_PROMOTED_CHILDREN: usize = 4;
+/// In a long collection whose length is what matters, every further attempt would miss too.
+const MAX_MISSES_IN_A_ROW: usize = 16;
+
+/// Says whether a simpler value still shows the fault, and adopts it if so.
+type Keep<'a> = &'a mut dyn FnMut(Value) -> bool;
 
 /// Offers simpler forms of `value` to `keep`, and returns the last one kept.
-pub(super) fn simplify(mut value: Value, shape: &Shape, keep: &mut dyn FnMut(Value) -> bool) -> Value {
+pub(super) fn simplify(value: Value, shape: &Shape, keep: Keep<'_>) -> Value {
     if !shape.is_inhabited() {
         return value;
     }
-    let mut replacements: Vec<Value> = shape.alternatives().into_iter().filter_map(Shape::simplest).collect();
-    if shape.alternatives().contains(&&Shape::Any) {
-        replacements.splice(0..0, [0.into(), 1.into()]);
-    }
-    replacements.extend(plainer_leaves(&value));
-    replacements.extend(value.children().take(4).cloned());
-    if let Some(simpler) = replacements.into_iter().find(|it| *it != value && shape.admits(it) && keep(it.clone())) {
-        value = simpler;
-    }
+    let value = replace_whole(value, shape, keep);
+    let value = drop_children(value, shape, keep);
+    simplify_children(value, shape, keep)
+}
 
+fn replace_whole(value: Value, shape: &Shape, keep: Keep<'_>) -> Value {
+    let alternatives = shape.alternatives();
+    let mut replacements: Vec<Value> = Vec::new();
+    if alternatives.contains(&&Shape::Any) {
+        replacements.extend([Value::Int(0), Value::Int(1)]);
+    }
+    replacements.extend(alternatives.into_iter().filter_map(Shape::simplest));
+    replacements.extend(plainer_leaves(&value));
+    replacements.extend(value.children().take(MAX_PROMOTED_CHILDREN).cloned());
+    for replacement in replacements {
+        let fits = replacement != value && shape.admits(&replacement);
+        if fits && keep(replacement.clone()) {
+            return replacement;
+        }
+    }
+    value
+}
+
+fn drop_children(value: Value, shape: &Shape, keep: Keep<'_>) -> Value {
     let mut keep_fitting = |simpler: Value| shape.admits(&simpler) && keep(simpler);
-    value = match value {
+    match value {
         Value::Seq(kind, items) => {
             Value::Seq(kind, drop_chunks(items, &mut |fewer| keep_fitting(Value::Seq(kind, fewer.into()))))
         }
         Value::Map(entries) => Value::Map(drop_chunks(entries, &mut |fewer| keep_fitting(Value::Map(fewer.into())))),
         other => other,
-    };
+    }
+}
 
+fn simplify_children(mut value: Value, shape: &Shape, keep: Keep<'_>) -> Value {
     let shapes = shape.children(&value);
     for (index, child_shape) in shapes.into_iter().enumerate().take(MAX_CHILDREN) {
         let parent = value.clone();
         let Some(child) = parent.children().nth(index) else { break };
         simplify(child.clone(), child_shape, &mut |simpler| {
-            let mut indexes = 0..;
-            let whole =
-                parent.with_children(|old| if indexes.next() == Some(index) { simpler.clone() } else { old.clone() });
-            let whole = without_repeated_keys(whole);
-            let kept = whole.children().count() == parent.children().count() && keep(whole.clone());
+            let whole = without_repeated_keys(with_child(&parent, index, &simpler));
+            // The shapes belong to the children by position, so none may drop out.
+            if whole.children().count() != parent.children().count() {
+                return false;
+            }
+            let kept = keep(whole.clone());
             if kept {
                 value = whole;
             }
@@ -52,19 +76,30 @@ pub(super) fn simplify(mut value: Value, shape: &Shape, keep: &mut dyn FnMut(Val
     value
 }
 
+fn with_child(parent: &Value, index: usize, child: &Value) -> Value {
+    let mut position = 0;
+    parent.with_children(|old| {
+        let new = if position == index { child } else { old };
+        position += 1;
+        new.clone()
+    })
+}
+
 /// Removes ever smaller runs of `items` for as long as `keep` agrees.
 pub(crate) fn drop_chunks<T: Clone>(mut items: Vec<T>, keep: &mut dyn FnMut(&[T]) -> bool) -> Vec<T> {
     let mut chunk = items.len();
     while chunk > 0 {
         let mut from = 0;
         let mut misses = 0;
-        // In a long collection whose length is what matters, every further attempt would miss too.
-        while from < items.len() && misses < MAX_CHILDREN / 4 {
-            let fewer = [&items[..from], &items[(from + chunk).min(items.len())..]].concat();
+        while from < items.len() && misses < MAX_MISSES_IN_A_ROW {
+            let to = (from + chunk).min(items.len());
+            let fewer = [&items[..from], &items[to..]].concat();
             if keep(&fewer) {
-                (items, misses) = (fewer, 0);
+                items = fewer;
+                misses = 0;
             } else {
-                (from, misses) = (from + chunk, misses + 1);
+                from += chunk;
+                misses += 1;
             }
         }
         chunk /= 2;
