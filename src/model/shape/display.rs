@@ -26,15 +26,25 @@ impl Display for Shape {
                 write!(out, "{{{}}}", names.join(", "))
             }
             Shape::Object(class, _) => out.write_str(Value::short_name(class)),
-            Shape::Union(parts) => {
-                // What only the body hints at, and is seldom drawn, would bury the declared type.
-                let is_aside = |part: &Shape| matches!(part, Shape::Rare(inner) if matches!(**inner, Shape::Guess(_)));
-                let mut seen = HashSet::new();
-                let shown = parts.iter().filter(|part| !is_aside(part) && part.is_inhabited());
-                let names: Vec<_> = shown.map(Shape::to_string).filter(|name| seen.insert(name.clone())).collect();
-                out.write_str(&names.join(" | "))
-            }
+            Shape::Union(parts) => out.write_str(&alternative_names(parts).join(" | ")),
             Shape::Guess(inner) | Shape::Rare(inner) => inner.fmt(out),
         }
     }
+}
+
+fn alternative_names(alternatives: &[Shape]) -> Vec<String> {
+    let mut names = Vec::new();
+    let mut seen = HashSet::new();
+    for alternative in alternatives {
+        // What only the body hints at, and is seldom drawn, would bury the declared type.
+        let is_aside = matches!(alternative, Shape::Rare(inner) if matches!(**inner, Shape::Guess(_)));
+        if is_aside || !alternative.is_inhabited() {
+            continue;
+        }
+        let name = alternative.to_string();
+        if seen.insert(name.clone()) {
+            names.push(name);
+        }
+    }
+    names
 }

@@ -3,6 +3,7 @@
 #[cfg(test)]
 pub(crate) mod arbitrary;
 mod display;
+mod merge;
 mod trace;
 
 use serde::Deserialize;
@@ -99,7 +100,9 @@ impl Shape {
             (Shape::Exactly(expected), _) => expected == value,
             (Shape::Bool, Value::Bool(_)) | (Shape::Str, Value::Str(_)) => true,
             (Shape::Int(min, max), Value::Int(number)) => {
-                i128::from(*min) <= *number && (*number <= i128::from(*max) || *max == i64::MAX)
+                // The largest bound stands for none, so that every `u64` fits.
+                let has_no_max = *max == i64::MAX;
+                i128::from(*min) <= *number && (has_no_max || *number <= i128::from(*max))
             }
             (Shape::Float(min, max), Value::Float(number)) => (*min..=*max).contains(&number.0),
             (Shape::Seq(kind, item), Value::Seq(actual, items)) => {
@@ -112,11 +115,11 @@ impl Shape {
                 entries.iter().all(|(key, value)| keys.fits(key, guessing) && values.fits(value, guessing))
             }
             (Shape::Record(fields), Value::Map(entries)) => {
-                entries.iter().all(|(key, _)| fields.iter().any(|field| key.as_str() == Some(&field.name)))
-                    && fields.iter().all(|field| match value.get(&field.name) {
-                        Some(part) => field.shape.fits(part, guessing),
-                        None => !field.required,
-                    })
+                let field_fits = |field: &Field| match value.get(&field.name) {
+                    Some(part) => field.shape.fits(part, guessing),
+                    None => !field.required,
+                };
+                entries.iter().all(|(key, _)| field_for(fields, key).is_some()) && fields.iter().all(field_fits)
             }
             (Shape::Object(class, shape), Value::Object(actual, body)) => class == actual && shape.fits(body, guessing),
             _ => false,
@@ -171,8 +174,9 @@ impl Shape {
             (Some(Shape::Tuple(parts)), _) => parts.iter().collect(),
             (Some(Shape::Map(keys, values)), _) => [&**keys, values].into_iter().cycle().take(count).collect(),
             (Some(Shape::Record(fields)), Value::Map(entries)) => {
-                let field = |key: &Value| fields.iter().find(|field| key.as_str() == Some(&field.name));
-                entries.iter().flat_map(|(key, _)| [NEVER, field(key).map_or(NEVER, |it| &it.shape)]).collect()
+                // A field's name is fixed, so no other value may take its place.
+                let shape_for = |key: &Value| field_for(fields, key).map_or(NEVER, |field| &field.shape);
+                entries.iter().flat_map(|(key, _)| [NEVER, shape_for(key)]).collect()
             }
             _ => vec![&Shape::Any; count],
         }
@@ -185,9 +189,20 @@ impl Shape {
             Shape::Seq(_, inner) | Shape::Object(_, inner) | Shape::Guess(inner) | Shape::Rare(inner) => {
                 inner.walk(visit);
             }
-            Shape::Tuple(parts) | Shape::Union(parts) => parts.iter().for_each(|part| part.walk(visit)),
-            Shape::Map(keys, values) => [keys, values].into_iter().for_each(|part| part.walk(visit)),
-            Shape::Record(fields) => fields.iter().for_each(|field| field.shape.walk(visit)),
+            Shape::Tuple(parts) | Shape::Union(parts) => {
+                for part in parts {
+                    part.walk(visit);
+                }
+            }
+            Shape::Map(keys, values) => {
+                keys.walk(visit);
+                values.walk(visit);
+            }
+            Shape::Record(fields) => {
+                for field in fields {
+                    field.shape.walk(visit);
+                }
+            }
             _ => {}
         }
     }
@@ -209,6 +224,10 @@ impl Shape {
             leaf => leaf.clone(),
         }
     }
+}
+
+fn field_for<'a>(fields: &'a [Field], key: &Value) -> Option<&'a Field> {
+    fields.iter().find(|field| key.as_str() == Some(&field.name))
 }
 
 /// Whether a field's name suggests that it identifies an item, or refers to one.

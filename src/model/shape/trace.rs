@@ -3,17 +3,22 @@
 //! One run sees one variant of each enum, so runs repeat until every variant has been seen.
 
 use std::any::type_name;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer, StrDeserializer};
 use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, IntoDeserializer};
 use serde::de::{Error as _, VariantAccess, Visitor};
 
+use super::merge::merge;
 use super::{Field, Shape};
 use crate::model::value::{ConversionError, SeqKind, Value};
 
 /// How many times a type may contain itself.
 const RECURSION: usize = 2;
+/// Past `RECURSION`, collections and options are left empty. A type that still goes on to here has no end.
+const MAX_DEPTH: usize = RECURSION + 2;
+/// Ends the search in a type with very many variants.
 const MAX_RUNS: usize = 2_000;
 
 type Traced<T> = Result<T, ConversionError>;
@@ -28,7 +33,7 @@ impl Shape {
             let run = Run { choices, ..Run::default() };
             let slot = Slot::default();
             match T::deserialize(Tracer { run: &run, slot: &slot, place: String::new(), within: Vec::new() }) {
-                Ok(_) => merged = merge(merged, slot.take().unwrap_or(Shape::NEVER)),
+                Ok(_) => merged = merge(merged, seen(&slot)),
                 Err(_) if run.too_deep.get() => {}
                 Err(error) => failure = Some(error),
             }
@@ -40,45 +45,31 @@ impl Shape {
 
 /// The variant to take at each place in the type; the first where none is given.
 type Choices = BTreeMap<String, usize>;
-type Slot = std::cell::Cell<Option<Shape>>;
+/// Where a tracer leaves the shape that it saw.
+type Slot = Cell<Option<Shape>>;
 
 #[derive(Default)]
 struct Run {
     choices: Choices,
-    untried: std::cell::RefCell<Vec<Choices>>,
-    too_deep: std::cell::Cell<bool>,
+    untried: RefCell<Vec<Choices>>,
+    too_deep: Cell<bool>,
 }
 
-/// Joins the shapes that two runs saw of one type.
-fn merge(left: Shape, right: Shape) -> Shape {
-    let boxed = |a: Box<Shape>, b: Box<Shape>| Box::new(merge(*a, *b));
-    match (left, right) {
-        (Shape::Seq(kind, a), Shape::Seq(_, b)) => Shape::Seq(kind, boxed(a, b)),
-        (Shape::Map(k, v), Shape::Map(l, w)) => Shape::Map(boxed(k, l), boxed(v, w)),
-        (Shape::Object(name, a), Shape::Object(_, b)) => Shape::Object(name, boxed(a, b)),
-        (Shape::Tuple(a), Shape::Tuple(b)) => Shape::Tuple(a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect()),
-        (Shape::Record(a), Shape::Record(b)) => {
-            Shape::Record(a.into_iter().zip(b).map(|(a, b)| Field { shape: merge(a.shape, b.shape), ..a }).collect())
+impl Run {
+    /// Which of an enum's variants to take at `place`. The others are noted for later runs.
+    fn choose_variant(&self, place: &str, variants: usize) -> usize {
+        if let Some(&chosen) = self.choices.get(place) {
+            return chosen;
         }
-        (Shape::Union(a), right) if a.is_empty() => right,
-        (Shape::Union(mut a), Shape::Union(b)) => {
-            for new in b {
-                match a.iter_mut().find(|old| is_same_variant(old, &new)) {
-                    Some(old) => *old = merge(old.clone(), new),
-                    None => a.push(new),
-                }
+        // Only places below the last choice branch again, which keeps the number of runs linear.
+        if self.choices.keys().all(|chosen| place.starts_with(chosen)) {
+            for other in 1..variants {
+                let mut choices = self.choices.clone();
+                choices.insert(place.into(), other);
+                self.untried.borrow_mut().push(choices);
             }
-            Shape::Union(a)
         }
-        (left, _) => left,
-    }
-}
-
-fn is_same_variant(a: &Shape, b: &Shape) -> bool {
-    match (a, b) {
-        (Shape::Record(a), Shape::Record(b)) => a[0].name == b[0].name,
-        (Shape::Exactly(a), Shape::Exactly(b)) => a == b,
-        _ => std::mem::discriminant(a) == std::mem::discriminant(b),
+        0
     }
 }
 
@@ -98,18 +89,19 @@ impl<'a> Tracer<'a> {
         Tracer { run: self.run, slot, place: format!("{}/{step}", self.place), within: self.within.clone() }
     }
 
+    /// How many times the innermost named type encloses this place.
     fn depth(&self) -> usize {
         self.within.last().map_or(0, |last| self.within.iter().filter(|name| *name == last).count())
     }
 
-    /// Whether a collection or an option here should hold something.
+    /// How many items a collection or an option here gets: one, or none to end a recursion.
     fn fillings(&self) -> usize {
         usize::from(self.depth() <= RECURSION)
     }
 
     fn enter<T>(&mut self) -> Traced<()> {
         self.within.push(type_name::<T>());
-        if self.depth() > RECURSION + 2 {
+        if self.depth() > MAX_DEPTH {
             self.run.too_deep.set(true);
             return Err(ConversionError::custom("the type has no end"));
         }
@@ -137,10 +129,8 @@ impl<'a> Tracer<'a> {
         let slots: Vec<Slot> = names.iter().map(|_| Slot::default()).collect();
         let entries = names.iter().zip(&slots).map(|(name, slot)| (*name, self.part(name, slot)));
         let built = MapAccessDeserializer::new(MapDeserializer::new(entries)).deserialize_any(visitor);
-        (
-            Shape::Record(names.iter().zip(&slots).map(|(name, slot)| Field::new(name, seen(slot), true)).collect()),
-            built,
-        )
+        let fields = names.iter().zip(&slots).map(|(name, slot)| Field::new(name, seen(slot), true));
+        (Shape::Record(fields.collect()), built)
     }
 }
 
@@ -216,7 +206,8 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Traced<V::Value> {
         let (mut items, built) = self.parts(self.fillings(), visitor);
-        self.record(Shape::Seq(SeqKind::of::<V::Value>(), Box::new(items.pop().unwrap_or(Shape::NEVER))), built)
+        let item = items.pop().unwrap_or(Shape::NEVER);
+        self.record(Shape::Seq(SeqKind::of::<V::Value>(), Box::new(item)), built)
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Traced<V::Value> {
@@ -259,13 +250,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         visitor: V,
     ) -> Traced<V::Value> {
         self.enter::<V::Value>()?;
-        let Run { choices, untried, .. } = self.run;
-        // Only places below the last choice branch again, which keeps the number of runs linear.
-        if !choices.contains_key(&self.place) && choices.keys().all(|chosen| self.place.starts_with(chosen)) {
-            let with = |index| choices.clone().into_iter().chain([(self.place.clone(), index)]).collect();
-            untried.borrow_mut().extend((1..variants.len()).map(with));
-        }
-        let index = choices.get(&self.place).copied().unwrap_or(0);
+        let index = self.run.choose_variant(&self.place, variants.len());
         let name = *variants.get(index).ok_or_else(|| ConversionError::custom("an enum has no variants"))?;
         let payload = Slot::default();
         let built = visitor.visit_enum(Variant { name, payload: self.part(name, &payload) });

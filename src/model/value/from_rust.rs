@@ -182,10 +182,15 @@ impl Parts {
 
     fn into_map(self) -> Value {
         let mut parts = self.parts.into_iter();
-        Value::Map(std::iter::from_fn(|| Some((parts.next()?, parts.next()?))).collect())
+        let mut entries = Vec::with_capacity(parts.len() / 2);
+        while let (Some(key), Some(value)) = (parts.next(), parts.next()) {
+            entries.push((key, value));
+        }
+        Value::Map(entries)
     }
 }
 
+/// Implements one of serde's traits for compound values: the methods that add a part, and what the parts become.
 macro_rules! compound {
     ($trait:ident, $($add:ident($($key:ident)?))+, $finish:expr) => {
         impl ser::$trait for Parts {

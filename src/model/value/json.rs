@@ -83,22 +83,29 @@ impl<'de> Visitor<'de> for ValueVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
         let mut entries = Vec::new();
         while let Some(key) = input.next_key::<SmolStr>()? {
-            return Ok(match key.as_str() {
-                "$float" => input.next_value::<String>()?.parse::<f64>().map_err(A::Error::custom)?.into(),
-                "$constant" => Value::Constant(input.next_value()?),
-                "$tuple" => Value::Seq(SeqKind::Tuple, input.next_value()?),
-                "$set" => Value::seq(SeqKind::Set, input.next_value()?),
-                "$map" => Value::Map(input.next_value()?),
-                "$object" => {
-                    let (class, body) = input.next_value()?;
-                    Value::Object(class, body)
-                }
-                _ => {
-                    entries.push((Value::Str(key), input.next_value()?));
-                    continue;
-                }
-            });
+            if let Some(value) = read_tagged(&key, &mut input)? {
+                return Ok(value);
+            }
+            entries.push((Value::Str(key), input.next_value()?));
         }
         Ok(Value::Map(entries))
     }
+}
+
+/// Reads the value that `key` announces. If it is an ordinary key, nothing is read.
+#[inline]
+fn read_tagged<'de, A: MapAccess<'de>>(key: &str, input: &mut A) -> Result<Option<Value>, A::Error> {
+    let value = match key {
+        "$float" => input.next_value::<String>()?.parse::<f64>().map_err(A::Error::custom)?.into(),
+        "$constant" => Value::Constant(input.next_value()?),
+        "$tuple" => Value::Seq(SeqKind::Tuple, input.next_value()?),
+        "$set" => Value::seq(SeqKind::Set, input.next_value()?),
+        "$map" => Value::Map(input.next_value()?),
+        "$object" => {
+            let (class, body) = input.next_value()?;
+            Value::Object(class, body)
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(value))
 }

@@ -16,11 +16,14 @@ use crate::reducer::generate::{Random, Source};
 /// A generator's own shrinking may never end, for instance over floats.
 const MAX_SHRINK_STEPS: usize = 2_000;
 
+/// What proptest's `XorShift` generator starts from.
+type Seed = [u8; 16];
+
 pub(super) struct Proptest<F> {
     /// Builds the strategy where it is needed, since a boxed one cannot cross threads.
     build: F,
     /// Proptest shrinks a value's tree, not the value, so the tree must be grown again.
-    seeds: Mutex<HashMap<Value, [u8; 16]>>,
+    seeds: Mutex<HashMap<Value, Seed>>,
 }
 
 impl<F> Proptest<F> {
@@ -29,17 +32,23 @@ impl<F> Proptest<F> {
     }
 }
 
-fn tree<G: Strategy>(strategy: &G, seed: [u8; 16]) -> Option<G::Tree> {
+fn tree<G: Strategy>(strategy: &G, seed: Seed) -> Option<G::Tree> {
     let config = Config { failure_persistence: None, ..Config::default() };
-    strategy.new_tree(&mut TestRunner::new_with_rng(config, TestRng::from_seed(RngAlgorithm::XorShift, &seed))).ok()
+    let random = TestRng::from_seed(RngAlgorithm::XorShift, &seed);
+    strategy.new_tree(&mut TestRunner::new_with_rng(config, random)).ok()
 }
 
 impl<G: Strategy<Value: Data>, F: Fn() -> G + Send + Sync> Source for Proptest<F> {
     fn draw(&self, random: &mut Random, count: usize, _size: usize) -> Vec<Value> {
         let strategy = (self.build)();
-        let seeds = (0..count).map(|_| random.random());
-        let drawn: Vec<_> =
-            seeds.filter_map(|seed| Some((Value::of(&tree(&strategy, seed)?.current()).ok()?, seed))).collect();
+        let mut drawn = Vec::with_capacity(count);
+        for _ in 0..count {
+            let seed: Seed = random.random();
+            let Some(tree) = tree(&strategy, seed) else { continue };
+            if let Ok(value) = Value::of(&tree.current()) {
+                drawn.push((value, seed));
+            }
+        }
         let mut known = self.seeds.lock().unwrap_or_else(PoisonError::into_inner);
         for (value, seed) in &drawn {
             // The least seed wins, whichever thread comes first.
@@ -58,8 +67,10 @@ impl<G: Strategy<Value: Data>, F: Fn() -> G + Send + Sync> Source for Proptest<F
                 break;
             }
             let current = Value::of(&tree.current()).ok();
-            if current == kept || current.clone().is_some_and(&mut *keep) {
-                (kept, moved) = (current, tree.simplify());
+            let still_fails = current == kept || current.clone().is_some_and(&mut *keep);
+            if still_fails {
+                kept = current;
+                moved = tree.simplify();
             } else {
                 moved = tree.complicate();
             }
@@ -76,9 +87,20 @@ impl<T: Data + Arbitrary> Source for Quickcheck<T> {
     }
 
     fn shrink(&self, value: &Value, keep: &mut dyn FnMut(Value) -> bool) {
-        let mut current = value.to::<T>().ok();
-        while let Some(failing) = current {
-            current = failing.shrink().take(MAX_SHRINK_STEPS).find(|simpler| Value::of(simpler).is_ok_and(&mut *keep));
+        let Ok(mut failing) = value.to::<T>() else { return };
+        while let Some(simpler) = first_kept(&failing, keep) {
+            failing = simpler;
         }
     }
+}
+
+/// The first of quickcheck's simpler forms of `failing` that `keep` accepts.
+fn first_kept<T: Data + Arbitrary>(failing: &T, keep: &mut dyn FnMut(Value) -> bool) -> Option<T> {
+    for simpler in failing.shrink().take(MAX_SHRINK_STEPS) {
+        let Ok(value) = Value::of(&simpler) else { continue };
+        if keep(value) {
+            return Some(simpler);
+        }
+    }
+    None
 }

@@ -41,9 +41,9 @@ pub fn dedup_ids() -> Reducer<Option<Ids>, Option<Ids>> {
         let existing = existing.as_deref().unwrap_or_default();
         let update = update.as_ref().ok_or("'NoneType' object is not iterable")?;
         let seen: HashSet<&String> = existing.iter().collect();
-        Ok::<_, &str>(Some(
-            existing.iter().chain(update.iter().filter(|id| !seen.contains(id))).cloned().collect::<Ids>(),
-        ))
+        let unseen = update.iter().filter(|id| !seen.contains(id));
+        let ids: Ids = existing.iter().chain(unseen).cloned().collect();
+        Ok::<_, &str>(Some(ids))
     };
     Reducer::new("dedup_ids", dedup).start(Some(Ids::new())).updates_like::<Ids>()
 }
@@ -52,7 +52,7 @@ pub fn dedup_ids() -> Reducer<Option<Ids>, Option<Ids>> {
 pub fn latest_orders() -> Reducer<Option<Orders<Order>>, Option<Orders<Order>>> {
     let merge = |existing: Option<Orders<Order>>, update: Option<Orders<Order>>| {
         let mut merged = existing.unwrap_or_default();
-        for (id, order) in update.into_iter().flatten() {
+        for (id, order) in update.unwrap_or_default() {
             if merged.get(&id).is_none_or(|known| *known < order) {
                 merged.insert(id, order);
             }
@@ -66,7 +66,13 @@ pub fn latest_orders() -> Reducer<Option<Orders<Order>>, Option<Orders<Order>>> 
 pub fn unique_ids() -> Reducer<Option<Ids>, Option<Ids>> {
     let dedup = |existing: &Option<Ids>, update: &Option<Ids>| {
         let mut seen = HashSet::new();
-        Some(existing.iter().chain(update).flatten().filter(|&id| seen.insert(id)).cloned().collect::<Ids>())
+        let mut ids = Ids::new();
+        for id in existing.iter().chain(update).flatten() {
+            if seen.insert(id) {
+                ids.push(id.clone());
+            }
+        }
+        Some(ids)
     };
     Reducer::new("unique_ids", dedup).start(Some(Ids::new()))
 }

@@ -45,9 +45,8 @@ pub fn add_messages() -> Reducer<Option<Messages>, Option<Messages>> {
 }
 
 fn merge(mut merged: Messages, mut update: Messages) -> Result<Messages, String> {
-    static MINTED: AtomicU64 = AtomicU64::new(0);
     for message in merged.iter_mut().chain(&mut update) {
-        message.id.get_or_insert_with(|| format!("minted-{}", MINTED.fetch_add(1, Ordering::Relaxed)));
+        message.id.get_or_insert_with(fresh_id);
     }
     let clears = |message: &Message| message.role == Role::Remove && message.id.as_deref() == Some(REMOVE_ALL_MESSAGES);
     if let Some(marker) = update.iter().rposition(clears) {
@@ -59,7 +58,9 @@ fn merge(mut merged: Messages, mut update: Messages) -> Result<Messages, String>
     let mut removed = HashSet::new();
     for message in update {
         match (positions.get(&message.id), message.role) {
-            (Some(_), Role::Remove) => drop(removed.insert(message.id)),
+            (Some(_), Role::Remove) => {
+                removed.insert(message.id);
+            }
             (None, Role::Remove) => return Err("there is no message with the id to remove".into()),
             (Some(&position), _) => {
                 removed.remove(&message.id);
@@ -73,4 +74,9 @@ fn merge(mut merged: Messages, mut update: Messages) -> Result<Messages, String>
     }
     merged.retain(|message| !removed.contains(&message.id));
     Ok(merged)
+}
+
+fn fresh_id() -> String {
+    static MINTED: AtomicU64 = AtomicU64::new(0);
+    format!("minted-{}", MINTED.fetch_add(1, Ordering::Relaxed))
 }

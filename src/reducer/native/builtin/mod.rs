@@ -39,7 +39,9 @@ fn built_in<S: Data, U: Data>(mut reducer: Reducer<S, U>, note: &str) -> Reducer
     about.target = format!("builtin:{}", about.name);
     // The path that the compiler saw means nothing on the user's machine.
     about.location = Location { file: about.target.clone(), line: 1 };
-    about.notes.extend((!note.is_empty()).then(|| note.into()));
+    if !note.is_empty() {
+        about.notes.push(note.into());
+    }
     reducer
 }
 
