@@ -4,12 +4,14 @@
 
 mod campaign;
 mod compile;
+mod dice;
 mod explore;
 mod features;
 mod generate;
 mod shrink;
 mod single;
 mod spec;
+mod wiring;
 
 pub use crate::graph::engine::{END, Graph, Key, START, Task};
 pub use crate::graph::schedule::{CommitOrder, Schedule};

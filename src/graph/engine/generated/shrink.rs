@@ -1,83 +1,119 @@
 //! Takes a graph apart, piece by piece, for as long as it still shows a difference.
 
-use super::spec::{NodeSpec, Spec, Target};
+use super::spec::{NodeSpec, Spec};
 use crate::graph::engine::START;
 use crate::model::value::Value;
 
 /// `shows` is given graphs that may not compile, and must say no to those.
 pub(crate) fn shrink(mut spec: Spec, shows: &mut dyn FnMut(&Spec) -> bool) -> Spec {
-    while let Some(smaller) = simpler_graphs(&spec).into_iter().find(|it| *it != spec && shows(it)) {
-        spec = smaller;
+    'shrinking: loop {
+        for simpler in simpler_graphs(&spec) {
+            if simpler != spec && shows(&simpler) {
+                spec = simpler;
+                continue 'shrinking;
+            }
+        }
+        return spec;
     }
-    spec
+}
+
+/// Copies of an original, each with one change.
+struct Edits<'a, T> {
+    original: &'a T,
+    copies: Vec<T>,
+}
+
+impl<T: Clone> Edits<'_, T> {
+    /// What `change` returns, such as a part that it removed, is discarded.
+    fn add<R>(&mut self, change: impl FnOnce(&mut T) -> R) {
+        let mut copy = self.original.clone();
+        change(&mut copy);
+        self.copies.push(copy);
+    }
 }
 
 /// Each has less in it than `spec`, or an edge moved to START. The boldest come first.
 fn simpler_graphs(spec: &Spec) -> Vec<Spec> {
-    let mut found: Vec<Spec> = spec.family().into_iter().skip(1).cloned().collect();
-    let mut edit = |change: &dyn Fn(&mut Spec)| {
-        found.push(spec.clone());
-        found.last_mut().map(change);
-    };
-    spec.nodes.keys().for_each(|name| edit(&|it| remove_node(it, name)));
+    let subgraphs = spec.family().into_iter().skip(1).cloned().collect();
+    let mut edits = Edits { original: spec, copies: subgraphs };
+    for name in spec.nodes.keys() {
+        edits.add(|it| remove_node(it, name));
+    }
     // LangGraph treats a state with no keys in a way of its own.
-    spec.channels.keys().filter(|_| spec.channels.len() > 1).for_each(|key| edit(&|it| remove_channel(it, key)));
-    for (index, router) in spec.routers.iter().enumerate() {
-        edit(&|it| drop(it.routers.remove(index)));
+    if spec.channels.len() > 1 {
+        for key in spec.channels.keys() {
+            edits.add(|it| remove_channel(it, key));
+        }
+    }
+    simplify_routers(&mut edits);
+    simplify_edges(&mut edits);
+    edits.add(|it| it.input.clear());
+    edits.add(|it| it.input_keys = None);
+    edits.add(|it| it.output_keys = None);
+    edits.add(|it| it.recursion_limit = None);
+    for key in spec.channels.keys() {
+        edits.add(|it| it.channels.entry(key.clone()).or_default().unset = false);
+    }
+    for (name, node) in &spec.nodes {
+        for simpler in simpler_nodes(node) {
+            edits.add(|it| it.nodes.insert(name.clone(), simpler));
+        }
+    }
+    edits.copies
+}
+
+fn simplify_routers(edits: &mut Edits<'_, Spec>) {
+    for (index, router) in edits.original.routers.iter().enumerate() {
+        edits.add(|it| it.routers.remove(index));
         for branch in &router.branches {
-            edit(&|it| {
+            edits.add(|it| {
                 it.routers.remove(index);
                 it.edges.extend(branch.iter().map(|target| (router.after.clone(), target.node().into())));
             });
-            edit(&|it| it.routers[index].branches = vec![branch.clone()]);
-            edit(&|it| it.routers[index].branches.iter_mut().for_each(|targets| drop(targets.pop_if(|_| true))));
+            edits.add(|it| it.routers[index].branches = vec![branch.clone()]);
+            edits.add(|it| {
+                for targets in &mut it.routers[index].branches {
+                    targets.pop();
+                }
+            });
         }
     }
-    for (index, (_, target)) in spec.joins.iter().enumerate() {
-        edit(&|it| {
+}
+
+fn simplify_edges(edits: &mut Edits<'_, Spec>) {
+    for (index, (_, target)) in edits.original.joins.iter().enumerate() {
+        edits.add(|it| {
             it.joins.remove(index);
             it.edges.push((START.into(), target.clone()));
         });
     }
-    for index in 0..spec.edges.len() {
-        edit(&|it| drop(it.edges.remove(index)));
-        edit(&|it| it.edges[index].0 = START.into());
+    for index in 0..edits.original.edges.len() {
+        edits.add(|it| it.edges.remove(index));
+        edits.add(|it| it.edges[index].0 = START.into());
     }
-    edit(&|it| it.input.clear());
-    edit(&|it| it.input_keys = None);
-    edit(&|it| it.output_keys = None);
-    edit(&|it| it.recursion_limit = None);
-    spec.channels.keys().for_each(|key| edit(&|it| it.channels.entry(key.clone()).or_default().unset = false));
-    for (name, node) in &spec.nodes {
-        simpler_nodes(node)
-            .into_iter()
-            .for_each(|simpler| edit(&|it| drop(it.nodes.insert(name.clone(), simpler.clone()))));
-    }
-    found
 }
 
 fn simpler_nodes(node: &NodeSpec) -> Vec<NodeSpec> {
-    let mut found = Vec::new();
-    let mut edit = |change: &dyn Fn(&mut NodeSpec)| {
-        found.push(node.clone());
-        found.last_mut().map(change);
-    };
-    edit(&|it| it.reads.clear());
-    edit(&|it| it.goto.clear());
-    edit(&|it| it.interrupt = false);
-    edit(&|it| it.fails = false);
-    edit(&|it| it.defer = false);
+    let mut edits = Edits { original: node, copies: Vec::new() };
+    edits.add(|it| it.reads.clear());
+    edits.add(|it| it.goto.clear());
+    edits.add(|it| it.interrupt = false);
+    edits.add(|it| it.fails = false);
+    edits.add(|it| it.defer = false);
     for (index, write) in node.writes.iter().enumerate() {
-        edit(&|it| drop(it.writes.remove(index)));
-        edit(&|it| it.writes[index].overwrite = false);
-        for value in write.choices.iter().cloned().chain(write.choices.iter().flat_map(without_one_part)) {
-            edit(&|it| it.writes[index].choices = vec![value.clone()]);
+        edits.add(|it| it.writes.remove(index));
+        edits.add(|it| it.writes[index].overwrite = false);
+        let smaller_choices = write.choices.iter().flat_map(without_one_part);
+        for value in write.choices.iter().cloned().chain(smaller_choices) {
+            edits.add(|it| it.writes[index].choices = vec![value]);
         }
     }
-    for child in node.subgraph.iter().flat_map(|child| simpler_graphs(child)) {
-        edit(&|it| it.subgraph = Some(Box::new(child.clone())));
+    if let Some(subgraph) = &node.subgraph {
+        for simpler in simpler_graphs(subgraph) {
+            edits.add(|it| it.subgraph = Some(Box::new(simpler)));
+        }
     }
-    found
+    edits.copies
 }
 
 fn without_one_part(value: &Value) -> Vec<Value> {
@@ -96,21 +132,39 @@ fn remove_node(spec: &mut Spec, name: &str) {
     spec.nodes.remove(name);
     spec.edges.retain(|(_, to)| to != name);
     spec.joins.retain(|(from, to)| to != name && from.iter().all(|source| source != name));
-    let sources = spec.edges.iter_mut().map(|edge| &mut edge.0).chain(spec.routers.iter_mut().map(|it| &mut it.after));
-    sources.filter(|source| *source == name).for_each(|source| *source = START.into());
-    let targets =
-        spec.routers.iter_mut().flat_map(|it| &mut it.branches).chain(spec.nodes.values_mut().map(|it| &mut it.goto));
-    targets.for_each(|targets: &mut Vec<Target>| targets.retain(|target| target.node() != name));
+    for (from, _) in &mut spec.edges {
+        if from == name {
+            *from = START.into();
+        }
+    }
+    for router in &mut spec.routers {
+        if router.after == name {
+            router.after = START.into();
+        }
+        for targets in &mut router.branches {
+            targets.retain(|target| target.node() != name);
+        }
+    }
+    for node in spec.nodes.values_mut() {
+        node.goto.retain(|target| target.node() != name);
+    }
 }
 
 fn remove_channel(spec: &mut Spec, key: &str) {
     spec.channels.remove(key);
     spec.input.remove(key);
-    spec.routers.iter_mut().for_each(|router| drop(router.reads.take_if(|read| read == key)));
-    spec.input_keys.iter_mut().chain(&mut spec.output_keys).for_each(|keys| keys.retain(|other| other != key));
-    [&mut spec.input_keys, &mut spec.output_keys]
-        .into_iter()
-        .for_each(|keys| drop(keys.take_if(|keys| keys.is_empty())));
+    for router in &mut spec.routers {
+        if router.reads.as_deref() == Some(key) {
+            router.reads = None;
+        }
+    }
+    for listed in [&mut spec.input_keys, &mut spec.output_keys] {
+        let Some(keys) = listed else { continue };
+        keys.retain(|other| other != key);
+        if keys.is_empty() {
+            *listed = None;
+        }
+    }
     for node in spec.nodes.values_mut() {
         node.reads.retain(|other| other != key);
         node.writes.retain(|write| write.key != key);
