@@ -7,12 +7,19 @@ use super::syntax::{FUNCTIONS, Space, Syntax};
 use crate::language::infer::{Body, Flow, Kind, Made, Term, Terms, join, literals};
 use crate::model::value::Value;
 
+/// Bounds the time for one reducer, since a helper is read again at each call.
 const MAX_STEPS: usize = 40_000;
+/// How deep calls and definitions are followed, which also ends recursion.
 const MAX_DEPTH: usize = 8;
+/// What one turn of a loop stores, the next may read.
+const LOOP_TURNS: usize = 2;
+/// What `typeof` may be compared with.
+const TYPEOF_KINDS: [(&str, Kind); 4] =
+    [("string", Kind::Str), ("number", Kind::Int), ("boolean", Kind::Bool), ("object", Kind::Map)];
 
-struct Reader<'p> {
+pub(super) struct Reader<'p> {
     project: &'p Project,
-    flow: Flow,
+    pub flow: Flow,
     /// By the id of the declaration and the name, which makes closures work with no scopes to keep.
     variables: HashMap<(usize, &'p str), Terms>,
     functions: Vec<Syntax<'p>>,
@@ -38,19 +45,22 @@ pub(super) fn read<'p>(project: &'p Project, reducer: Syntax<'p>) -> Body {
 }
 
 impl<'p> Reader<'p> {
-    fn apply(&mut self, callee: &[Term], arguments: &[Terms]) -> Terms {
+    /// Reads each function among `callee` as if it were called with `arguments`.
+    pub fn apply(&mut self, callee: &[Term], arguments: &[Terms]) -> Terms {
         let mut result = Terms::new();
-        for term in callee.iter().filter(|_| self.returned.len() < MAX_DEPTH).collect::<Vec<_>>() {
+        if self.returned.len() >= MAX_DEPTH {
+            return result;
+        }
+        for term in callee {
             let Term::Function(index) = term else { continue };
             let function = self.functions[*index];
-            function
-                .parameters()
-                .into_iter()
-                .zip(arguments)
-                .for_each(|(it, given)| self.bind(it.field("pattern").unwrap_or(it), given.clone()));
+            for (parameter, given) in function.parameters().into_iter().zip(arguments) {
+                self.bind(parameter.field("pattern").unwrap_or(parameter), given.clone());
+            }
             self.returned.push(Terms::new());
-            let value = self.value(function.field("body"));
-            join(&mut result, self.returned.pop().into_iter().flatten().chain(value));
+            let value_of_body = self.value(function.field("body"));
+            join(&mut result, self.returned.pop().unwrap_or_default());
+            join(&mut result, value_of_body);
         }
         result
     }
@@ -64,13 +74,7 @@ impl<'p> Reader<'p> {
             }
             "object_pattern" => {
                 for part in pattern.parts() {
-                    let target = part.field("value").or(part.field("left")).unwrap_or(part);
-                    let found = if part.kind() == "rest_pattern" {
-                        terms.clone()
-                    } else {
-                        self.key(&terms, part.field("key").unwrap_or(target).name(), part.field("right").is_some())
-                    };
-                    self.bind(target, found);
+                    self.bind_property(part, &terms);
                 }
             }
             "array_pattern" => {
@@ -80,23 +84,42 @@ impl<'p> Reader<'p> {
                 }
             }
             "rest_pattern" | "assignment_pattern" => {
-                pattern.first().into_iter().for_each(|it| self.bind(it, terms.clone()))
+                if let Some(target) = pattern.first() {
+                    self.bind(target, terms);
+                }
             }
             _ => {
-                let (owner, key) = (self.value(pattern.field("object")), self.value(pattern.field("index")));
+                let owner = self.value(pattern.field("object"));
+                let key = self.value(pattern.field("index"));
                 self.flow.mark(&terms, Kind::Placed);
                 self.flow.store(&owner, &key, &terms);
             }
         }
     }
 
+    /// One part of an object pattern.
+    fn bind_property(&mut self, part: Syntax<'p>, owner: &Terms) {
+        let target = part.field("value").or(part.field("left")).unwrap_or(part);
+        let found = if part.kind() == "rest_pattern" {
+            owner.clone()
+        } else {
+            let has_default = part.field("right").is_some();
+            self.key(owner, part.field("key").unwrap_or(target).name(), has_default)
+        };
+        self.bind(target, found);
+    }
+
     fn key(&mut self, owner: &[Term], name: &str, optional: bool) -> Terms {
         self.flow.lookup(owner, &[Term::Literal(name.into())], optional)
     }
 
-    fn value(&mut self, syntax: Option<Syntax<'p>>) -> Terms {
+    /// Reads an expression or a statement, and returns what it may evaluate to.
+    pub fn value(&mut self, syntax: Option<Syntax<'p>>) -> Terms {
         self.steps += 1;
-        let Some(syntax) = syntax.map(Syntax::bare).filter(|_| self.steps < MAX_STEPS) else { return Terms::new() };
+        if self.steps >= MAX_STEPS {
+            return Terms::new();
+        }
+        let Some(syntax) = syntax.map(Syntax::bare) else { return Terms::new() };
         if let Some(constant) = syntax.constant() {
             return self.flow.literal(if constant.is_nothing() { Value::None } else { constant });
         }
@@ -105,37 +128,21 @@ impl<'p> Reader<'p> {
                 self.functions.push(syntax);
                 vec![Term::Function(self.functions.len() - 1)]
             }
-            "identifier" | "shorthand_property_identifier" => {
-                let known = syntax
-                    .declaration(syntax.text(), Space::Value)
-                    .and_then(|it| self.variables.get(&(it.id(), syntax.text())));
-                known.cloned().unwrap_or_else(|| self.outside(syntax))
-            }
-            "member_expression" => {
-                match (self.value(syntax.field("object")), syntax.field("property").map_or("", Syntax::text)) {
-                    (owner, _) if owner.is_empty() => self.outside(syntax),
-                    (owner, "length" | "size") => {
-                        self.flow.mark(&owner, Kind::Iterable);
-                        vec![Term::Of(Kind::Int)]
-                    }
-                    (owner, name) => self.key(&owner, name, is_guarded(syntax)),
-                }
-            }
+            "identifier" | "shorthand_property_identifier" => self.variable(syntax),
+            "member_expression" => self.member(syntax),
             "subscript_expression" => {
-                let (owner, key) = (self.value(syntax.field("object")), self.value(syntax.field("index")));
+                let owner = self.value(syntax.field("object"));
+                let key = self.value(syntax.field("index"));
                 self.flow.lookup(&owner, &key, is_guarded(syntax))
             }
             "call_expression" | "new_expression" => self.call(syntax),
             "binary_expression" | "augmented_assignment_expression" => self.operation(syntax),
-            "variable_declarator" | "assignment_expression" => {
-                let terms = self.value(syntax.field("value").or(syntax.field("right")));
-                syntax.first().into_iter().for_each(|target| self.bind(target, terms.clone()));
-                terms
-            }
+            "variable_declarator" | "assignment_expression" => self.assignment(syntax),
             "ternary_expression" => {
-                ["condition", "consequence", "alternative"].map(|part| self.value(syntax.field(part)))[1..].concat()
+                self.value(syntax.field("condition"));
+                [self.value(syntax.field("consequence")), self.value(syntax.field("alternative"))].concat()
             }
-            "array" | "object" => self.display(syntax),
+            "array" | "object" => self.collection(syntax),
             "spread_element" => {
                 let collection = self.value(syntax.first());
                 self.flow.items(&collection)
@@ -147,21 +154,49 @@ impl<'p> Reader<'p> {
         }
     }
 
+    fn variable(&mut self, name: Syntax<'p>) -> Terms {
+        let declaration = name.declaration(name.text(), Space::Value);
+        match declaration.and_then(|it| self.variables.get(&(it.id(), name.text()))) {
+            Some(known) => known.clone(),
+            None => self.outside(name),
+        }
+    }
+
+    fn member(&mut self, member: Syntax<'p>) -> Terms {
+        let owner = self.value(member.field("object"));
+        if owner.is_empty() {
+            return self.outside(member);
+        }
+        match member.field("property").map_or("", Syntax::text) {
+            "length" | "size" => {
+                self.flow.mark(&owner, Kind::Iterable);
+                vec![Term::Of(Kind::Int)]
+            }
+            name => self.key(&owner, name, is_guarded(member)),
+        }
+    }
+
+    fn assignment(&mut self, syntax: Syntax<'p>) -> Terms {
+        let terms = self.value(syntax.field("value").or(syntax.field("right")));
+        if let Some(target) = syntax.first() {
+            self.bind(target, terms.clone());
+        }
+        terms
+    }
+
     /// A constant or a helper from outside the function.
     fn outside(&mut self, name: Syntax<'p>) -> Terms {
         let definition = self.project.definition(name, Space::Value);
+        let kind = definition.kind();
         let is_foreign = definition.file.is_installed() && !name.file.is_installed() && definition.constant().is_none();
-        if is_foreign
-            || definition.contains(name) && !FUNCTIONS.contains(&definition.kind())
-            || definition.kind().ends_with("identifier")
-            || self.returned.len() >= MAX_DEPTH
-        {
+        let is_circular = definition.contains(name) && !FUNCTIONS.contains(&kind);
+        let is_unresolved = kind.ends_with("identifier");
+        if is_foreign || is_circular || is_unresolved || self.returned.len() >= MAX_DEPTH {
             return Terms::new();
         }
+        let has_no_value = kind.ends_with("_parameter") || kind == "class_declaration";
         self.returned.push(Terms::new());
-        let terms = self.value(
-            Some(definition).filter(|it| !it.kind().ends_with("_parameter") && it.kind() != "class_declaration"),
-        );
+        let terms = self.value(if has_no_value { None } else { Some(definition) });
         self.returned.pop();
         terms
     }
@@ -170,16 +205,11 @@ impl<'p> Reader<'p> {
         match syntax.kind() {
             "return_statement" => {
                 let value = self.value(syntax.first());
-                self.returned.last_mut().into_iter().for_each(|all| join(all, value.clone()));
+                if let Some(returned) = self.returned.last_mut() {
+                    join(returned, value);
+                }
             }
-            // What one turn of a loop stores, the next may read.
-            "for_in_statement" => {
-                let collection = self.value(syntax.field("right"));
-                self.flow.mark(&collection, if syntax.has_token("in") { Kind::Map } else { Kind::Iterable });
-                let items = self.flow.items(&collection);
-                syntax.field("left").into_iter().for_each(|target| self.bind(target, items.clone()));
-                (0..2).for_each(|_| drop(self.value(syntax.field("body"))));
-            }
+            "for_in_statement" => self.for_loop(syntax),
             "switch_statement" => {
                 let subject = self.value(syntax.field("value"));
                 for case in syntax.field("body").map(Syntax::parts).unwrap_or_default() {
@@ -190,172 +220,121 @@ impl<'p> Reader<'p> {
             }
             "regex_pattern" => self.flow.pattern(syntax.text()),
             "throw_statement" | "type_annotation" => {}
-            _ => syntax.parts().into_iter().for_each(|part| drop(self.value(Some(part)))),
+            _ => {
+                for part in syntax.parts() {
+                    self.value(Some(part));
+                }
+            }
         }
     }
 
-    fn display(&mut self, syntax: Syntax<'p>) -> Terms {
+    /// Both `for (key in object)` and `for (item of items)`.
+    fn for_loop(&mut self, syntax: Syntax<'p>) {
+        let collection = self.value(syntax.field("right"));
+        self.flow.mark(&collection, if syntax.has_token("in") { Kind::Map } else { Kind::Iterable });
+        let items = self.flow.items(&collection);
+        if let Some(target) = syntax.field("left") {
+            self.bind(target, items);
+        }
+        for _ in 0..LOOP_TURNS {
+            self.value(syntax.field("body"));
+        }
+    }
+
+    /// An array literal or an object literal.
+    fn collection(&mut self, syntax: Syntax<'p>) -> Terms {
         let is_object = syntax.kind() == "object";
-        let mut terms =
-            self.flow.make(Made { kind: Some(if is_object { Kind::Map } else { Kind::List }), ..Made::default() });
+        let kind = if is_object { Kind::Map } else { Kind::List };
+        // The literal itself comes first, and then whatever is spread into it.
+        let mut terms = self.flow.make(Made { kind: Some(kind), ..Made::default() });
         let mut positions = Vec::new();
         for part in syntax.parts() {
-            if is_object && part.kind() == "spread_element" {
+            let is_spread = part.kind() == "spread_element";
+            if is_object && is_spread {
                 let other = self.value(part.first());
-                [Kind::Map, Kind::Joined].into_iter().for_each(|kind| self.flow.mark(&other, kind));
+                self.flow.mark(&other, Kind::Map);
+                self.flow.mark(&other, Kind::Joined);
                 join(&mut terms, other);
                 continue;
             }
             let value = self.value(part.field("value").or(Some(part)));
-            if part.kind() != "spread_element" {
+            if !is_spread {
                 self.flow.mark(&value, Kind::Placed);
             }
-            match part.field("key").unwrap_or(part) {
-                key if key.kind() == "computed_property_name" => {
-                    let key = self.value(key.first());
-                    self.flow.store(&terms[..1], &key, &value);
-                }
-                key if is_object => self.flow.store(&terms[..1], &[Term::Literal(key.name().into())], &value),
-                _ => positions.push(value),
+            let key = part.field("key").unwrap_or(part);
+            if key.kind() == "computed_property_name" {
+                let key = self.value(key.first());
+                self.flow.store(&terms[..1], &key, &value);
+            } else if is_object {
+                self.flow.store(&terms[..1], &[Term::Literal(key.name().into())], &value);
+            } else {
+                positions.push(value);
             }
         }
         if is_object {
-            terms
-        } else {
-            self.flow.make(Made { kind: Some(Kind::List), items: positions.concat(), positions, ..Made::default() })
+            return terms;
         }
+        self.flow.make(Made { kind: Some(Kind::List), items: positions.concat(), positions, ..Made::default() })
     }
 
     fn operation(&mut self, syntax: Syntax<'p>) -> Terms {
-        let (operand, operator) = (syntax.field("left"), syntax.field("operator").map_or("", Syntax::text));
-        let is_typeof = operand.is_some_and(|it| it.text().starts_with("typeof"));
-        let (mut left, right) = (
-            self.value(if is_typeof { operand.and_then(Syntax::first) } else { operand }),
-            self.value(syntax.field("right")),
-        );
-        match operator {
-            _ if is_typeof => {
-                let kinds =
-                    [("string", Kind::Str), ("number", Kind::Int), ("boolean", Kind::Bool), ("object", Kind::Map)];
-                let tested = kinds.into_iter().filter(|(name, _)| literals(&right).any(|it| it.as_str() == Some(name)));
-                tested.for_each(|(_, kind)| self.flow.test(&left, kind));
-            }
+        if let Some(operand) = syntax.field("left")
+            && operand.text().starts_with("typeof")
+        {
+            self.type_test(operand.first(), syntax.field("right"));
+            return Terms::new();
+        }
+        let left = self.value(syntax.field("left"));
+        let right = self.value(syntax.field("right"));
+        match syntax.field("operator").map_or("", Syntax::text) {
             "===" | "!==" | "==" | "!=" => self.flow.compare(&left, &right),
-            "in" => drop(self.flow.lookup(&right, &left, true)),
+            "in" => {
+                self.flow.lookup(&right, &left, true);
+            }
             "&&" | "instanceof" => {}
-            _ => {
-                self.flow.mark_like(&left, &right);
-                self.flow.mark_like(&right, &left);
-                join(&mut left, right);
-                left.retain(|term| !matches!(term, Term::Literal(_)));
-                if !operator.starts_with(['?', '|', '<', '>']) {
-                    self.flow.mark(&left, if operator.starts_with('+') { Kind::Joined } else { Kind::Int });
-                }
-                return left;
-            }
+            operator => return self.combine(left, operator, right),
         }
         Terms::new()
     }
 
-    fn call(&mut self, call: Syntax<'p>) -> Terms {
-        let arguments: Vec<Terms> = call.arguments().into_iter().map(|it| self.value(Some(it))).collect();
-        let (first, callee) =
-            (arguments.first().cloned().unwrap_or_default(), call.field("function").or(call.field("constructor")));
-        match callee.map_or("", Syntax::text) {
-            "Array.isArray" => self.flow.test(&first, Kind::List),
-            "Object.assign" | "structuredClone" | "Object.freeze" => return arguments.concat(),
-            "Math.max" | "Math.min" => self.flow.mark(&arguments.concat(), Kind::Int),
-            "Set" | "Array.from" => {
-                let items = self.flow.items(&first);
-                return self.flow.list_of(items);
-            }
-            "Map" | "Object.fromEntries" => {
-                let rows = self.flow.items(&first);
-                let (items, values) = (self.flow.position(&rows, 0), self.flow.position(&rows, 1));
-                return self.flow.make(Made { kind: Some(Kind::Map), items, values, ..Made::default() });
-            }
-            name @ ("Object.entries" | "Object.keys" | "Object.values") => {
-                self.flow.mark(&first, Kind::Map);
-                return self.method(&first, &name["Object.".len()..], &[]);
-            }
-            _ => {
-                let owner = self.value(callee.and_then(|it| it.field("object")));
-                if !owner.is_empty() {
-                    return self.method(&owner, call.callee().unwrap_or_default(), &arguments);
-                }
-                let function = self.value(callee);
-                return self.apply(&function, &arguments);
+    /// As in `typeof subject === "string"`.
+    fn type_test(&mut self, subject: Option<Syntax<'p>>, expected: Option<Syntax<'p>>) {
+        let subject = self.value(subject);
+        let expected = self.value(expected);
+        for (name, kind) in TYPEOF_KINDS {
+            if literals(&expected).any(|it| it.as_str() == Some(name)) {
+                self.flow.test(&subject, kind);
             }
         }
-        Terms::new()
     }
 
-    fn method(&mut self, owner: &Terms, name: &str, arguments: &[Terms]) -> Terms {
-        let first = arguments.first().cloned().unwrap_or_default();
-        match name {
-            "map" | "flatMap" | "filter" | "forEach" | "some" | "every" | "find" | "findLast" | "findIndex"
-            | "sort" | "toSorted" | "reduce" => {
-                self.flow.mark(owner, Kind::List);
-                let items = self.flow.items(owner);
-                let leading =
-                    if name == "reduce" { arguments.get(1).cloned().unwrap_or_default() } else { items.clone() };
-                let mapped = self.apply(
-                    &first,
-                    &[
-                        leading,
-                        if name.ends_with("orted") || name == "sort" || name == "reduce" {
-                            items.clone()
-                        } else {
-                            Terms::new()
-                        },
-                    ],
-                );
-                match name {
-                    "map" => self.flow.list_of(mapped),
-                    "reduce" | "flatMap" => mapped,
-                    "find" | "findLast" => items,
-                    _ => owner.clone(),
-                }
-            }
-            "concat" => {
-                self.flow.mark(owner, Kind::List);
-                self.flow.mark(&first, Kind::Joined);
-                [owner.clone(), first].concat()
-            }
-            "push" | "add" | "unshift" | "set" => {
-                let item = arguments.last().cloned().unwrap_or_default();
-                self.flow.mark(&item, Kind::Placed);
-                self.flow.store(owner, &first, if name == "set" { &item } else { &[] });
-                owner.clone()
-            }
-            "get" | "at" | "has" | "includes" | "indexOf" => self.flow.lookup(owner, &first, true),
-            "entries" | "keys" | "values" => {
-                let (keys, values) = (self.flow.items(owner), self.flow.values(owner));
-                if name == "entries" {
-                    self.flow.rows(vec![keys, values])
-                } else {
-                    self.flow.list_of(if name == "keys" { keys } else { values })
-                }
-            }
-            "startsWith" | "endsWith" | "toLowerCase" | "toUpperCase" | "trim" => {
-                self.flow.mark(owner, Kind::Str);
-                self.flow.compare(owner, &first);
-                owner.clone()
-            }
-            _ => owner.clone(),
+    /// An operator whose two sides are of one kind.
+    fn combine(&mut self, left: Terms, operator: &str, right: Terms) -> Terms {
+        self.flow.mark_like(&left, &right);
+        self.flow.mark_like(&right, &left);
+        let mut both = left;
+        join(&mut both, right);
+        both.retain(|term| !matches!(term, Term::Literal(_)));
+        // Fallbacks and comparisons take operands of any kind.
+        let takes_any_kind = operator.starts_with(['?', '|', '<', '>']);
+        if !takes_any_kind {
+            self.flow.mark(&both, if operator.starts_with('+') { Kind::Joined } else { Kind::Int });
         }
+        both
     }
 }
 
 /// Whether the code copes with this member being absent, because it only tests it or has a fallback.
 fn is_guarded(member: Syntax<'_>) -> bool {
-    member.parent().is_some_and(|parent| match parent.kind() {
+    let Some(parent) = member.parent() else { return false };
+    match parent.kind() {
         "unary_expression" | "parenthesized_expression" | "ternary_expression" => true,
         "member_expression" | "call_expression" => parent.has_token("optional_chain"),
-        _ => parent.field("operator").is_some_and(|it| {
-            it.text().starts_with(['?', '|', '&'])
-                || parent.text().ends_with("undefined")
-                || parent.text().ends_with("null")
-        }),
-    })
+        _ => {
+            let Some(operator) = parent.field("operator") else { return false };
+            let is_logical = operator.text().starts_with(['?', '|', '&']);
+            let compares_with_nothing = parent.text().ends_with("undefined") || parent.text().ends_with("null");
+            is_logical || compares_with_nothing
+        }
+    }
 }

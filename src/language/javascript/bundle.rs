@@ -11,6 +11,8 @@ use super::syntax::{File, Space, Syntax};
 
 const LOG_METHODS: [&str; 6] = ["debug", "info", "warn", "error", "log", "trace"];
 const FILLING_METHODS: [&str; 3] = ["set", "add", "push"];
+/// The index of the one snippet of an installed module, beyond those that the project's expressions get.
+const INSTALLED_SNIPPET: usize = u16::MAX as usize;
 
 /// A module's index, and that of an expression in it.
 pub(super) type Snippet = (usize, usize);
@@ -28,6 +30,23 @@ struct Parts {
     /// Code and its line, by where it starts and ends.
     statements: BTreeMap<(usize, usize), (u32, String)>,
     variables: BTreeSet<String>,
+}
+
+impl Parts {
+    /// Each statement stands on its original line, so that stack traces point at the source.
+    fn into_code(self) -> String {
+        let mut code: String = self.imports.into_values().collect();
+        let mut line = 1;
+        for (wanted, text) in self.statements.into_values() {
+            code += &"\n".repeat(wanted.saturating_sub(line) as usize);
+            line = line.max(wanted) + text.matches('\n').count() as u32;
+            code += &(text + ";");
+        }
+        for name in self.variables {
+            code += &format!("__.variables.push([\"{name}\", () => {name}]);");
+        }
+        code
+    }
 }
 
 pub(super) struct Bundler<'p> {
@@ -64,54 +83,50 @@ impl<'p> Bundler<'p> {
             _ => self.code(syntax),
         };
         let place = (syntax.node.start_byte(), syntax.node.end_byte() + 1);
-        self.modules[snippet.0]
-            .1
-            .statements
-            .insert(place, (syntax.line(), format!("__.give[{}] = () => ({code})", snippet.1)));
+        let statement = format!("__.give[{}] = () => ({code})", snippet.1);
+        self.parts(snippet.0).statements.insert(place, (syntax.line(), statement));
         snippet
     }
 
     /// What an installed package exports.
     pub fn installed(&mut self, file: &'p File, member: &str) -> Snippet {
-        let snippet = (self.index(file), usize::from(u16::MAX));
+        let snippet = (self.index(file), INSTALLED_SNIPPET);
         let code = format!(
             "const it = await __.external({}); __.give[{}] = () => it[{2}] ?? it.default?.[{2}]",
             json!(file.path),
             snippet.1,
             json!(member)
         );
-        self.modules[snippet.0].1.statements.insert((0, 0), (1, code));
+        self.parts(snippet.0).statements.insert((0, 0), (1, code));
         snippet
     }
 
     pub fn finish(&mut self) -> Vec<Module> {
-        let module = |(file, parts): (&File, Parts)| {
-            let (mut code, mut line) = (parts.imports.into_values().collect::<String>(), 1);
-            for (wanted, text) in parts.statements.into_values() {
-                code += &"\n".repeat(wanted.saturating_sub(line) as usize);
-                line = line.max(wanted) + text.matches('\n').count() as u32;
-                code += &(text + ";");
-            }
-            code.extend(parts.variables.iter().map(|name| format!("__.variables.push([\"{name}\", () => {name}]);")));
-            Module { file: file.path.display().to_string(), code }
-        };
+        let module =
+            |(file, parts): (&File, Parts)| Module { file: file.path.display().to_string(), code: parts.into_code() };
         self.modules.drain(..).map(module).collect()
     }
 
     fn index(&mut self, file: &'p File) -> usize {
-        self.modules.iter().position(|(known, _)| std::ptr::eq(*known, file)).unwrap_or_else(|| {
-            self.modules.push((file, Parts::default()));
-            self.modules.len() - 1
-        })
+        if let Some(index) = self.modules.iter().position(|(known, _)| std::ptr::eq(*known, file)) {
+            return index;
+        }
+        self.modules.push((file, Parts::default()));
+        self.modules.len() - 1
+    }
+
+    fn parts(&mut self, module: usize) -> &mut Parts {
+        &mut self.modules[module].1
     }
 
     /// The JavaScript for `syntax`. All that it uses is provided too.
     fn code(&mut self, syntax: Syntax<'p>) -> String {
         let mut names = Vec::new();
         syntax.walk(&mut |part| {
-            names.extend(["identifier", "shorthand_property_identifier"].contains(&part.kind()).then_some(part));
-            !ERASED.contains(&part.kind()) && !part.kind().ends_with("_type") && !part.kind().contains("type_")
-                || part.kind() == "type_assertion"
+            if matches!(part.kind(), "identifier" | "shorthand_property_identifier") {
+                names.push(part);
+            }
+            may_hold_code(part.kind())
         });
         for name in names {
             if let Some(declaration) = name.declaration(name.text(), Space::Value).filter(|it| !syntax.contains(*it)) {
@@ -125,49 +140,45 @@ impl<'p> Bundler<'p> {
 
     /// `access` is the member expression that `name` is the object of.
     fn provide(&mut self, name: Syntax<'p>, declaration: Syntax<'p>, access: Option<Syntax<'p>>) {
-        let (index, name, member) =
-            (self.index(declaration.file), name.text(), access.and_then(|it| it.field("property")).map(Syntax::text));
-        let user = access.and_then(Syntax::parent);
-        let is_for_effect = user.and_then(Syntax::parent).is_some_and(|it| it.kind() == "expression_statement")
-            && user.and_then(Syntax::first).map(Syntax::id) == access.map(Syntax::id);
+        let module = self.index(declaration.file);
+        let name = name.text();
+        let member = access.and_then(|it| it.field("property")).map(Syntax::text);
+        let is_for_effect = access.is_some_and(is_used_for_effect);
         if is_for_effect && member.is_some_and(|it| LOG_METHODS.contains(&it)) {
-            self.modules[index].1.imports.entry(name.into()).or_insert(format!("var {name} = __.mute;"));
+            self.parts(module).imports.entry(name.into()).or_insert(format!("var {name} = __.mute;"));
             return;
         }
-        self.reads.extend((!is_for_effect && access.is_some()).then(|| name.into()));
+        if access.is_some() && !is_for_effect {
+            self.reads.insert(name.into());
+        }
         if let Some(import) = declaration.as_import(name) {
             let (key, code) = self.import(declaration, name, &import, member);
-            self.modules[index].1.imports.insert(key, code);
-            return;
+            self.parts(module).imports.insert(key, code);
+        } else {
+            self.provide_local(module, name, declaration);
         }
-        let statement = if declaration.kind() == "variable_declarator" {
+    }
+
+    fn provide_local(&mut self, module: usize, name: &str, declaration: Syntax<'p>) {
+        let is_variable = declaration.kind() == "variable_declarator";
+        let statement = if is_variable {
             declaration.parent()
         } else {
             Some(declaration).filter(|it| it.kind().ends_with("_declaration"))
         };
         let Some(statement) = statement else {
-            self.modules[index]
-                .1
-                .imports
-                .insert(name.into(), failure("ReferenceError", &format!("`{name}` is only known at run time")));
+            let code = failure("ReferenceError", &format!("`{name}` is only known at run time"));
+            self.parts(module).imports.insert(name.into(), code);
             return;
         };
-        self.modules[index].1.imports.remove(name);
-        self.modules[index].1.variables.extend((declaration.kind() == "variable_declarator").then(|| name.into()));
-        if self.include(statement) {
+        self.parts(module).imports.remove(name);
+        if is_variable {
+            self.parts(module).variables.insert(name.into());
+        }
+        let is_new = self.include(statement);
+        if is_new {
             // A table is often filled after it is made.
-            let fills = |it: &Syntax<'p>| {
-                let effect = it.first().filter(|_| {
-                    it.kind() == "expression_statement"
-                        && it.text().starts_with(name)
-                        && it.text()[name.len()..].starts_with(['.', '['])
-                });
-                effect.is_some_and(|it| {
-                    it.kind() == "assignment_expression"
-                        || it.callee().is_some_and(|method| FILLING_METHODS.contains(&method))
-                })
-            };
-            for filling in statement.file.root().parts().into_iter().filter(fills) {
+            for filling in statement.file.root().parts().into_iter().filter(|it| fills(*it, name)) {
                 self.include(filling);
             }
         }
@@ -175,27 +186,26 @@ impl<'p> Bundler<'p> {
 
     /// Whether it is new.
     fn include(&mut self, statement: Syntax<'p>) -> bool {
-        let (index, place) = (self.index(statement.file), (statement.node.start_byte(), statement.node.end_byte()));
-        if self.modules[index].1.statements.contains_key(&place) {
+        let module = self.index(statement.file);
+        let place = (statement.node.start_byte(), statement.node.end_byte());
+        if self.parts(module).statements.contains_key(&place) {
             return false;
         }
-        self.modules[index].1.statements.insert(place, Default::default());
+        self.parts(module).statements.insert(place, Default::default());
         let code = self.code(statement);
-        self.modules[index].1.statements.insert(place, (statement.line(), code));
+        self.parts(module).statements.insert(place, (statement.line(), code));
         true
     }
 
     /// A key that tells this import from others, and the statement that stands in for it.
     fn import(&mut self, at: Syntax<'p>, name: &str, import: &Import<'p>, member: Option<&str>) -> (String, String) {
         let path = self.project.locate(&at.file.path, import.specifier);
-        let Some(file) = path
-            .as_deref()
-            .and_then(|it| self.project.file(it))
-            .filter(|it| !it.is_installed() && !import.specifier.ends_with(".json"))
-        else {
+        let is_json = import.specifier.ends_with(".json");
+        let file = path.as_deref().and_then(|it| self.project.file(it));
+        let Some(file) = file.filter(|it| !it.is_installed() && !is_json) else {
             let source = path.map_or(json!(import.specifier), |path| json!(path));
             let value = match import.member {
-                _ if import.specifier.ends_with(".json") => format!("require({source})"),
+                _ if is_json => format!("require({source})"),
                 NAMESPACE if at.kind() == "variable_declarator" => {
                     format!("await __.external({source}).then((it) => it.default ?? it)")
                 }
@@ -209,19 +219,40 @@ impl<'p> Bundler<'p> {
             Some(found) if found.file.is_installed() => json!(self.installed(found.file, wanted)),
             Some(found) => json!(self.value(found)),
             None => {
-                return (
-                    name.into(),
-                    failure("ReferenceError", &format!("`{wanted}` was not found in {}", import.specifier)),
-                );
+                let message = format!("`{wanted}` was not found in {}", import.specifier);
+                return (name.into(), failure("ReferenceError", &message));
             }
         };
-        match member.filter(|_| import.member == NAMESPACE) {
-            Some(member) => {
+        match member {
+            Some(member) if import.member == NAMESPACE => {
                 (format!("{name}.{member}"), format!("var {name} = {{...{name}, {member}: await __.value({value})}};"))
             }
-            None => (name.into(), format!("var {name} = await __.value({value});")),
+            _ => (name.into(), format!("var {name} = await __.value({value});")),
         }
     }
+}
+
+/// Whether syntax of this kind is more than a type.
+fn may_hold_code(kind: &str) -> bool {
+    let is_type = ERASED.contains(&kind) || kind.ends_with("_type") || kind.contains("type_");
+    !is_type || kind == "type_assertion"
+}
+
+/// Whether a member is called or assigned to in a statement of its own.
+fn is_used_for_effect(access: Syntax<'_>) -> bool {
+    let Some(user) = access.parent() else { return false };
+    let is_statement = user.parent().is_some_and(|it| it.kind() == "expression_statement");
+    is_statement && user.first().is_some_and(|it| it.id() == access.id())
+}
+
+/// Whether `statement` puts something into the table called `name`.
+fn fills(statement: Syntax<'_>, name: &str) -> bool {
+    let starts_with_member = statement.text().strip_prefix(name).is_some_and(|rest| rest.starts_with(['.', '[']));
+    if statement.kind() != "expression_statement" || !starts_with_member {
+        return false;
+    }
+    let Some(effect) = statement.first() else { return false };
+    effect.kind() == "assignment_expression" || effect.callee().is_some_and(|it| FILLING_METHODS.contains(&it))
 }
 
 fn failure(class: &str, message: &str) -> String {

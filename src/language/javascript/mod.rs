@@ -1,6 +1,7 @@
 //! TypeScript and JavaScript reducers: a source reader, and a thin worker in the user's Node.
 
 mod body;
+mod body_calls;
 mod bundle;
 mod dialect;
 mod discovery;
@@ -9,6 +10,7 @@ mod packages;
 mod project;
 mod reducer;
 mod runtime;
+mod shapes;
 mod strip;
 mod syntax;
 mod types;

@@ -36,12 +36,15 @@ pub(super) fn strip(syntax: Syntax<'_>, probes: &mut Probes) -> String {
 /// Each member of an enum, with its value.
 pub(super) fn enum_members<'p>(declaration: Syntax<'p>) -> Vec<(&'p str, Value)> {
     let mut next = 0;
-    let member = |member: Syntax<'p>| {
+    let mut members = Vec::new();
+    for member in declaration.field("body").map(Syntax::parts).unwrap_or_default() {
         let value = member.field("value").and_then(Syntax::constant).unwrap_or(Value::Int(next));
-        next = if let Value::Int(number) = value { number + 1 } else { next };
-        (member.field("name").unwrap_or(member).name(), value)
-    };
-    declaration.field("body").map(Syntax::parts).unwrap_or_default().into_iter().map(member).collect()
+        if let Value::Int(number) = value {
+            next = number + 1;
+        }
+        members.push((member.field("name").unwrap_or(member).name(), value));
+    }
+    members
 }
 
 /// The parameters of a constructor that also declare a field.
@@ -51,6 +54,28 @@ pub(super) fn parameter_properties(method: Syntax<'_>) -> Vec<Syntax<'_>> {
         .into_iter()
         .filter(|it| it.has_token("accessibility_modifier") || it.has_token("readonly"))
         .collect()
+}
+
+/// The object that an enum is at run time. Numbers also map back to their names.
+fn enum_object(declaration: Syntax<'_>) -> String {
+    let members = enum_members(declaration);
+    let mut entries: Vec<String> = members.iter().map(|(name, value)| format!("{name:?}: {value}")).collect();
+    for (name, value) in &members {
+        if matches!(value, Value::Int(_)) {
+            entries.push(format!("\"{value}\": {}", Value::from(*name)));
+        }
+    }
+    format!("const {} = {{{}}};", declaration.field("name").map_or("", Syntax::text), entries.join(", "))
+}
+
+/// If `block` is a constructor's body, the assignments that its parameter properties stand for.
+fn fields_to_set(block: Syntax<'_>) -> String {
+    if block.kind() != "statement_block" {
+        return String::new();
+    }
+    let Some(method) = block.parent().filter(|it| it.kind() == "method_definition") else { return String::new() };
+    let names = parameter_properties(method).into_iter().filter_map(|it| it.field("pattern"));
+    names.map(|name| format!(";this.{0} = {0};", name.text())).collect()
 }
 
 struct Stripper<'a> {
@@ -77,19 +102,7 @@ impl Stripper<'_> {
                 }
             }
             "enum_declaration" => {
-                let members = enum_members(syntax);
-                let reversed = members
-                    .iter()
-                    .filter(|(_, value)| matches!(value, Value::Int(_)))
-                    .map(|(name, value)| (value.to_string(), Value::from(*name)));
-                let entries: Vec<String> = members
-                    .iter()
-                    .map(|(name, value)| (name.to_string(), value.clone()))
-                    .chain(reversed)
-                    .map(|(key, value)| format!("{key:?}: {value}"))
-                    .collect();
-                self.out +=
-                    &format!("const {} = {{{}}};", syntax.field("name").map_or("", Syntax::text), entries.join(", "));
+                self.out += &enum_object(syntax);
                 self.erase(syntax.text());
             }
             "meta_property" if syntax.text() == "import.meta" => self.out += "__.meta",
@@ -103,8 +116,10 @@ impl Stripper<'_> {
     }
 
     fn write_tokens(&mut self, syntax: Syntax<'_>) {
-        let (text, kind, mut position) = (&syntax.file.text, syntax.kind(), syntax.node.start_byte());
-        let mut fields_to_set = self.fields_to_set(syntax);
+        let text = &syntax.file.text;
+        let kind = syntax.kind();
+        let mut position = syntax.node.start_byte();
+        let mut fields_to_set = fields_to_set(syntax);
         let is_derived = !fields_to_set.is_empty() && syntax.text().contains("super(");
         for token in syntax.tokens() {
             self.out += &text[position..token.node.start_byte()];
@@ -144,18 +159,8 @@ impl Stripper<'_> {
 
     fn probe(&mut self, statement: Syntax<'_>) -> String {
         let Some(function) = self.function else { return String::new() };
-        self.probes
-            .push((Location { file: statement.file.path.display().to_string(), line: statement.line() }, function));
+        let location = Location { file: statement.file.path.display().to_string(), line: statement.line() };
+        self.probes.push((location, function));
         format!("__.hit({});", self.probes.len() - 1)
-    }
-
-    fn fields_to_set(&self, block: Syntax<'_>) -> String {
-        let method = Some(block)
-            .filter(|it| it.kind() == "statement_block")
-            .and_then(Syntax::parent)
-            .filter(|it| it.kind() == "method_definition");
-        let names =
-            method.map(parameter_properties).unwrap_or_default().into_iter().filter_map(|it| it.field("pattern"));
-        names.map(|name| format!(";this.{0} = {0};", name.text())).collect()
     }
 }
