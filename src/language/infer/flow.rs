@@ -1,12 +1,18 @@
 //! Follows a reducer's arguments through its body, in any language, without regard to the order of statements.
 
-use super::usage::{Kind, Node};
-use super::{Body, pattern};
+use std::ops::RangeInclusive;
+
+use super::pattern;
+use super::usage::{Body, Kind, Node};
 use crate::model::shape::Shape;
 use crate::model::value::Value;
 
+/// A longer text is prose, such as a message, and not a key or a tag.
 const MAX_LITERAL_CHARS: usize = 60;
+/// Bounds what is remembered of one expression, since every branch and every loop adds to it.
 const MAX_TERMS: usize = 24;
+/// Integers this small are indexes and steps, not caps or thresholds.
+const SMALL_INTS: RangeInclusive<i128> = -2..=3;
 
 /// One thing that an expression may be.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +44,12 @@ pub(crate) struct Made {
     pub positions: Vec<Terms>,
 }
 
+impl Made {
+    fn items_and_positions(&self) -> Terms {
+        [self.items.clone(), self.positions.concat()].concat()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Flow {
     pub body: Body,
@@ -47,7 +59,8 @@ pub(crate) struct Flow {
 /// Adds to `terms` those of `more` that it lacks.
 pub(crate) fn join(terms: &mut Terms, more: impl IntoIterator<Item = Term>) {
     for term in more {
-        if !terms.contains(&term) && (terms.len() < MAX_TERMS || matches!(term, Term::Input(_) | Term::Literal(_))) {
+        let is_always_kept = matches!(term, Term::Input(_) | Term::Literal(_));
+        if !terms.contains(&term) && (is_always_kept || terms.len() < MAX_TERMS) {
             terms.push(term);
         }
     }
@@ -91,7 +104,12 @@ impl Flow {
 
     /// A number in the body is likely to be a cap or a threshold.
     pub fn literal(&mut self, value: Value) -> Terms {
-        if matches!(value, Value::Int(..-2 | 4..) | Value::Float(_)) {
+        let may_be_a_threshold = match &value {
+            Value::Int(number) => !SMALL_INTS.contains(number),
+            Value::Float(_) => true,
+            _ => false,
+        };
+        if may_be_a_threshold {
             self.mention(&value);
         }
         vec![Term::Literal(value)]
@@ -99,12 +117,15 @@ impl Flow {
 
     /// Notes that the body tests texts against a regular expression.
     pub fn pattern(&mut self, pattern: &str) {
-        pattern::examples(pattern).iter().for_each(|text| self.mention(&text.as_str().into()));
+        for text in pattern::examples(pattern) {
+            self.mention(&text.as_str().into());
+        }
     }
 
     fn mention(&mut self, value: &Value) {
-        let is_short = value.as_str().is_some_and(|text| (1..=MAX_LITERAL_CHARS).contains(&text.len()));
-        if (is_short || matches!(value, Value::Int(_) | Value::Float(_))) && !self.body.literals.contains(value) {
+        let is_short_text = value.as_str().is_some_and(|text| (1..=MAX_LITERAL_CHARS).contains(&text.len()));
+        let is_number = matches!(value, Value::Int(_) | Value::Float(_));
+        if (is_short_text || is_number) && !self.body.literals.contains(value) {
             self.body.literals.push(value.clone());
         }
     }
@@ -124,12 +145,16 @@ impl Flow {
                 Term::Made(index) => self.made[*index].kind,
                 _ => None,
             };
-            kind.into_iter().for_each(|kind| self.mark(terms, kind));
+            if let Some(kind) = kind {
+                self.mark(terms, kind);
+            }
         }
     }
 
     pub fn narrow(&mut self, terms: &[Term]) {
-        inputs(terms).for_each(|node| self.body.usages.at(node).is_narrowed = true);
+        for node in inputs(terms) {
+            self.body.usages.at(node).is_narrowed = true;
+        }
     }
 
     pub fn test(&mut self, terms: &[Term], kind: Kind) {
@@ -141,9 +166,12 @@ impl Flow {
     /// Notes that `terms` are checked against, or may be, each alternative of `class`.
     pub fn test_class(&mut self, terms: &[Term], class: &Shape) {
         for alternative in class.alternatives() {
-            match Kind::of_plain(alternative) {
-                Some(kind) => self.test(terms, kind),
-                None => inputs(terms).for_each(|node| self.body.usages.at(node).classes.push(alternative.clone())),
+            if let Some(kind) = Kind::of_plain(alternative) {
+                self.test(terms, kind);
+            } else {
+                for node in inputs(terms) {
+                    self.body.usages.at(node).classes.push(alternative.clone());
+                }
             }
         }
     }
@@ -153,7 +181,9 @@ impl Flow {
         for value in values {
             for node in inputs(terms) {
                 let known = &mut self.body.usages.at(node).literals;
-                known.extend((!known.contains(&value)).then(|| value.clone()));
+                if !known.contains(&value) {
+                    known.push(value.clone());
+                }
             }
         }
     }
@@ -170,7 +200,7 @@ impl Flow {
         }
     }
 
-    /// What `project` finds in each input and in each collection that the body built.
+    /// What `of_input` finds in each input, and `of_made` in each collection that the body built.
     fn parts(
         &mut self,
         terms: &[Term],
@@ -194,21 +224,13 @@ impl Flow {
     /// What a loop over `terms` yields.
     pub fn items(&mut self, terms: &[Term]) -> Terms {
         self.mark(terms, Kind::Iterable);
-        self.parts(
-            terms,
-            |flow, node| flow.body.usages.item(node),
-            |made| [made.items.clone(), made.positions.concat()].concat(),
-        )
+        self.parts(terms, |flow, node| flow.body.usages.item(node), Made::items_and_positions)
     }
 
     /// What a computed key or index finds.
     pub fn values(&mut self, terms: &[Term]) -> Terms {
         let of_made = |made: &Made| {
-            if made.kind == Some(Kind::Map) {
-                made.values.clone()
-            } else {
-                [made.items.clone(), made.positions.concat()].concat()
-            }
+            if made.kind == Some(Kind::Map) { made.values.clone() } else { made.items_and_positions() }
         };
         self.parts(terms, |flow, node| flow.body.usages.value(node), of_made)
     }
@@ -240,11 +262,15 @@ impl Flow {
 
     pub fn member(&mut self, owner: &[Term], name: &str, optional: bool, is_attribute: bool) -> Terms {
         let usages = &mut self.body.usages;
-        let member = |node| {
-            usages.at(node).optional.extend(optional.then(|| name.into()));
-            Term::Input(if is_attribute { usages.attribute(node, name) } else { usages.key(node, name) })
-        };
-        inputs(owner).map(member).collect()
+        let mut found = Terms::new();
+        for node in inputs(owner) {
+            if optional {
+                usages.at(node).optional.insert(name.into());
+            }
+            let member = if is_attribute { usages.attribute(node, name) } else { usages.key(node, name) };
+            found.push(Term::Input(member));
+        }
+        found
     }
 
     /// Puts `items` and `values` into each collection among `owners`.

@@ -2,14 +2,17 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
+/// A longer match would be too long to keep as a literal.
 const MAX_BYTES: usize = 60;
+/// A few alternatives of each choice are enough to get past a test.
+const MAX_ALTERNATIVES: usize = 3;
 /// Tried in turn for a class of characters.
 const PLAIN: [char; 5] = ['a', '1', 'A', ' ', '-'];
 
 /// A short match for each of the first few alternatives. Look-arounds and back-references give none.
 pub(super) fn examples(pattern: &str) -> Vec<String> {
     let Ok(parsed) = regex_syntax::parse(pattern) else { return Vec::new() };
-    let mut found: Vec<String> = (0..3).filter_map(|choice| example(&parsed, choice)).collect();
+    let mut found: Vec<String> = (0..MAX_ALTERNATIVES).filter_map(|choice| example(&parsed, choice)).collect();
     found.dedup();
     found
 }

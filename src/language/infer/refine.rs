@@ -2,9 +2,10 @@
 
 use smol_str::SmolStr;
 
-use super::usage::{Kind, Node, Usages};
+use super::shapes::{guess, has_kind, map_alternatives, rare, shape_of, with_literals};
+use super::usage::{Kind, Members, Node, Usages};
 use crate::model::shape::{Field, Shape, is_identifier};
-use crate::model::value::{SeqKind, Value};
+use crate::model::value::Value;
 
 /// A language's guesses at an object with these attributes: one with just those, then any known classes.
 pub(crate) type ObjectGuess = fn(Vec<Field>) -> Vec<Shape>;
@@ -17,49 +18,6 @@ pub(super) struct Refiner<'a> {
     pub objects: ObjectGuess,
 }
 
-fn guess(shape: Shape) -> Shape {
-    Shape::Guess(Box::new(shape))
-}
-
-fn rare(shape: Shape) -> Shape {
-    Shape::Rare(Box::new(shape))
-}
-
-fn open_map() -> Shape {
-    Shape::Map(Box::new(guess(Shape::Str)), Box::new(Shape::Any))
-}
-
-fn shape_of(kind: Kind) -> Option<Shape> {
-    let seq = |kind| Shape::Seq(kind, Box::new(Shape::Any));
-    Some(match kind {
-        Kind::List | Kind::Iterable => seq(SeqKind::List),
-        Kind::Set => seq(SeqKind::Set),
-        Kind::Tuple => seq(SeqKind::Tuple),
-        Kind::Map => open_map(),
-        Kind::Str => Shape::Str,
-        Kind::Int => Shape::INT,
-        Kind::Float => Shape::FLOAT,
-        Kind::Bool => Shape::Bool,
-        Kind::None => Shape::NONE,
-        Kind::Joined | Kind::Placed => return None,
-    })
-}
-
-fn has_kind(shape: &Shape, kind: Kind) -> bool {
-    shape.alternatives().into_iter().any(|alternative| match (alternative, kind) {
-        (Shape::Any, _) | (_, Kind::Joined | Kind::Placed) => true,
-        (Shape::Object(_, body), _) => !matches!(**body, Shape::Record(_)) && has_kind(body, kind),
-        (Shape::Seq(..) | Shape::Tuple(_) | Shape::Map(..) | Shape::Record(_), Kind::Iterable) => true,
-        (Shape::Seq(SeqKind::List, _), Kind::List) | (Shape::Seq(SeqKind::Set, _), Kind::Set) => true,
-        (Shape::Seq(SeqKind::Tuple, _) | Shape::Tuple(_), Kind::Tuple) => true,
-        (Shape::Map(..) | Shape::Record(_), Kind::Map) => true,
-        (Shape::Str | Shape::Exactly(Value::Str(_)), Kind::Str) | (Shape::Bool, Kind::Bool) => true,
-        (Shape::Int(..) | Shape::Float(..) | Shape::Bool, Kind::Int | Kind::Float) => true,
-        (Shape::Exactly(Value::None), Kind::None) => true,
-        _ => false,
-    })
-}
-
 impl Refiner<'_> {
     pub fn refine(&self, declared: &Shape, nodes: &[Node]) -> Shape {
         if nodes.is_empty() {
@@ -70,28 +28,32 @@ impl Refiner<'_> {
 
     /// Applies `refine` to each alternative of `declared`, and adds those that only the body mentions.
     pub fn with_alternatives(&self, declared: &Shape, nodes: &[Node], refine: &dyn Fn(&Shape) -> Shape) -> Shape {
-        fn each(shape: &Shape, refine: &dyn Fn(&Shape) -> Shape) -> Shape {
-            match shape {
-                Shape::Union(_) | Shape::Guess(_) | Shape::Rare(_) => shape.with_parts(&mut |part| each(part, refine)),
-                plain => refine(plain),
-            }
+        let undeclared = self.undeclared(declared, nodes, refine);
+        let is_narrowed = declared.alternatives().len() > 1 && self.usages.each(nodes).any(|usage| usage.is_narrowed);
+        let refined = map_alternatives(declared, refine);
+        let mut alternatives = vec![if is_narrowed { guess(refined) } else { refined }];
+        if undeclared.is_inhabited() {
+            alternatives.push(rare(guess(undeclared)));
         }
+        Shape::union(alternatives)
+    }
+
+    /// The kinds, classes and values that the body tests for and `declared` does not allow.
+    fn undeclared(&self, declared: &Shape, nodes: &[Node], refine: &dyn Fn(&Shape) -> Shape) -> Shape {
         let known = declared.alternatives();
-        let is_declared = |class: &Shape| {
-            known.iter().any(|it| matches!((it, class), (Shape::Object(a, _), Shape::Object(b, _)) if a == b))
-        };
         let is_open = known.contains(&&Shape::Any);
-        let tested = self.usages.each(nodes).flat_map(|usage| &usage.tested_as);
-        let tested =
-            tested.filter(|&&kind| kind != Kind::None && !has_kind(declared, kind)).filter_map(|&kind| shape_of(kind));
+        let is_new_class = |class: &&Shape| {
+            let Shape::Object(name, _) = class else { return false };
+            !is_open && !known.iter().any(|it| matches!(it, Shape::Object(other, _) if other == name))
+        };
+        let is_new_kind = |kind: &Kind| *kind != Kind::None && !has_kind(declared, *kind);
+        let is_new_value = |value: &Value| *value != Value::None && !declared.admits(value);
+
+        let kinds = self.usages.each(nodes).flat_map(|usage| &usage.tested_as).copied();
         let classes = self.usages.each(nodes).flat_map(|usage| &usage.classes).flat_map(Shape::alternatives);
-        let classes =
-            classes.filter(|class| !is_open && matches!(class, Shape::Object(..)) && !is_declared(class)).cloned();
-        let literals = self.usages.literals(nodes).into_iter().filter(|it| *it != Value::None && !declared.admits(it));
-        let extras = Shape::union(tested.chain(classes).map(|it| refine(&it)).chain(literals.map(Shape::Exactly)));
-        let is_narrowed = known.len() > 1 && self.usages.each(nodes).any(|usage| usage.is_narrowed);
-        let refined = if is_narrowed { guess(each(declared, refine)) } else { each(declared, refine) };
-        Shape::union([refined].into_iter().chain(extras.is_inhabited().then(|| rare(guess(extras)))))
+        let outlines = kinds.filter(is_new_kind).filter_map(shape_of).chain(classes.filter(is_new_class).cloned());
+        let values = self.usages.literals(nodes).into_iter().filter(is_new_value).map(Shape::Exactly);
+        Shape::union(outlines.map(|outline| refine(&outline)).chain(values))
     }
 
     /// Refines a shape that is not a choice between others.
@@ -159,26 +121,23 @@ impl Refiner<'_> {
             fields.push(Field::new(PAYLOAD, self.refine(values, &value_nodes), false));
         }
         let record = guess(Shape::Record(fields));
-        let map = if *values == Shape::Any { guess(map) } else { map };
-        match (is_closed, needs_keys, value_nodes.is_empty()) {
-            (true, ..) => record,
-            (_, true, true) => Shape::union([record, rare(guess(map))]),
-            (_, true, false) => Shape::union([record, guess(map)]),
-            (_, false, true) => Shape::union([record, rare(map)]),
-            (_, false, false) => Shape::union([record, map]),
+        if is_closed {
+            return record;
         }
+        let map = if *values == Shape::Any { guess(map) } else { map };
+        let map = if needs_keys { guess(map) } else { map };
+        let map = if value_nodes.is_empty() { rare(map) } else { map };
+        Shape::union([record, map])
     }
 
-    fn guess_fields(&self, members: Vec<(SmolStr, Vec<Node>)>, owners: &[Node], declared: &Shape) -> Vec<Field> {
+    fn guess_fields(&self, members: Members, owners: &[Node], declared: &Shape) -> Vec<Field> {
         let field = |(name, uses): (SmolStr, Vec<Node>)| {
-            let as_declared = self.refine(declared, &uses);
-            let as_used =
-                (!self.agrees(declared, &uses) || is_identifier(&name)).then(|| self.refine(&Shape::Any, &uses));
-            Field::new(
-                &name,
-                Shape::union([as_declared].into_iter().chain(as_used)),
-                !self.usages.is_optional(owners, &name),
-            )
+            let mut alternatives = vec![self.refine(declared, &uses)];
+            if !self.agrees(declared, &uses) || is_identifier(&name) {
+                alternatives.push(self.refine(&Shape::Any, &uses));
+            }
+            let is_required = !self.usages.is_optional(owners, &name);
+            Field::new(&name, Shape::union(alternatives), is_required)
         };
         members.into_iter().map(field).collect()
     }
@@ -189,76 +148,100 @@ impl Refiner<'_> {
         let has_object =
             shape.alternatives().iter().any(|it| matches!(it, Shape::Any | Shape::Object(..) | Shape::Exactly(_)));
         let is_allowed = |&kind: &Kind| has_kind(shape, kind) || (kind == Kind::Iterable && has_kind(shape, Kind::Str));
-        usages.each(nodes).flat_map(|usage| &usage.used_as).all(is_allowed)
-            && (usages.attributes(nodes).is_empty() || has_object)
-            && (usages.positions(nodes).is_empty() || has_kind(shape, Kind::Tuple))
+        let kinds_agree = usages.each(nodes).flat_map(|usage| &usage.used_as).all(is_allowed);
+        let attributes_agree = usages.attributes(nodes).is_empty() || has_object;
+        let positions_agree = usages.positions(nodes).is_empty() || has_kind(shape, Kind::Tuple);
+        kinds_agree && attributes_agree && positions_agree
     }
 
     /// The outermost type of a state that nothing declares.
-    pub fn outline(&self, nodes: &[Node], update: &Shape) -> Shape {
-        let (state, others) = nodes.split_at(1);
-        let first_kind = |nodes: &[Node]| {
-            let kinds = self.usages.each(nodes).flat_map(|usage| &usage.used_as);
-            kinds.filter(|kind| **kind < Kind::None).min().copied()
-        };
-        let is_iterable = |nodes| self.usages.is(nodes, Kind::Iterable);
-        match first_kind(state).and_then(shape_of) {
-            Some(shape) => shape,
-            None if *update != Shape::Any && !self.usages.is(others, Kind::Placed) => update.clone(),
-            None if is_iterable(state) || self.usages.is(others, Kind::Placed) => Shape::list(Shape::Any),
-            None => match first_kind(others).filter(|_| !self.usages.is_tested(others)).and_then(shape_of) {
-                Some(shape) => shape,
-                None => Shape::list(Shape::Any),
-            },
+    pub fn outline(&self, state: Node, write: &[Node], update: &Shape) -> Shape {
+        if let Some(shape) = self.shape_used_as(&[state]) {
+            return shape;
         }
+        let is_placed = self.usages.is(write, Kind::Placed);
+        if *update != Shape::Any && !is_placed {
+            return update.clone();
+        }
+        if is_placed || self.usages.is(&[state], Kind::Iterable) || self.usages.is_tested(write) {
+            return Shape::list(Shape::Any);
+        }
+        self.shape_used_as(write).unwrap_or_else(|| Shape::list(Shape::Any))
+    }
+
+    /// The first concrete kind, in the order of [`Kind`], that the value is taken to be.
+    fn shape_used_as(&self, nodes: &[Node]) -> Option<Shape> {
+        let kinds = self.usages.each(nodes).flat_map(|usage| &usage.used_as).copied();
+        kinds.filter(|kind| *kind < Kind::None).min().and_then(shape_of)
     }
 
     fn guess_from_use(&self, nodes: &[Node]) -> Shape {
+        let kinds = self.likely_kinds(nodes);
+        let covered = Shape::union(self.likely_shapes(&kinds, nodes));
+        let literals = self.usages.literals(nodes).into_iter();
+        let others = Shape::union(literals.filter(|it| !covered.admits(it)).map(Shape::Exactly));
+        let may_be_none = kinds.contains(&Kind::None);
+        if !covered.is_inhabited() && !others.is_inhabited() {
+            return if may_be_none { Shape::union([Shape::Any, guess(rare(Shape::NONE))]) } else { Shape::Any };
+        }
+        // A test for one type, or a comparison with one value, implies that others occur too.
+        let may_be_anything = self.usages.is_tested(nodes) || !covered.is_inhabited();
+        let mut alternatives = vec![covered, others];
+        if may_be_anything {
+            alternatives.push(Shape::Any);
+        }
+        if may_be_none {
+            alternatives.push(rare(Shape::NONE));
+        }
+        guess(Shape::union(alternatives))
+    }
+
+    /// The kinds that the value is used or tested as, less those that something more exact stands for.
+    fn likely_kinds(&self, nodes: &[Node]) -> Vec<Kind> {
         let usages = self.usages;
         let mut kinds: Vec<Kind> = usages.each(nodes).flat_map(|it| it.used_as.union(&it.tested_as)).copied().collect();
-        let (positions, attributes) = (usages.positions(nodes), usages.attributes(nodes));
-        let classes: Vec<&Shape> = usages.each(nodes).flat_map(|usage| &usage.classes).collect();
         if !usages.keys(nodes).is_empty() && !kinds.contains(&Kind::Str) {
             kinds.push(Kind::Map);
         }
         let is_collection = |kind: &Kind| matches!(kind, Kind::List | Kind::Set | Kind::Tuple | Kind::Map | Kind::Str);
-        if kinds.iter().any(is_collection) && !usages.is_tested(nodes) || !positions.is_empty() {
+        let is_known_collection = kinds.iter().any(is_collection) && !usages.is_tested(nodes);
+        let is_unpacked = !usages.positions(nodes).is_empty();
+        if is_known_collection || is_unpacked {
             kinds.retain(|kind| *kind != Kind::Iterable);
         }
-        if !positions.is_empty() {
+        if is_unpacked {
             kinds.retain(|kind| *kind != Kind::Tuple);
         }
+        kinds
+    }
 
+    /// A refined shape for each of `kinds`, and for the classes, positions and attributes that the body mentions.
+    fn likely_shapes(&self, kinds: &[Kind], nodes: &[Node]) -> Vec<Shape> {
+        let classes: Vec<&Shape> = self.usages.each(nodes).flat_map(|usage| &usage.classes).collect();
         let mut outlines: Vec<Shape> =
             kinds.iter().filter(|kind| **kind != Kind::None).filter_map(|&kind| shape_of(kind)).collect();
         outlines.extend(classes.iter().flat_map(|class| class.alternatives()).filter(|it| **it != Shape::Any).cloned());
-        outlines.extend((!positions.is_empty()).then(|| Shape::Tuple(vec![Shape::Any; positions.len()])));
-        let mut alternatives: Vec<Shape> = outlines.iter().map(|outline| self.refine_one(outline, nodes)).collect();
+        let positions = self.usages.positions(nodes);
+        if !positions.is_empty() {
+            outlines.push(Shape::Tuple(vec![Shape::Any; positions.len()]));
+        }
+        let mut shapes: Vec<Shape> = outlines.iter().map(|outline| self.refine_one(outline, nodes)).collect();
+        let attributes = self.usages.attributes(nodes);
         if !attributes.is_empty() && classes.is_empty() {
-            let mut fields = self.guess_fields(attributes, nodes, &Shape::Any);
-            fields.retain(|field| field.name != PAYLOAD);
-            fields.push(Field::new(PAYLOAD, Shape::Any, false));
-            let mut objects = (self.objects)(fields).into_iter();
-            alternatives.extend(objects.next());
-            alternatives.extend(objects.map(|known| self.refine(&known, nodes)));
+            shapes.extend(self.guess_objects(attributes, nodes));
         }
-
-        let literals = usages.literals(nodes);
-        let covered = Shape::union(alternatives.clone());
-        let others = Shape::union(literals.iter().filter(|it| !covered.admits(it)).cloned().map(Shape::Exactly));
-        let may_be_none = kinds.contains(&Kind::None).then(|| rare(Shape::NONE));
-        if !covered.is_inhabited() && !others.is_inhabited() {
-            return Shape::union([Shape::Any].into_iter().chain(may_be_none.map(guess)));
-        }
-        // A test for one type, or a comparison with one value, implies that others occur too.
-        let unforeseen = (usages.is_tested(nodes) || !covered.is_inhabited()).then_some(Shape::Any);
-        guess(Shape::union([covered, others].into_iter().chain(unforeseen).chain(may_be_none)))
+        shapes
     }
-}
 
-/// `shape`, drawn half the time from those of `literals` that fit it.
-fn with_literals(shape: Shape, literals: impl IntoIterator<Item = Value>) -> Shape {
-    let fitting =
-        Shape::union(literals.into_iter().filter(|it| !it.is_blank() && shape.admits(it)).map(Shape::Exactly));
-    if fitting.is_inhabited() { Shape::union([shape, guess(fitting)]) } else { shape }
+    fn guess_objects(&self, attributes: Members, nodes: &[Node]) -> Vec<Shape> {
+        let mut fields = self.guess_fields(attributes, nodes, &Shape::Any);
+        fields.retain(|field| field.name != PAYLOAD);
+        fields.push(Field::new(PAYLOAD, Shape::Any, false));
+        let mut objects = (self.objects)(fields);
+        // The first is made of `fields`, which are refined already.
+        for known_class in objects.iter_mut().skip(1) {
+            *known_class = self.refine(known_class, nodes);
+        }
+        objects
+    }
 }

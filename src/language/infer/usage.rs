@@ -79,7 +79,22 @@ pub(crate) struct Usage {
 #[derive(Default)]
 pub(crate) struct Usages(Vec<Usage>);
 
-type Members = Vec<(SmolStr, Vec<Node>)>;
+/// A reducer's body, as far as it could be followed.
+pub(crate) struct Body {
+    pub usages: Usages,
+    pub state: Node,
+    pub update: Node,
+    pub literals: Vec<Value>,
+}
+
+impl Default for Body {
+    fn default() -> Self {
+        let mut usages = Usages::default();
+        Self { state: usages.root(), update: usages.root(), usages, literals: Vec::new() }
+    }
+}
+
+pub(super) type Members = Vec<(SmolStr, Vec<Node>)>;
 
 /// Recording.
 impl Usages {
@@ -93,14 +108,16 @@ impl Usages {
     }
 
     fn child(&mut self, parent: Node, known: Option<Node>, attach: impl FnOnce(&mut Usage, Node)) -> Node {
-        known.unwrap_or_else(|| {
-            let (child, depth) = (self.root(), self.0[parent.0].depth + 1);
-            self.at(child).depth = depth;
-            if depth <= MAX_DEPTH {
-                attach(self.at(parent), child);
-            }
-            child
-        })
+        if let Some(known) = known {
+            return known;
+        }
+        let depth = self.0[parent.0].depth + 1;
+        let child = self.root();
+        self.at(child).depth = depth;
+        if depth <= MAX_DEPTH {
+            attach(self.at(parent), child);
+        }
+        child
     }
 
     pub fn key(&mut self, node: Node, name: &str) -> Node {
@@ -130,7 +147,9 @@ impl Usages {
     /// unless `updates` have their own, which makes them commands rather than pieces of state.
     pub(super) fn contents_of(&mut self, state: Node, updates: &[Node]) -> Node {
         let Usage { item, value, mut keys, attributes, .. } = self.0[state.0].clone();
-        keys.retain(|_| self.keys(updates).is_empty());
+        if !self.keys(updates).is_empty() {
+            keys.clear();
+        }
         let optional = keys.iter().map(|(name, _)| name.clone()).collect();
         let contents = self.root();
         *self.at(contents) = Usage { item, value, keys, attributes, optional, ..Usage::default() };
@@ -156,8 +175,9 @@ impl Usages {
     pub(super) fn has_evidence(&self, nodes: &[Node]) -> bool {
         let is_telling = |kind: &Kind| !matches!(kind, Kind::Joined | Kind::Placed);
         let has_parts = |usage: &Usage| usage.keys.len() + usage.attributes.len() + usage.positions.len() > 0;
-        self.is_tested(nodes)
-            || self.each(nodes).any(|it| it.used_as.iter().any(is_telling) || !it.literals.is_empty() || has_parts(it))
+        let is_evidence =
+            |usage: &Usage| usage.used_as.iter().any(is_telling) || !usage.literals.is_empty() || has_parts(usage);
+        self.is_tested(nodes) || self.each(nodes).any(is_evidence)
     }
 
     pub(super) fn literals(&self, nodes: &[Node]) -> BTreeSet<Value> {
