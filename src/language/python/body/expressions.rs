@@ -1,7 +1,9 @@
 //! Expressions other than calls.
 
 use ruff_python_ast::visitor;
-use ruff_python_ast::{CmpOp, Comprehension, Expr, ExprCompare, ExprDict, ExprSubscript, Operator, UnaryOp};
+use ruff_python_ast::{
+    CmpOp, Comprehension, Expr, ExprBoolOp, ExprCompare, ExprDict, ExprSubscript, Operator, UnaryOp,
+};
 
 use super::{Code, MAX_STEPS, Reader};
 use crate::language::infer::{Kind, Made, Term, Terms, join, literals};
@@ -27,17 +29,7 @@ impl<'p> Reader<'p, '_> {
             Expr::Call(it) => self.call(it),
             Expr::Compare(it) => self.comparison(it),
             Expr::BinOp(it) => self.operation(&it.left, it.op, &it.right),
-            Expr::BoolOp(it) => {
-                let options: Vec<Terms> = it.values.iter().map(|option| self.value(option)).collect();
-                // In `x or []`, the fallback shows what `x` is.
-                if let [first, last] = options.as_slice()
-                    && it.op.is_or()
-                    && !it.values[1].is_compare_expr()
-                {
-                    self.flow.mark_like(first, last);
-                }
-                options.concat()
-            }
+            Expr::BoolOp(it) => self.either(it),
             Expr::If(it) => {
                 self.value(&it.test);
                 [self.value(&it.body), self.value(&it.orelse)].concat()
@@ -66,17 +58,46 @@ impl<'p> Reader<'p, '_> {
                 operand
             }
             Expr::Yield(it) => {
-                let item = it.value.as_ref().map(|value| self.value(value));
-                let generator = self.flow.list_of(item.unwrap_or_default());
+                let item = self.optional_value(it.value.as_deref());
+                let generator = self.flow.list_of(item);
                 join(&mut self.frame().returned, generator);
                 Terms::new()
             }
-            _ => {
-                visitor::walk_expr(self, expr);
-                let text = expr.is_f_string_expr().then(|| vec![Term::Of(Kind::Str)]);
-                constant(expr).map(|value| self.flow.literal(value)).or(text).unwrap_or_default()
-            }
+            _ => self.literal(expr),
         }
+    }
+
+    pub(super) fn optional_value(&mut self, expr: Option<&'p Expr>) -> Terms {
+        match expr {
+            Some(expr) => self.value(expr),
+            None => Terms::new(),
+        }
+    }
+
+    pub(super) fn values(&mut self, exprs: &'p [Expr]) -> Vec<Terms> {
+        exprs.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    /// A literal. Any other expression is only read for its parts.
+    fn literal(&mut self, expr: &'p Expr) -> Terms {
+        visitor::walk_expr(self, expr);
+        match constant(expr) {
+            Some(value) => self.flow.literal(value),
+            None if expr.is_f_string_expr() => vec![Term::Of(Kind::Str)],
+            None => Terms::new(),
+        }
+    }
+
+    fn either(&mut self, operation: &'p ExprBoolOp) -> Terms {
+        let options = self.values(&operation.values);
+        // In `x or []`, the fallback shows what `x` is.
+        if let [first, fallback] = options.as_slice()
+            && operation.op.is_or()
+            && !operation.values[1].is_compare_expr()
+        {
+            self.flow.mark_like(first, fallback);
+        }
+        options.concat()
     }
 
     fn subscript(&mut self, subscript: &'p ExprSubscript) -> Terms {
@@ -132,7 +153,7 @@ impl<'p> Reader<'p, '_> {
     }
 
     fn display(&mut self, whole: &'p Expr, parts: &'p [Expr], kind: Kind) -> Terms {
-        let positions: Vec<Terms> = parts.iter().map(|part| self.value(part)).collect();
+        let positions = self.values(parts);
         for (part, terms) in parts.iter().zip(&positions) {
             if kind != Kind::Tuple && !part.is_starred_expr() {
                 self.flow.mark(terms, Kind::Placed);
@@ -143,7 +164,11 @@ impl<'p> Reader<'p, '_> {
             _ => Made { kind: Some(kind), items: positions.concat(), ..Made::default() },
         };
         let mut terms = self.flow.make(made);
-        terms.extend(constant(whole).filter(|_| kind == Kind::List).map(Term::Literal));
+        if kind == Kind::List
+            && let Some(value) = constant(whole)
+        {
+            terms.push(Term::Literal(value));
+        }
         terms
     }
 
@@ -178,9 +203,12 @@ impl<'p> Reader<'p, '_> {
             let collection = self.value(&generator.iter);
             let items = self.flow.items(&collection);
             self.assign(&generator.target, items);
-            generator.ifs.iter().for_each(|test| drop(self.value(test)));
+            for test in &generator.ifs {
+                self.value(test);
+            }
         }
-        let [items, values] = [item, value].map(|part| part.map(|part| self.value(part)).unwrap_or_default());
+        let items = self.optional_value(item);
+        let values = self.optional_value(value);
         self.flow.make(Made { kind: Some(kind), items, values, ..Made::default() })
     }
 }

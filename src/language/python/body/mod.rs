@@ -4,6 +4,8 @@
 
 mod calls;
 mod expressions;
+mod library;
+mod methods;
 mod statements;
 
 use std::collections::{HashMap, HashSet};
@@ -11,7 +13,7 @@ use std::path::Path;
 
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, Parameters, Stmt};
-use ruff_text_size::Ranged;
+use ruff_text_size::{Ranged, TextSize};
 use serde::Deserialize;
 
 use super::known_types::expand;
@@ -22,7 +24,10 @@ use crate::model::value::Value;
 
 /// Loops are read twice and helpers at each call, so the work needs a bound.
 const MAX_STEPS: usize = 60_000;
+/// Helpers further from the reducer than this are not read.
 const MAX_CALL_DEPTH: usize = 6;
+/// A function that calls itself shows all that it expects within a few levels.
+const MAX_RECURSION: usize = 3;
 
 /// A Python function, as the worker knows it.
 #[derive(Clone, Debug, Deserialize)]
@@ -70,6 +75,22 @@ struct Function<'p> {
     parent: Option<usize>,
 }
 
+impl<'p> Function<'p> {
+    /// Equal for two functions that were made from the same source.
+    fn place(&self) -> Option<(*const Module, TextSize)> {
+        self.parameters.map(|it| (std::ptr::from_ref(self.module), it.start()))
+    }
+
+    /// The parameters that positional arguments go to.
+    fn open_parameters(&self) -> impl Iterator<Item = &'p str> {
+        positional_names(self.parameters).filter(|name| !self.given.iter().any(|given| given == name))
+    }
+}
+
+fn positional_names(parameters: Option<&Parameters>) -> impl Iterator<Item = &str> {
+    parameters.into_iter().flat_map(|all| all.posonlyargs.iter().chain(&all.args)).map(|it| it.name().as_str())
+}
+
 struct Frame<'p> {
     function: Function<'p>,
     variables: HashMap<&'p str, Terms>,
@@ -91,10 +112,21 @@ struct Reader<'p, 'a> {
 
 /// What the body shows, and the outside names that it reads.
 pub(super) fn read(project: &Project, reducer: Option<&Definition>, ask: Ask<'_>) -> (Body, HashSet<String>) {
-    let (flow, functions, frames, stack, meanings, reads) = Default::default();
-    let mut reader = Reader { project, ask, flow, functions, frames, stack, meanings, reads, steps: 0 };
+    let mut reader = Reader {
+        project,
+        ask,
+        flow: Flow::default(),
+        functions: Vec::new(),
+        frames: Vec::new(),
+        stack: Vec::new(),
+        meanings: HashMap::new(),
+        reads: HashSet::new(),
+        steps: 0,
+    };
     let arguments = [reader.flow.body.state, reader.flow.body.update].map(|node| vec![Term::Input(node)]);
-    if let Some(function) = reducer.and_then(|it| reader.define(it)) {
+    if let Some(reducer) = reducer
+        && let Some(function) = reader.define(reducer)
+    {
         let returned = reader.invoke(function, &arguments, &[]);
         reader.flow.mark(&returned, Kind::Joined);
     }
@@ -107,8 +139,8 @@ impl<'p> Reader<'p, '_> {
     }
 
     fn variable(&self, name: &str) -> Option<&Terms> {
-        let frames = std::iter::successors(self.stack.last().copied(), |&frame| self.frames[frame].function.parent);
-        frames.into_iter().find_map(|frame| self.frames[frame].variables.get(name))
+        let mut frames = std::iter::successors(self.stack.last().copied(), |&frame| self.frames[frame].function.parent);
+        frames.find_map(|frame| self.frames[frame].variables.get(name))
     }
 
     fn define(&mut self, definition: &Definition) -> Option<usize> {
@@ -122,23 +154,21 @@ impl<'p> Reader<'p, '_> {
     }
 
     fn nested(&mut self, parameters: Option<&'p Parameters>, code: Code<'p>) -> Terms {
-        let (outer, parent) = (self.frame().function.clone(), self.stack.last().copied());
+        let outer = self.frame().function.clone();
+        let parent = self.stack.last().copied();
         self.functions.push(Function { parameters, code, given: Vec::new(), parent, ..outer });
         vec![Term::Function(self.functions.len() - 1)]
     }
 
     fn invoke(&mut self, function: usize, arguments: &[Terms], keywords: &[(&'p str, Terms)]) -> Terms {
         let function = self.functions[function].clone();
-        let start =
-            |function: &Function<'_>| function.parameters.map(|it| (std::ptr::from_ref(function.module), it.start()));
         let recursion =
-            self.stack.iter().filter(|&&frame| start(&self.frames[frame].function) == start(&function)).count();
-        if self.stack.len() >= MAX_CALL_DEPTH || recursion > 2 {
+            self.stack.iter().filter(|&&frame| self.frames[frame].function.place() == function.place()).count();
+        if self.stack.len() >= MAX_CALL_DEPTH || recursion >= MAX_RECURSION {
             return arguments.concat();
         }
-        let open = function.parameters.into_iter().flat_map(|it| it.posonlyargs.iter().chain(&it.args));
-        let open = open.map(|it| it.name().as_str()).filter(|name| !function.given.iter().any(|given| given == name));
-        let variables = open.zip(arguments.iter().cloned()).chain(keywords.iter().cloned()).collect();
+        let variables =
+            function.open_parameters().zip(arguments.iter().cloned()).chain(keywords.iter().cloned()).collect();
         let code = function.code;
         self.stack.push(self.frames.len());
         self.frames.push(Frame { function, variables, imports: Vec::new(), returned: Terms::new() });
@@ -154,31 +184,55 @@ impl<'p> Reader<'p, '_> {
         returned
     }
 
+    /// What a dotted name from outside the function may be.
     fn outside(&mut self, path: Vec<&'p str>) -> Terms {
-        let (scope, imports) = (self.frame().function.scope, self.frame().imports.clone());
+        let scope = self.frame().function.scope;
         if let Some(known) = self.meanings.get(&(scope, path.clone())) {
             return known.clone();
         }
+        let imports = self.frame().imports.clone();
         let meaning = (self.ask)(scope, &path, &imports);
-        let mut terms: Terms = meaning.qualified.map(Term::Named).into_iter().collect();
-        terms.extend(meaning.class.map(|class| Term::Class(expand(&class))));
-        terms.extend(meaning.function.and_then(|it| self.define(&it)).map(Term::Function));
-        meaning.pattern.iter().for_each(|pattern| self.flow.pattern(pattern));
+        let terms = self.terms_of(meaning);
+        self.meanings.insert((scope, path), terms.clone());
+        terms
+    }
+
+    fn terms_of(&mut self, meaning: Meaning) -> Terms {
+        let mut terms = Terms::new();
+        if let Some(name) = meaning.qualified {
+            terms.push(Term::Named(name));
+        }
+        if let Some(class) = &meaning.class {
+            terms.push(Term::Class(expand(class)));
+        }
+        if let Some(definition) = &meaning.function
+            && let Some(function) = self.define(definition)
+        {
+            terms.push(Term::Function(function));
+        }
+        if let Some(pattern) = &meaning.pattern {
+            self.flow.pattern(pattern);
+        }
         for constant in meaning.constants {
             join(&mut terms, self.flow.literal(constant));
         }
         if let Some(members) = meaning.members {
-            let values = meaning.table.iter().filter_map(|it| self.define(it)).map(Term::Function).collect();
-            let kind = (!meaning.table.is_empty()).then_some(Kind::Map);
-            terms.extend(self.flow.make(Made {
-                kind,
-                items: members.into_iter().map(Term::Literal).collect(),
-                values,
-                ..Made::default()
-            }));
+            terms.extend(self.collection(members, &meaning.table));
         }
-        self.meanings.insert((scope, path), terms.clone());
         terms
+    }
+
+    /// A collection of `members`. With a `table`, it maps them to those functions.
+    fn collection(&mut self, members: Vec<Value>, table: &[Definition]) -> Terms {
+        let mut values = Terms::new();
+        for definition in table {
+            if let Some(function) = self.define(definition) {
+                values.push(Term::Function(function));
+            }
+        }
+        let kind = if table.is_empty() { None } else { Some(Kind::Map) };
+        let items = members.into_iter().map(Term::Literal).collect();
+        self.flow.make(Made { kind, items, values, ..Made::default() })
     }
 }
 
@@ -207,15 +261,9 @@ impl<'p> Visitor<'p> for Search<'p, '_> {
         if let Expr::Lambda(it) = expr
             && self.found.is_none()
             && self.module.line(it.start()) == self.definition.line
+            && positional_names(it.parameters.as_deref()).eq(&self.definition.parameters)
         {
-            let names = it
-                .parameters
-                .iter()
-                .flat_map(|all| all.posonlyargs.iter().chain(&all.args))
-                .map(|it| it.name().as_str());
-            if names.eq(&self.definition.parameters) {
-                self.found = Some((it.parameters.as_deref(), Code::Lambda(&it.body)));
-            }
+            self.found = Some((it.parameters.as_deref(), Code::Lambda(&it.body)));
         }
         visitor::walk_expr(self, expr);
     }

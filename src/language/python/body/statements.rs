@@ -1,7 +1,7 @@
 //! Statements, assignment targets and `match` patterns.
 
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{Expr, Pattern, Singleton, Stmt};
+use ruff_python_ast::{Expr, Pattern, PatternMatchClass, Singleton, Stmt, StmtFor, StmtMatch};
 
 use super::{Code, Reader};
 use crate::language::infer::{Kind, Term, Terms, join};
@@ -17,21 +17,47 @@ impl<'p> Reader<'p, '_> {
     }
 
     pub(super) fn assign(&mut self, target: &'p Expr, terms: Terms) {
-        let parts = match target {
-            Expr::Name(name) => return self.bind(&name.id, terms),
+        match target {
+            Expr::Name(name) => self.bind(&name.id, terms),
             Expr::Subscript(it) => {
                 let (owner, key) = (self.value(&it.value), self.value(&it.slice));
                 self.flow.lookup(&owner, &key, true);
                 self.flow.mark(&terms, Kind::Placed);
-                return self.flow.store(&owner, &key, &terms);
+                self.flow.store(&owner, &key, &terms);
             }
-            Expr::Tuple(it) => &it.elts,
-            Expr::List(it) => &it.elts,
-            _ => return drop(self.value(target)),
-        };
-        for (index, part) in parts.iter().enumerate() {
-            let found = self.flow.position(&terms, index);
-            self.assign(part, found);
+            Expr::Tuple(it) => self.unpack(&it.elts, &terms),
+            Expr::List(it) => self.unpack(&it.elts, &terms),
+            _ => {
+                self.value(target);
+            }
+        }
+    }
+
+    fn unpack(&mut self, targets: &'p [Expr], terms: &[Term]) {
+        for (index, target) in targets.iter().enumerate() {
+            let found = self.flow.position(terms, index);
+            self.assign(target, found);
+        }
+    }
+
+    fn for_loop(&mut self, statement: &'p StmtFor) {
+        let collection = self.value(&statement.iter);
+        let items = self.flow.items(&collection);
+        self.assign(&statement.target, items);
+        // Twice, since what one turn stores, the next may read.
+        self.block(&statement.body);
+        self.block(&statement.body);
+        self.block(&statement.orelse);
+    }
+
+    fn match_cases(&mut self, statement: &'p StmtMatch) {
+        let subject = self.value(&statement.subject);
+        for case in &statement.cases {
+            self.pattern(&case.pattern, &subject);
+            if let Some(guard) = &case.guard {
+                self.value(guard);
+            }
+            self.block(&case.body);
         }
     }
 
@@ -49,7 +75,7 @@ impl<'p> Reader<'p, '_> {
             Pattern::MatchSequence(it) if it.patterns.iter().any(Pattern::is_match_star) => {
                 self.flow.test(subject, Kind::List);
                 let items = self.flow.items(subject);
-                it.patterns.iter().for_each(|part| self.pattern(part, &items));
+                self.patterns(&it.patterns, &items);
             }
             Pattern::MatchSequence(it) => {
                 for (index, part) in it.patterns.iter().enumerate() {
@@ -65,21 +91,33 @@ impl<'p> Reader<'p, '_> {
                     self.pattern(part, &found);
                 }
             }
-            Pattern::MatchClass(it) => {
-                let class = self.value(&it.cls);
-                self.test_instance(subject, &class);
-                it.arguments.patterns.iter().for_each(|part| self.pattern(part, subject));
-                for keyword in &it.arguments.keywords {
-                    let found = self.flow.member(subject, &keyword.attr, false, true);
-                    self.pattern(&keyword.pattern, &found);
+            Pattern::MatchClass(it) => self.class_pattern(it, subject),
+            Pattern::MatchAs(it) => {
+                if let Some(inner) = &it.pattern {
+                    self.pattern(inner, subject);
+                }
+                if let Some(name) = &it.name {
+                    self.bind(name, subject.into());
                 }
             }
-            Pattern::MatchAs(it) => {
-                it.pattern.iter().for_each(|inner| self.pattern(inner, subject));
-                it.name.iter().for_each(|name| self.bind(name, subject.into()));
-            }
-            Pattern::MatchOr(it) => it.patterns.iter().for_each(|part| self.pattern(part, subject)),
+            Pattern::MatchOr(it) => self.patterns(&it.patterns, subject),
             Pattern::MatchStar(_) => {}
+        }
+    }
+
+    fn patterns(&mut self, patterns: &'p [Pattern], subject: &[Term]) {
+        for pattern in patterns {
+            self.pattern(pattern, subject);
+        }
+    }
+
+    fn class_pattern(&mut self, pattern: &'p PatternMatchClass, subject: &[Term]) {
+        let class = self.value(&pattern.cls);
+        self.test_instance(subject, &class);
+        self.patterns(&pattern.arguments.patterns, subject);
+        for keyword in &pattern.arguments.keywords {
+            let found = self.flow.member(subject, &keyword.attr, false, true);
+            self.pattern(&keyword.pattern, &found);
         }
     }
 }
@@ -89,11 +127,13 @@ impl<'p> Visitor<'p> for Reader<'p, '_> {
         match statement {
             Stmt::Assign(it) => {
                 let terms = self.value(&it.value);
-                it.targets.iter().for_each(|target| self.assign(target, terms.clone()));
+                for target in &it.targets {
+                    self.assign(target, terms.clone());
+                }
             }
             Stmt::AnnAssign(it) => {
-                let terms = it.value.as_ref().map(|value| self.value(value));
-                self.assign(&it.target, terms.unwrap_or_default());
+                let terms = self.optional_value(it.value.as_deref());
+                self.assign(&it.target, terms);
             }
             Stmt::AugAssign(it) => {
                 let terms = self.operation(&it.target, it.op, &it.value);
@@ -102,24 +142,11 @@ impl<'p> Visitor<'p> for Reader<'p, '_> {
                 }
             }
             Stmt::Return(it) => {
-                let terms = it.value.as_ref().map(|value| self.value(value));
-                join(&mut self.frame().returned, terms.unwrap_or_default());
+                let terms = self.optional_value(it.value.as_deref());
+                join(&mut self.frame().returned, terms);
             }
-            // What one turn of a loop stores, the next may read.
-            Stmt::For(it) => {
-                let collection = self.value(&it.iter);
-                let items = self.flow.items(&collection);
-                self.assign(&it.target, items);
-                [&it.body, &it.body, &it.orelse].into_iter().for_each(|body| self.block(body));
-            }
-            Stmt::Match(it) => {
-                let subject = self.value(&it.subject);
-                for case in &it.cases {
-                    self.pattern(&case.pattern, &subject);
-                    case.guard.iter().for_each(|guard| self.visit_expr(guard));
-                    self.block(&case.body);
-                }
-            }
+            Stmt::For(it) => self.for_loop(it),
+            Stmt::Match(it) => self.match_cases(it),
             Stmt::FunctionDef(it) => {
                 let function = self.nested(Some(&it.parameters), Code::Block(&it.body));
                 self.frame().variables.insert(&it.name, function);
