@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use ruff_python_ast::name::Name;
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{ExceptHandler, Expr, Pattern, Stmt};
+use ruff_python_ast::{
+    Comprehension, ExceptHandler, Expr, ExprAttribute, ExprSubscript, Pattern, Stmt, StmtClassDef, StmtFunctionDef,
+    StmtGlobal, StmtImport, StmtImportFrom, StmtNonlocal,
+};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 /// The scope of names at the top of a module.
@@ -41,8 +44,11 @@ pub(super) struct Binding {
     pub script: Option<TextRange>,
 }
 
-/// By name, and again in source order.
-pub(super) struct Bindings(BTreeMap<Name, Vec<Binding>>, Vec<(TextSize, Name, Role)>);
+pub(super) struct Bindings {
+    by_name: BTreeMap<Name, Vec<Binding>>,
+    /// All but parameters, by where their statements start.
+    in_order: Vec<(TextSize, Name, Role)>,
+}
 
 impl Binding {
     pub fn gives_value(&self) -> bool {
@@ -68,12 +74,12 @@ impl Bindings {
             .flat_map(|(name, all)| all.iter().map(move |it| (it.statement.start(), name.clone(), it.role)));
         let mut in_order: Vec<_> = all.filter(|(.., role)| *role != Role::Parameter).collect();
         in_order.sort_by_key(|(start, ..)| *start);
-        Self(collector.found, in_order)
+        Self { by_name: collector.found, in_order }
     }
 
     pub fn within(&self, range: TextRange) -> impl Iterator<Item = (&str, Role)> {
-        let from = self.1.partition_point(|(start, ..)| *start < range.start());
-        self.1[from..]
+        let from = self.in_order.partition_point(|(start, ..)| *start < range.start());
+        self.in_order[from..]
             .iter()
             .take_while(move |(start, ..)| *start < range.end())
             .map(|(_, name, role)| (name.as_str(), *role))
@@ -81,11 +87,11 @@ impl Bindings {
 
     pub fn top_level(&self) -> impl Iterator<Item = &str> {
         let is_top_level = |all: &[Binding]| all.iter().any(|it| it.scope == MODULE && it.gives_value());
-        self.0.iter().filter(move |(_, all)| is_top_level(all)).map(|(name, _)| name.as_str())
+        self.by_name.iter().filter(move |(_, all)| is_top_level(all)).map(|(name, _)| name.as_str())
     }
 
     pub fn all(&self, name: &str) -> &[Binding] {
-        self.0.get(name).map_or(&[], Vec::as_slice)
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// The bindings that can give `name` its value at `offset`, in source order. Code that is `deferred`
@@ -134,6 +140,15 @@ pub(super) fn root_name(expr: &Expr) -> Option<&Name> {
     }
 }
 
+/// Whether the condition of an `if` is about `word`.
+fn mentions(test: &Expr, word: &str) -> bool {
+    match test {
+        Expr::Attribute(it) => it.attr.as_str() == word,
+        Expr::Compare(it) => root_name(&it.left).is_some_and(|name| name == word),
+        _ => root_name(test).is_some_and(|name| name == word),
+    }
+}
+
 struct Collector {
     found: BTreeMap<Name, Vec<Binding>>,
     context: Binding,
@@ -148,6 +163,22 @@ impl Collector {
         self.found.entry(name.clone()).or_default().push(Binding { role, ..self.context });
     }
 
+    /// Notes a change to the variable that `target` is a part of.
+    fn change(&mut self, target: &Expr) {
+        if let Some(name) = root_name(target) {
+            self.bind(name, Role::Change);
+        }
+    }
+
+    fn call_for_effect(&mut self, expr: &Expr) {
+        let Expr::Call(call) = expr else { return };
+        self.effect_of_calling(expr);
+        for name in call.arguments.args.iter().filter_map(Expr::as_name_expr) {
+            self.bind(&name.id, Role::Pass);
+        }
+        self.visit_expr(expr);
+    }
+
     fn effect_of_calling(&mut self, callee: &Expr) {
         let callee = if let Expr::Call(call) = callee { &call.func } else { callee };
         if let Some(name) = root_name(callee) {
@@ -157,14 +188,19 @@ impl Collector {
 
     /// Visits `body` as the top of a block, with `context` in force.
     fn block(&mut self, body: &[Stmt], context: Binding) {
-        let saved = (std::mem::replace(&mut self.context, context), self.outer.take());
+        let saved_context = std::mem::replace(&mut self.context, context);
+        let saved_outer = self.outer.take();
         self.visit_body(body);
-        (self.context, self.outer) = saved;
+        self.context = saved_context;
+        self.outer = saved_outer;
     }
 
     fn function_scopes(&mut self, statement: &Stmt) {
         let Stmt::FunctionDef(function) = statement else {
-            return suites(statement).into_iter().flatten().for_each(|inner| self.function_scopes(inner));
+            for inner in suites(statement).into_iter().flatten() {
+                self.function_scopes(inner);
+            }
+            return;
         };
         let scope = TextRange::new(function.body.first().map_or(function.end(), Ranged::start), function.end());
         let context = Binding { scope, statement: function.range, outer: function.range, ..self.context };
@@ -182,73 +218,70 @@ impl Collector {
 
 impl<'a> Visitor<'a> for Collector {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
-        let (saved, was_inside) = (self.context, self.outer);
+        let saved_context = self.context;
+        let saved_outer = self.outer;
         self.context.statement = statement.range();
         self.context.outer = *self.outer.get_or_insert(statement.range());
-        let mentions = |test: &Expr, word: &str| match test {
-            Expr::Attribute(it) => it.attr.as_str() == word,
-            Expr::Compare(it) => root_name(&it.left).is_some_and(|name| name == word),
-            _ => root_name(test).is_some_and(|name| name == word),
-        };
         match statement {
-            Stmt::FunctionDef(ruff_python_ast::StmtFunctionDef { name, decorator_list, .. })
-            | Stmt::ClassDef(ruff_python_ast::StmtClassDef { name, decorator_list, .. }) => {
+            Stmt::FunctionDef(StmtFunctionDef { name, decorator_list, .. })
+            | Stmt::ClassDef(StmtClassDef { name, decorator_list, .. }) => {
                 self.bind(&name.id, Role::Define);
-                decorator_list.iter().for_each(|decorator| self.effect_of_calling(&decorator.expression));
+                for decorator in decorator_list {
+                    self.effect_of_calling(&decorator.expression);
+                }
                 self.function_scopes(statement);
             }
-            Stmt::Import(ruff_python_ast::StmtImport { names, .. })
-            | Stmt::ImportFrom(ruff_python_ast::StmtImportFrom { names, .. }) => {
+            Stmt::Import(StmtImport { names, .. }) | Stmt::ImportFrom(StmtImportFrom { names, .. }) => {
                 for (index, alias) in names.iter().enumerate() {
                     let bound = alias.asname.as_ref().unwrap_or(&alias.name).split('.').next().unwrap_or_default();
                     self.bind(&Name::new(bound), Role::Import(index));
                 }
             }
-            Stmt::Global(ruff_python_ast::StmtGlobal { names, .. })
-            | Stmt::Nonlocal(ruff_python_ast::StmtNonlocal { names, .. }) => {
+            Stmt::Global(StmtGlobal { names, .. }) | Stmt::Nonlocal(StmtNonlocal { names, .. }) => {
                 self.declared_outside.extend(names.iter().map(|name| name.id.clone()));
             }
             Stmt::If(it) if mentions(&it.test, "TYPE_CHECKING") => {
                 self.block(&it.body, Binding { types_only: true, ..self.context });
-                it.elif_else_clauses.iter().for_each(|clause| self.block(&clause.body, self.context));
+                for clause in &it.elif_else_clauses {
+                    self.block(&clause.body, self.context);
+                }
             }
             Stmt::If(it) if mentions(&it.test, "__name__") => {
                 self.block(&it.body, Binding { script: Some(it.range), ..self.context })
             }
             Stmt::AnnAssign(it) if it.value.is_none() => {}
-            Stmt::AugAssign(it) => root_name(&it.target).into_iter().for_each(|name| self.bind(name, Role::Change)),
-            Stmt::Expr(it) if it.value.is_call_expr() => {
-                self.effect_of_calling(&it.value);
-                let arguments = it.value.as_call_expr().into_iter().flat_map(|call| &call.arguments.args);
-                arguments.filter_map(Expr::as_name_expr).for_each(|name| self.bind(&name.id, Role::Pass));
-                self.visit_expr(&it.value);
-            }
+            Stmt::AugAssign(it) => self.change(&it.target),
+            Stmt::Expr(it) if it.value.is_call_expr() => self.call_for_effect(&it.value),
             _ => visitor::walk_stmt(self, statement),
         }
-        (self.context, self.outer) = (saved, was_inside);
+        self.context = saved_context;
+        self.outer = saved_outer;
     }
 
     fn visit_expr(&mut self, expr: &'a Expr) {
         match expr {
             Expr::Name(name) if name.ctx.is_store() => self.bind(&name.id, Role::Define),
-            Expr::Attribute(ruff_python_ast::ExprAttribute { ctx, .. })
-            | Expr::Subscript(ruff_python_ast::ExprSubscript { ctx, .. })
+            Expr::Attribute(ExprAttribute { ctx, .. }) | Expr::Subscript(ExprSubscript { ctx, .. })
                 if !ctx.is_load() =>
             {
-                root_name(expr).into_iter().for_each(|name| self.bind(name, Role::Change));
+                self.change(expr);
             }
             _ => visitor::walk_expr(self, expr),
         }
     }
 
     /// A comprehension's variables are its own.
-    fn visit_comprehension(&mut self, comprehension: &'a ruff_python_ast::Comprehension) {
-        comprehension.ifs.iter().for_each(|test| self.visit_expr(test));
+    fn visit_comprehension(&mut self, comprehension: &'a Comprehension) {
+        for test in &comprehension.ifs {
+            self.visit_expr(test);
+        }
     }
 
     fn visit_except_handler(&mut self, handler: &'a ExceptHandler) {
         let ExceptHandler::ExceptHandler(it) = handler;
-        it.name.iter().for_each(|name| self.bind(&name.id, Role::Define));
+        if let Some(name) = &it.name {
+            self.bind(&name.id, Role::Define);
+        }
         self.visit_body(&it.body);
     }
 
@@ -259,7 +292,9 @@ impl<'a> Visitor<'a> for Collector {
             Pattern::MatchMapping(it) => &it.rest,
             _ => &None,
         };
-        captured.iter().for_each(|name| self.bind(&name.id, Role::Define));
+        if let Some(name) = captured {
+            self.bind(&name.id, Role::Define);
+        }
         visitor::walk_pattern(self, pattern);
     }
 }

@@ -3,19 +3,25 @@
 mod annotation;
 mod bindings;
 mod constant;
+mod links;
+mod mentions;
 mod module;
 mod names;
+mod notes;
+mod program;
 mod project;
 mod schemas;
 mod slice;
 mod uses;
 
-pub(crate) use annotation::{Channel, positional};
 pub(crate) use bindings::suites;
 pub(crate) use constant::constant;
+pub(crate) use mentions::Mentions;
 pub(crate) use module::{At, Module};
 pub(crate) use names::{Symbol, dotted};
+pub(crate) use notes::{Channel, positional};
+pub(crate) use program::{Link, Program, Snippet};
 pub(crate) use project::Project;
-pub(crate) use schemas::{DefaultValue, Field, Mentions, Schema};
-pub(crate) use slice::{Link, Program, Slicer, Snippet};
+pub(crate) use schemas::{DefaultValue, Field, Schema};
+pub(crate) use slice::Slicer;
 pub(crate) use uses::read_names;

@@ -1,5 +1,7 @@
 //! What a name refers to, followed through imports and plain aliases.
 
+use std::path::{Path, PathBuf};
+
 use ruff_python_ast::{Expr, Stmt, StmtClassDef, StmtFunctionDef};
 use ruff_python_stdlib::builtins::is_python_builtin;
 use ruff_text_size::{Ranged, TextSize};
@@ -10,6 +12,8 @@ use super::project::Project;
 
 /// Longer chains of aliases are circular.
 const MAX_HOPS: usize = 24;
+/// The minor version of Python 3 whose built-ins are assumed.
+const BUILTINS_VERSION: u8 = 13;
 
 #[derive(Clone)]
 pub(crate) enum Symbol<'p> {
@@ -86,6 +90,11 @@ impl Project {
         if let Some(binding) = import.or(visible.last()) {
             return self.bound(module, binding, name, hops);
         }
+        self.unbound_name(module, name, hops)
+    }
+
+    /// A name that the module does not bind comes from a star import, or is built in.
+    fn unbound_name<'p>(&'p self, module: &'p Module, name: &str, hops: usize) -> Symbol<'p> {
         let mut library = None;
         for star in module.bindings.all(STAR).iter().rev() {
             match self.bound(module, star, name, hops) {
@@ -96,14 +105,14 @@ impl Project {
             }
         }
         match library {
-            _ if is_python_builtin(name, 13, false) => Symbol::External(format!("builtins.{name}")),
+            _ if is_python_builtin(name, BUILTINS_VERSION, false) => Symbol::External(format!("builtins.{name}")),
             Some(path) => Symbol::External(path),
             None => Symbol::Unknown,
         }
     }
 
     fn bound<'p>(&'p self, module: &'p Module, binding: &Binding, name: &str, hops: usize) -> Symbol<'p> {
-        let ours = |path: std::path::PathBuf| self.module(&path).map_or(Symbol::Unknown, Symbol::Module);
+        let ours = |path: PathBuf| self.module(&path).map_or(Symbol::Unknown, Symbol::Module);
         match (binding.role, module.statement(binding.statement)) {
             (Role::Parameter, _) => Symbol::Unknown,
             (Role::Import(index), Some(Stmt::Import(import))) => {
@@ -185,9 +194,12 @@ fn assigned<'p>(statement: &'p Stmt, name: &str) -> Option<&'p Expr> {
 }
 
 /// The package `levels` above the module in `file`.
-pub(super) fn package_of(file: &std::path::Path, levels: usize) -> std::path::PathBuf {
+pub(super) fn package_of(file: &Path, levels: usize) -> PathBuf {
+    if levels == 0 {
+        return file.into();
+    }
     let skip = levels + usize::from(file.ends_with("__init__.py"));
-    match file.ancestors().nth(skip).filter(|_| levels > 0) {
+    match file.ancestors().nth(skip) {
         Some(folder) => super::project::file_for(folder).unwrap_or_else(|| folder.into()),
         None => file.into(),
     }

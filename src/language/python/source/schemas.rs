@@ -1,16 +1,19 @@
 //! State schemas and their fields, inherited ones included.
 
-use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, ExprCall, Stmt, StmtClassDef};
 use ruff_text_size::{Ranged, TextSize};
 
-use super::annotation::{Channel, Declaration};
+use super::annotation::Declaration;
 use super::module::{At, Module};
 use super::names::{Symbol, dotted};
+use super::notes::Channel;
 use super::project::Project;
 use crate::project::Misfit;
 
-const MAX_ANCESTRY: usize = 16;
+/// Longer chains of base classes are circular.
+pub(super) const MAX_ANCESTRY: usize = 16;
+/// Bases that are known to add no field.
+const EMPTY_BASES: [&str; 4] = ["TypedDict", "BaseModel", "Generic", "object"];
 /// What a subclass of `MessagesState` or `AgentState` inherits.
 const MESSAGES_STATE: &str = "\
 from typing import Annotated
@@ -51,22 +54,7 @@ pub(crate) struct Field<'p> {
     default: Option<At<'p, Expr>>,
 }
 
-/// The schemas that a module defines, and those that it gives to a graph or an agent.
-#[derive(Default)]
-pub(crate) struct Mentions<'p> {
-    pub defined: Vec<Schema<'p>>,
-    pub states: Vec<Schema<'p>>,
-    /// Used only to filter a graph's input or output.
-    pub filters: Vec<Schema<'p>>,
-}
-
 impl Project {
-    pub fn schemas<'p>(&'p self, module: &'p Module) -> Mentions<'p> {
-        let mut finder = Finder { project: self, module, found: Mentions::default() };
-        finder.visit_body(&module.body);
-        finder.found
-    }
-
     /// The schema that `expr` names.
     pub fn schema<'p>(&'p self, expr: At<'p, Expr>) -> Option<Schema<'p>> {
         self.named_schema(expr, MAX_ANCESTRY)
@@ -82,17 +70,19 @@ impl Project {
             (_, Some((package @ ("langgraph" | "langchain"), name @ ("MessagesState" | "AgentState")))) => {
                 let library = self.synthetic("messages_state", MESSAGES_STATE).ok()?;
                 let mut schema = self.class_schema(library.at(library.body.last()?.as_class_def_stmt()?), 0);
-                (schema.fields[0].module, schema.fields[0].line) = (expr.module, expr.line());
-                let (is_complete, lineage) = (name == "MessagesState", vec![format!("{package}.{name}")]);
+                schema.fields[0].module = expr.module;
+                schema.fields[0].line = expr.line();
+                let is_complete = name == "MessagesState";
+                let lineage = vec![format!("{package}.{name}")];
                 Some(Schema { extends_library_state: true, is_typed_dict: true, is_complete, lineage, ..schema })
             }
             _ => None,
         }
     }
 
-    fn class_schema<'p>(&'p self, class: At<'p, StmtClassDef>, depth: usize) -> Schema<'p> {
+    pub(super) fn class_schema<'p>(&'p self, class: At<'p, StmtClassDef>, depth: usize) -> Schema<'p> {
         let mut schema = Schema::empty(class.node.name.as_str(), class);
-        let bases: Vec<_> = class
+        let mut bases: Vec<_> = class
             .node
             .bases()
             .iter()
@@ -104,28 +94,13 @@ impl Project {
         };
         schema.is_typed_dict = bases.iter().any(is_typed_dict);
         // A TypedDict takes a key from its last base that has it, any other class from its first.
-        let mut bases = bases;
         if !schema.is_typed_dict {
             bases.reverse();
         }
         for (base, known) in bases {
-            let Some(known) = known else {
-                let head = base.text().split('[').next().unwrap_or_default();
-                schema.is_model |= head.ends_with("BaseModel");
-                schema.is_complete &=
-                    ["TypedDict", "BaseModel", "Generic", "object"].iter().any(|it| head.ends_with(it));
-                continue;
-            };
-            schema.extends_library_state |= known.extends_library_state;
-            schema.is_complete &= known.is_complete;
-            schema.is_model |= known.is_model;
-            schema.lineage.extend(known.lineage);
-            for mut field in known.fields {
-                if known.module.path.is_relative() {
-                    (field.owner, field.owner_end) = (schema.name, schema.end);
-                }
-                schema.fields.retain(|other| other.key != field.key);
-                schema.fields.push(field);
+            match known {
+                Some(known) => schema.inherit(known),
+                None => schema.inherit_unknown(base.text()),
             }
         }
         for statement in &class.node.body {
@@ -133,20 +108,18 @@ impl Project {
                 && let Expr::Name(key) = &*it.target
                 && !class.with(&*it.annotation).text().contains("ClassVar")
             {
-                self.declare(
-                    &mut schema,
-                    &key.id,
-                    class.with(&it.annotation),
-                    it.value.as_deref().map(|it| class.with(it)),
-                );
+                let default = it.value.as_deref().map(|value| class.with(value));
+                self.declare(&mut schema, &key.id, class.with(&it.annotation), default);
             }
         }
         schema
     }
 
-    fn functional_schema<'p>(&'p self, call: At<'p, ExprCall>) -> Option<Schema<'p>> {
+    pub(super) fn functional_schema<'p>(&'p self, call: At<'p, ExprCall>) -> Option<Schema<'p>> {
         let [Expr::StringLiteral(name), Expr::Dict(fields)] = &*call.node.arguments.args else { return None };
-        self.resolve(call.with(&call.node.func)).external().filter(|it| *it == ("typing", "TypedDict"))?;
+        if self.resolve(call.with(&call.node.func)).external() != Some(("typing", "TypedDict")) {
+            return None;
+        }
         let mut schema = Schema { is_typed_dict: true, ..Schema::empty(name.value.to_str(), call) };
         for item in &fields.items {
             match item.key.as_ref().and_then(Expr::as_string_literal_expr) {
@@ -165,24 +138,25 @@ impl Project {
         default: Option<At<'p, Expr>>,
     ) {
         let mut declaration = self.declaration(annotation);
-        let inherited =
-            schema.fields.iter().position(|field| field.key == key).map(|index| schema.fields.remove(index));
-        if let (
-            Channel::Plain,
-            Some(Field {
-                owner,
-                declaration: Declaration { channel: Channel::Reduced { reducer, certain, .. }, .. },
-                ..
-            }),
-        ) = (&declaration.channel, inherited)
+        let inherited = schema.take_field(key);
+        if matches!(declaration.channel, Channel::Plain)
+            && let Some(Field { owner, declaration: overridden, .. }) = inherited
+            && let Channel::Reduced { reducer, certain, .. } = overridden.channel
         {
             let base = if owner == schema.name { "its base class" } else { &format!("`{owner}`") };
             let why =
                 format!("that {base} gives it is lost, because `{}` declares the field again without it", schema.name);
             declaration.channel = Channel::Lost { reducer, why: Misfit::Hidden(why), certain };
         }
-        let (owner, module, owner_end) = (schema.name, schema.module, schema.end);
-        schema.fields.push(Field { key, owner, module, line: annotation.line(), owner_end, declaration, default });
+        schema.fields.push(Field {
+            key,
+            owner: schema.name,
+            module: schema.module,
+            line: annotation.line(),
+            owner_end: schema.end,
+            declaration,
+            default,
+        });
     }
 }
 
@@ -230,51 +204,33 @@ impl<'p> Schema<'p> {
             is_complete: true,
         }
     }
-}
 
-struct Finder<'p> {
-    project: &'p Project,
-    module: &'p Module,
-    found: Mentions<'p>,
-}
-
-impl<'p> Visitor<'p> for Finder<'p> {
-    fn visit_stmt(&mut self, statement: &'p Stmt) {
-        match statement {
-            Stmt::ClassDef(class) => {
-                let schema = self.project.class_schema(self.module.at(class), MAX_ANCESTRY);
-                self.found.defined.extend((!schema.fields.is_empty()).then_some(schema));
+    fn inherit(&mut self, base: Schema<'p>) {
+        self.extends_library_state |= base.extends_library_state;
+        self.is_complete &= base.is_complete;
+        self.is_model |= base.is_model;
+        self.lineage.extend(base.lineage);
+        // Only the stand-in for a library's state has no real file.
+        let is_from_library = base.module.path.is_relative();
+        for mut field in base.fields {
+            if is_from_library {
+                field.owner = self.name;
+                field.owner_end = self.end;
             }
-            // Middleware names its state in a class attribute.
-            Stmt::Assign(it)
-                if it.targets.iter().any(|target| self.module.at(target).text().ends_with("state_schema")) =>
-            {
-                self.found.states.extend(self.project.schema(self.module.at(&it.value)));
-            }
-            _ => {}
+            self.fields.retain(|other| other.key != field.key);
+            self.fields.push(field);
         }
-        visitor::walk_stmt(self, statement);
     }
 
-    fn visit_expr(&mut self, expr: &'p Expr) {
-        if let Expr::Call(call) = expr {
-            let schema = |argument: Option<&'p Expr>| self.project.schema(self.module.at(argument?));
-            let keyword = |name| call.arguments.find_keyword(name).map(|it| &it.value);
-            let callee = self.module.at(&*call.func).text();
-            let builds_graph = callee.split('[').next().is_some_and(|name| name.ends_with("StateGraph"));
-            self.found
-                .states
-                .extend(schema(call.arguments.args.first().filter(|_| builds_graph).or(keyword("state_schema"))));
-            if builds_graph {
-                self.found.filters.extend(
-                    ["input", "output", "input_schema", "output_schema"]
-                        .into_iter()
-                        .filter_map(|it| schema(keyword(it))),
-                );
-            } else if callee.ends_with("TypedDict") {
-                self.found.defined.extend(self.project.functional_schema(self.module.at(call)));
-            }
-        }
-        visitor::walk_expr(self, expr);
+    /// Takes what can be told from the spelling of a base whose source is not at hand.
+    fn inherit_unknown(&mut self, base: &str) {
+        let head = base.split('[').next().unwrap_or_default();
+        self.is_model |= head.ends_with("BaseModel");
+        self.is_complete &= EMPTY_BASES.iter().any(|it| head.ends_with(it));
+    }
+
+    fn take_field(&mut self, key: &str) -> Option<Field<'p>> {
+        let index = self.fields.iter().position(|field| field.key == key)?;
+        Some(self.fields.remove(index))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{Comprehension, Expr, Stmt, StmtFunctionDef};
+use ruff_python_ast::{Comprehension, Expr, ExprLambda, Stmt, StmtClassDef, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextSize};
 
 use super::bindings::root_name;
@@ -48,20 +48,86 @@ pub(super) struct Uses<'p> {
 
 impl<'p> Uses<'p> {
     pub fn new(project: &'p Project, module: &'p Module, purpose: Purpose) -> Self {
-        let (names, imports, attributes, methods, shadowed) = Default::default();
-        Self { project, module, names, imports, attributes, methods, shadowed, deferred: false, purpose }
+        Self {
+            project,
+            module,
+            names: Vec::new(),
+            imports: Vec::new(),
+            attributes: HashSet::new(),
+            methods: Vec::new(),
+            shadowed: Vec::new(),
+            deferred: false,
+            purpose,
+        }
     }
 
     pub fn visit_function_body(&mut self, function: &'p StmtFunctionDef) {
-        let saved = (std::mem::replace(&mut self.deferred, true), std::mem::take(&mut self.shadowed));
+        let was_deferred = std::mem::replace(&mut self.deferred, true);
+        let shadowed = std::mem::take(&mut self.shadowed);
         self.visit_body(&function.body);
-        (self.deferred, self.shadowed) = saved;
+        self.deferred = was_deferred;
+        self.shadowed = shadowed;
     }
 
     fn visit_signature(&mut self, function: &'p StmtFunctionDef) {
-        function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
+        for decorator in &function.decorator_list {
+            self.visit_decorator(decorator);
+        }
         self.visit_parameters(&function.parameters);
-        function.returns.iter().for_each(|annotation| self.visit_annotation(annotation));
+        if let Some(annotation) = &function.returns {
+            self.visit_annotation(annotation);
+        }
+    }
+
+    fn visit_class(&mut self, class: &'p StmtClassDef) {
+        for decorator in &class.decorator_list {
+            self.visit_decorator(decorator);
+        }
+        if let Some(arguments) = &class.arguments {
+            self.visit_arguments(arguments);
+        }
+        for member in &class.body {
+            match member {
+                Stmt::FunctionDef(method) if !runs_unasked(method) => {
+                    self.visit_signature(method);
+                    self.methods.push(method);
+                }
+                _ => self.visit_stmt(member),
+            }
+        }
+    }
+
+    fn visit_expression_statement(&mut self, expr: &'p Expr) {
+        if let Expr::Call(call) = expr
+            && let Some(path) = dotted(&call.func)
+            && matches!(path[..], [_logger, method] if LOG_METHODS.contains(&method))
+        {
+            self.note(path, call.start(), Purpose::Logging);
+            self.visit_arguments(&call.arguments);
+        } else {
+            self.visit_expr(expr);
+        }
+    }
+
+    fn visit_quoted_type(&mut self, quoted: &'p Expr) {
+        // Other strings in a type, such as `Literal["graph"]`, must not pull in a variable.
+        let inner = self.project.unquoted(self.module.at(quoted));
+        let is_variable = inner.is_name_expr() && inner.text().starts_with(char::is_lowercase);
+        if !inner.is_string_literal_expr() && !is_variable {
+            self.visit_expr(inner.node);
+        }
+    }
+
+    fn visit_lambda(&mut self, lambda: &'p ExprLambda) {
+        let outer = self.shadowed.len();
+        if let Some(parameters) = &lambda.parameters {
+            self.visit_parameters(parameters);
+            self.shadowed.extend(parameters.iter().map(|it| it.name().as_str()));
+        }
+        let was_deferred = std::mem::replace(&mut self.deferred, true);
+        self.visit_expr(&lambda.body);
+        self.shadowed.truncate(outer);
+        self.deferred = was_deferred;
     }
 
     fn note(&mut self, path: Vec<&'p str>, offset: TextSize, purpose: Purpose) {
@@ -99,27 +165,13 @@ impl<'p> Visitor<'p> for Uses<'p> {
                 self.visit_signature(function);
                 self.visit_function_body(function);
             }
-            Stmt::ClassDef(class) => {
-                class.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
-                class.arguments.iter().for_each(|arguments| self.visit_arguments(arguments));
-                for member in &class.body {
-                    match member {
-                        Stmt::FunctionDef(method) if !runs_unasked(method) => {
-                            self.visit_signature(method);
-                            self.methods.push(method);
-                        }
-                        _ => self.visit_stmt(member),
-                    }
+            Stmt::ClassDef(class) => self.visit_class(class),
+            Stmt::Expr(line) => self.visit_expression_statement(&line.value),
+            Stmt::Global(it) => {
+                for name in &it.names {
+                    self.note(vec![name], name.start(), self.purpose);
                 }
             }
-            Stmt::Expr(line) => match line.value.as_call_expr().and_then(|call| Some((call, dotted(&call.func)?))) {
-                Some((call, path)) if path.len() == 2 && LOG_METHODS.contains(&path[1]) => {
-                    self.note(path, call.start(), Purpose::Logging);
-                    self.visit_arguments(&call.arguments);
-                }
-                _ => self.visit_expr(&line.value),
-            },
-            Stmt::Global(it) => it.names.iter().for_each(|name| self.note(vec![name], name.start(), self.purpose)),
             _ => visitor::walk_stmt(self, statement),
         }
     }
@@ -133,34 +185,22 @@ impl<'p> Visitor<'p> for Uses<'p> {
     fn visit_expr(&mut self, expr: &'p Expr) {
         match expr {
             Expr::Name(name) if name.ctx.is_store() => {}
-            Expr::Name(_) | Expr::Attribute(_) => match (dotted(expr), expr) {
-                (Some(path), _) => self.note(path, expr.start(), self.purpose),
-                (None, Expr::Attribute(it)) => {
+            Expr::Name(name) => self.note(vec![&name.id], expr.start(), self.purpose),
+            Expr::Attribute(it) => match dotted(expr) {
+                Some(path) => self.note(path, expr.start(), self.purpose),
+                None => {
                     self.attributes.insert(&it.attr);
                     self.visit_expr(&it.value);
                 }
-                _ => {}
             },
             Expr::StringLiteral(text) => {
                 // It may be given to `getattr`.
                 self.attributes.insert(text.value.to_str());
                 if self.purpose == Purpose::Typing && !self.deferred {
-                    // Other strings in a type, such as `Literal["graph"]`, must not pull in a variable.
-                    let inner = self.project.unquoted(self.module.at(expr));
-                    let is_variable = inner.is_name_expr() && inner.text().starts_with(char::is_lowercase);
-                    if !inner.is_string_literal_expr() && !is_variable {
-                        self.visit_expr(inner.node);
-                    }
+                    self.visit_quoted_type(expr);
                 }
             }
-            Expr::Lambda(lambda) => {
-                lambda.parameters.iter().for_each(|parameters| self.visit_parameters(parameters));
-                let (outer, deferred) = (self.shadowed.len(), std::mem::replace(&mut self.deferred, true));
-                self.shadowed.extend(lambda.parameters.iter().flat_map(|all| all.iter()).map(|it| it.name().as_str()));
-                self.visit_expr(&lambda.body);
-                self.shadowed.truncate(outer);
-                self.deferred = deferred;
-            }
+            Expr::Lambda(lambda) => self.visit_lambda(lambda),
             Expr::ListComp(it) => self.with_variables(&it.generators, expr),
             Expr::SetComp(it) => self.with_variables(&it.generators, expr),
             Expr::DictComp(it) => self.with_variables(&it.generators, expr),
@@ -192,7 +232,9 @@ pub(crate) fn read_names(body: &[Stmt], found: &mut HashSet<String>) {
 
         fn visit_expr(&mut self, expr: &'a Expr) {
             match expr {
-                Expr::Name(name) if name.ctx.is_load() => drop(self.0.insert(name.id.to_string())),
+                Expr::Name(name) if name.ctx.is_load() => {
+                    self.0.insert(name.id.to_string());
+                }
                 Expr::Attribute(it) if it.ctx.is_load() => {
                     self.0.insert(it.attr.to_string());
                     self.visit_expr(&it.value);
