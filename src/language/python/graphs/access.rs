@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use ruff_python_ast::{Expr, StmtAugAssign, StmtFunctionDef};
+use ruff_python_ast::{Expr, StmtAugAssign, StmtClassDef, StmtFunctionDef};
 
 use super::interpreter::{Interpreter, Mutation, Read};
-use super::values::{Dict, Function, Known, List, Output, Part};
+use super::values::{Arguments, Dict, Function, Known, List, Output, Part, Shared};
 use crate::language::python::source::{At, Symbol};
 use crate::model::value::Value;
 
@@ -17,37 +17,45 @@ impl<'p> Interpreter<'p> {
 
     pub fn item(&mut self, owner: &Known<'p>, key: &Known<'p>, at: &'p Expr) -> Known<'p> {
         match (owner, key.constant()) {
-            (Known::Dict(dict), Some(wanted)) => {
-                let dict = dict.borrow();
-                match (dict.entries.iter().find(|entry| entry.key == *wanted), wanted.as_str(), &dict.carries) {
-                    (Some(own), ..) => own.value.clone(),
-                    (_, Some(channel), _) if dict.is_state => self.read(channel, at),
-                    // A shallow copy shares its values with the channel.
-                    (_, _, Some(key)) if !dict.is_overwritten => {
-                        Known::Part(Part { key: key.clone(), is_whole: false, is_through_copy: false })
-                    }
-                    _ => Known::Opaque,
-                }
-            }
+            (Known::Dict(dict), Some(wanted)) => self.entry(dict, wanted, at),
             (Known::OutputOf(output @ Output { key: None, .. }), Some(Value::Str(key))) => {
                 Known::OutputOf(Output { key: Some(key.to_string()), ..output.clone() })
             }
             (Known::List(list), Some(Value::Int(index))) if !list.borrow().is_open => {
                 let items = &list.borrow().items;
-                usize::try_from(if *index < 0 { index + items.len() as i128 } else { *index })
-                    .ok()
-                    .and_then(|it| items.get(it))
-                    .cloned()
-                    .unwrap_or_default()
+                let index = if *index < 0 { index + items.len() as i128 } else { *index };
+                usize::try_from(index).ok().and_then(|it| items.get(it)).cloned().unwrap_or_default()
             }
             (Known::List(list), _) => list.borrow().any_item(),
             (Known::Part(part), member) => {
-                if let Some(read) = self.reads.iter_mut().rfind(|read| part.is_whole && read.key == part.key) {
-                    read.members.extend(member.and_then(Value::as_str).map(String::from));
+                if part.is_whole
+                    && let Some(member) = member.and_then(Value::as_str)
+                    && let Some(read) = self.reads.iter_mut().rfind(|read| read.key == part.key)
+                {
+                    read.members.push(member.into());
                 }
                 Known::Part(Part { is_whole: false, ..part.clone() })
             }
             (Known::Library(_) | Known::Class(_), _) => owner.clone(),
+            _ => Known::Opaque,
+        }
+    }
+
+    fn entry(&mut self, dict: &Shared<Dict<'p>>, wanted: &Value, at: &'p Expr) -> Known<'p> {
+        let dict = dict.borrow();
+        if let Some(own) = dict.entries.iter().find(|entry| entry.key == *wanted) {
+            return own.value.clone();
+        }
+        if dict.is_state
+            && let Some(channel) = wanted.as_str()
+        {
+            return self.read(channel, at);
+        }
+        match &dict.carries {
+            // A shallow copy shares its values with the channel.
+            Some(key) if !dict.is_overwritten => {
+                Known::Part(Part { key: key.clone(), is_whole: false, is_through_copy: false })
+            }
             _ => Known::Opaque,
         }
     }
@@ -63,13 +71,7 @@ impl<'p> Interpreter<'p> {
                 own.unwrap_or_else(|| match self.project.attribute(*class, name) {
                     Symbol::Function(method) => self.bound(method, owner),
                     // A field's default says nothing about this instance.
-                    _ if class
-                        .body
-                        .iter()
-                        .any(|it| it.as_ann_assign_stmt().is_some_and(|it| class.with(&*it.target).text() == name)) =>
-                    {
-                        Known::Opaque
-                    }
+                    _ if declares_field(*class, name) => Known::Opaque,
                     other => self.symbol(other),
                 })
             }
@@ -84,8 +86,10 @@ impl<'p> Interpreter<'p> {
         let is = |decorator: &str| method.decorator_list.iter().any(|it| method.with(it).text().ends_with(decorator));
         let Known::Function(function) = self.symbol(Symbol::Function(method)) else { return Known::Opaque };
         let mut function = Function::clone(&function);
-        function.given.positional.extend((!is("staticmethod")).then(|| instance.clone()));
-        if is("property") { self.invoke(&function, Default::default()) } else { Known::Function(Rc::new(function)) }
+        if !is("staticmethod") {
+            function.given.positional.push(instance.clone());
+        }
+        if is("property") { self.invoke(&function, Arguments::default()) } else { Known::Function(Rc::new(function)) }
     }
 
     pub fn mutate(&mut self, owner: &Known<'p>, at: &'p Expr, needs_a_container: bool) {
@@ -99,32 +103,40 @@ impl<'p> Interpreter<'p> {
     }
 
     pub fn assign(&mut self, target: &'p Expr, value: Known<'p>) {
-        let (owner, key) = match target {
-            Expr::Name(name) => return drop(self.scope.borrow_mut().names.insert(&name.id, value)),
-            Expr::Subscript(it) => (self.value(&it.value), self.value(&it.slice)),
+        match target {
+            Expr::Name(name) => self.bind(&name.id, value),
+            Expr::Subscript(it) => {
+                let (owner, key) = (self.value(&it.value), self.value(&it.slice));
+                self.set_item(&owner, &key, value, target);
+            }
             Expr::Attribute(it) => match self.value(&it.value) {
                 Known::Instance(_, attributes) if self.is_building() => {
-                    return drop(attributes.borrow_mut().names.insert(&it.attr, value));
+                    attributes.borrow_mut().names.insert(&it.attr, value);
                 }
-                owner => (owner, Known::Constant(it.attr.as_str().into())),
+                owner => self.set_item(&owner, &Known::Constant(it.attr.as_str().into()), value, target),
             },
-            Expr::Starred(it) => return self.assign(&it.value, Known::Opaque),
-            _ => {
-                let parts = target.as_tuple_expr().map(|it| &it.elts).or(target.as_list_expr().map(|it| &it.elts));
-                let List { items, is_open, .. } = value.elements();
-                let fits = !is_open && parts.is_some_and(|parts| parts.len() == items.len());
-                let mut items = items.into_iter().filter(|_| fits);
-                return parts
-                    .into_iter()
-                    .flatten()
-                    .for_each(|part| self.assign(part, items.next().unwrap_or_default()));
-            }
-        };
-        self.mutate(&owner, target, false);
+            Expr::Starred(it) => self.assign(&it.value, Known::Opaque),
+            Expr::Tuple(it) => self.unpack(&it.elts, &value),
+            Expr::List(it) => self.unpack(&it.elts, &value),
+            _ => {}
+        }
+    }
+
+    fn set_item(&mut self, owner: &Known<'p>, key: &Known<'p>, value: Known<'p>, at: &'p Expr) {
+        self.mutate(owner, at, false);
         match owner {
-            Known::Dict(dict) => dict.borrow_mut().set(&key, value, self.module.at(target)),
+            Known::Dict(dict) => dict.borrow_mut().set(key, value, self.module.at(at)),
             Known::List(list) => list.borrow_mut().forget(),
             _ => {}
+        }
+    }
+
+    fn unpack(&mut self, targets: &'p [Expr], value: &Known<'p>) {
+        let List { items, is_open, .. } = value.elements();
+        let fits = !is_open && items.len() == targets.len();
+        let items = if fits { items } else { vec![Known::Opaque; targets.len()] };
+        for (target, item) in targets.iter().zip(items) {
+            self.assign(target, item);
         }
     }
 
@@ -147,4 +159,8 @@ impl<'p> Interpreter<'p> {
         }
         self.assign(&statement.target, Self::operation(&old, statement.op, &more));
     }
+}
+
+fn declares_field(class: At<'_, StmtClassDef>, name: &str) -> bool {
+    class.body.iter().filter_map(|it| it.as_ann_assign_stmt()).any(|it| class.with(&*it.target).text() == name)
 }

@@ -4,28 +4,32 @@ use ruff_python_ast::{Expr, ExprCall};
 
 use super::interpreter::Interpreter;
 use super::values::{Arguments, Builder, Known, Node, Output, Router, Shared, shared};
+use crate::language::python::source::{At, Schema};
 
 pub(super) const START: &str = "__start__";
 
 impl<'p> Interpreter<'p> {
     pub fn new_builder(&mut self, call: &'p ExprCall, at: &'p Expr) -> Known<'p> {
-        let schema = |argument: Option<&'p Expr>| argument.map(|it| self.project.schema(self.module.at(it)));
-        let keyword =
-            |names: [&str; 2]| names.into_iter().find_map(|name| call.arguments.find_keyword(name)).map(|it| &it.value);
-        let (nodes, edges, routers, skipped) = Default::default();
+        let state = call.arguments.find_argument_value("state_schema", 0);
         let builder = shared(Builder {
             at: self.module.at(at),
-            state: schema(call.arguments.find_argument_value("state_schema", 0)).flatten(),
-            input: schema(keyword(["input_schema", "input"])),
-            output: schema(keyword(["output_schema", "output"])),
+            state: state.and_then(|it| self.project.schema(self.module.at(it))),
+            input: self.schema_keyword(call, ["input_schema", "input"]),
+            output: self.schema_keyword(call, ["output_schema", "output"]),
             has_checkpointer: false,
-            nodes,
-            edges,
-            routers,
-            skipped,
+            nodes: Vec::new(),
+            edges: Vec::new(),
+            routers: Vec::new(),
+            skipped: Vec::new(),
         });
         self.builders.push(builder.clone());
         Known::Builder(builder)
+    }
+
+    /// The schema given under either of `names`. `Some(None)` is one that could not be read.
+    fn schema_keyword(&self, call: &'p ExprCall, names: [&str; 2]) -> Option<Option<Schema<'p>>> {
+        let keyword = names.into_iter().find_map(|name| call.arguments.find_keyword(name))?;
+        Some(self.project.schema(self.module.at(&keyword.value)))
     }
 
     /// A compiled graph is the builder that it came from, so calls can be chained.
@@ -37,79 +41,102 @@ impl<'p> Interpreter<'p> {
         call: &'p ExprCall,
         at: &'p Expr,
     ) -> Known<'p> {
+        let is_edit = method.starts_with("add_") || method.starts_with("set_");
         match method {
-            "invoke" | "ainvoke" => {
-                let Some(Known::Dict(given)) = arguments.get(0, "input") else { return Known::Opaque };
-                return Known::OutputOf(Output {
-                    graph: builder.clone(),
-                    given: shared(given.borrow().clone()),
-                    key: None,
-                });
+            "invoke" | "ainvoke" => return output_of(builder, arguments),
+            "compile" => builder.borrow_mut().has_checkpointer |= self.may_be_on(arguments.get(0, "checkpointer")),
+            "with_config" | "validate" => {}
+            _ if is_edit && self.is_building() => {
+                let at = self.module.at(at);
+                let mut graph = builder.borrow_mut();
+                let followed = self.edit(&mut graph, method, arguments, call, at);
+                if followed.is_none() {
+                    graph.skipped.push(at);
+                }
             }
-            "compile" | "with_config" | "validate" => {}
-            _ if !self.is_building() || !(method.starts_with("add_") || method.starts_with("set_")) => {
-                return Known::Opaque;
-            }
-            _ => {}
+            _ => return Known::Opaque,
         }
-        let (at, start) = (self.module.at(at), Known::Constant(START.into()));
-        let argument = |position, name| arguments.get(position, name).cloned().unwrap_or_default();
-        let mut graph = builder.borrow_mut();
-        let followed = match method {
-            "add_node" => {
-                let input = ["input_schema", "input"].into_iter().find_map(|name| call.arguments.find_keyword(name));
-                let input = input.map(|it| self.project.schema(self.module.at(&it.value)));
-                let deferred = arguments.named("defer").is_some_and(|it| self.settled(it) != Some(false));
-                named_action(argument(0, "node"), arguments.get(1, "action"))
-                    .map(|(name, action)| graph.nodes.push(Node { name, action, deferred, input, at }))
-            }
-            "add_sequence" => {
-                let steps = argument(0, "nodes").elements();
-                let step = |it: &Known<'p>| match it {
-                    Known::List(pair) => named_action(pair.borrow().items.first()?.clone(), pair.borrow().items.get(1)),
-                    _ => named_action(it.clone(), None),
-                };
-                steps.items.iter().map(step).collect::<Option<Vec<_>>>().filter(|_| !steps.is_open).map(|steps| {
-                    graph.edges.extend(steps.windows(2).map(|pair| (vec![pair[0].0.clone()], pair[1].0.clone(), at)));
-                    graph.nodes.extend(steps.into_iter().map(|(name, action)| Node {
-                        name,
-                        action,
-                        deferred: false,
-                        input: None,
-                        at,
-                    }));
-                })
-            }
-            "add_edge" | "set_entry_point" => {
-                let (from, to) = if method == "add_edge" {
-                    (argument(0, "start_key"), argument(1, "end_key"))
-                } else {
-                    (start, argument(0, "key"))
-                };
-                let sources = match from.text() {
-                    Some(name) => Some(vec![name.into()]),
-                    None => Some(from.elements())
-                        .filter(|it| !it.is_open)
-                        .and_then(|it| it.items.iter().map(|it| it.text().map(String::from)).collect()),
-                };
-                sources.zip(to.text()).map(|(sources, to)| graph.edges.push((sources, to.into(), at)))
-            }
-            "add_conditional_edges" | "set_conditional_entry_point" => {
-                let (source, first) =
-                    if method == "add_conditional_edges" { (argument(0, "source"), 1) } else { (start, 0) };
-                let (route, path_map) =
-                    (argument(first, "path"), arguments.get(first + 1, "path_map").cloned().unwrap_or(Known::NONE));
-                source.text().map(|source| graph.routers.push(Router { source: source.into(), route, path_map, at }))
-            }
-            _ => {
-                graph.has_checkpointer |= method == "compile"
-                    && arguments.get(0, "checkpointer").is_some_and(|it| self.settled(it) != Some(false));
-                Some(())
-            }
-        };
-        graph.skipped.extend(followed.is_none().then_some(at));
         Known::Builder(builder.clone())
     }
+
+    /// Applies an `add_` or `set_` method. `None` means that a node's name is not known.
+    fn edit(
+        &self,
+        graph: &mut Builder<'p>,
+        method: &str,
+        arguments: &Arguments<'p>,
+        call: &'p ExprCall,
+        at: At<'p, Expr>,
+    ) -> Option<()> {
+        let argument = |position, name| arguments.get(position, name).cloned().unwrap_or_default();
+        let router = |source: &str, first: usize| Router {
+            source: source.into(),
+            route: argument(first, "path"),
+            path_map: arguments.get(first + 1, "path_map").cloned().unwrap_or(Known::NONE),
+            at,
+        };
+        match method {
+            "add_node" => {
+                let input = self.schema_keyword(call, ["input_schema", "input"]);
+                let deferred = self.may_be_on(arguments.named("defer"));
+                let (name, action) = named_action(argument(0, "node"), arguments.get(1, "action"))?;
+                graph.nodes.push(Node { name, action, deferred, input, at });
+            }
+            "add_sequence" => {
+                let steps = sequence_steps(&argument(0, "nodes"))?;
+                for ((from, _), (to, _)) in steps.iter().zip(steps.iter().skip(1)) {
+                    graph.edges.push((vec![from.clone()], to.clone(), at));
+                }
+                for (name, action) in steps {
+                    graph.nodes.push(Node { name, action, deferred: false, input: None, at });
+                }
+            }
+            "add_edge" => {
+                let sources = edge_sources(&argument(0, "start_key"))?;
+                graph.edges.push((sources, argument(1, "end_key").text()?.into(), at));
+            }
+            "set_entry_point" => graph.edges.push((vec![START.into()], argument(0, "key").text()?.into(), at)),
+            "add_conditional_edges" => graph.routers.push(router(argument(0, "source").text()?, 1)),
+            "set_conditional_entry_point" => graph.routers.push(router(START, 0)),
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Whether an option is given, and is not known to be false.
+    fn may_be_on(&self, option: Option<&Known<'p>>) -> bool {
+        option.is_some_and(|it| self.settled(it) != Some(false))
+    }
+}
+
+fn output_of<'p>(builder: &Shared<Builder<'p>>, arguments: &Arguments<'p>) -> Known<'p> {
+    let Some(Known::Dict(given)) = arguments.get(0, "input") else { return Known::Opaque };
+    Known::OutputOf(Output { graph: builder.clone(), given: shared(given.borrow().clone()), key: None })
+}
+
+/// One name, or the several of a join.
+fn edge_sources(from: &Known<'_>) -> Option<Vec<String>> {
+    if let Some(name) = from.text() {
+        return Some(vec![name.into()]);
+    }
+    let names = from.elements();
+    if names.is_open {
+        return None;
+    }
+    names.items.iter().map(|it| it.text().map(String::from)).collect()
+}
+
+/// Each step is an action, or a pair of a name and an action.
+fn sequence_steps<'p>(nodes: &Known<'p>) -> Option<Vec<(String, Known<'p>)>> {
+    let steps = nodes.elements();
+    if steps.is_open {
+        return None;
+    }
+    let step = |it: &Known<'p>| match it {
+        Known::List(pair) => named_action(pair.borrow().items.first()?.clone(), pair.borrow().items.get(1)),
+        _ => named_action(it.clone(), None),
+    };
+    steps.items.iter().map(step).collect()
 }
 
 /// A node that is given no name takes its function's.

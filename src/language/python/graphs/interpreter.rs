@@ -8,7 +8,19 @@ use ruff_text_size::{Ranged, TextSize};
 use super::values::{Arguments, Body, Builder, Condition, Known, Part, Scope, Shared, shared};
 use crate::language::python::source::{At, Module, Project, Symbol};
 
+/// Expressions evaluated on one path, after which its code is taken not to end.
 const MAX_STEPS: usize = 40_000;
+/// A few paths may run to their limit before the search gives up.
+const MAX_STEPS_OF_ALL_PATHS: usize = 10 * MAX_STEPS;
+/// Each path through building code gives whole graphs to judge, so few are affordable.
+const MAX_BUILDING_PATHS: usize = 24;
+/// Paths through one node or router, whose number doubles with each unknown condition.
+const MAX_RUNNING_PATHS: usize = 160;
+/// A loop can ask questions without end, so only a path's first new answers are tried the other way.
+const MAX_FLIPS: usize = 40;
+/// Variables that are defined by each other more deeply than this are circular.
+const MAX_VARIABLE_DEPTH: usize = 12;
+
 /// A change to a channel's value. `needs_a_container` is set when the operation might not be in place.
 pub(super) struct Mutation<'p> {
     pub part: Part,
@@ -32,6 +44,7 @@ pub(super) struct Interpreter<'p> {
     pub scope: Shared<Scope<'p>>,
     /// It follows code that builds graphs, and not a node or a router.
     is_building: bool,
+    /// The answers to give first. Every later one is `true`.
     script: Vec<bool>,
     answers: Vec<bool>,
     /// A condition that is spelt the same gets the same answer.
@@ -58,39 +71,51 @@ pub(super) fn each_path<'p>(
     mut code: impl FnMut(&mut Interpreter<'p>),
 ) {
     let mut scripts = VecDeque::from([Vec::new()]);
-    let (mut paths_left, mut steps_left) = (if is_building { 24 } else { 160 }, 10 * MAX_STEPS);
-    while let Some(script) = scripts.pop_front().filter(|_| paths_left > 0 && steps_left > 0) {
-        let (decided, modules, conditions, reads, mutations, builders) = Default::default();
-        let (scope, answers) = (shared(Scope::default()), Vec::new());
-        let mut interpreter = Interpreter {
-            project,
-            module,
-            scope,
-            is_building,
-            script,
-            answers,
-            decided,
-            modules,
-            depth: 0,
-            open_loops: 0,
-            steps: 0,
-            conditions,
-            reads,
-            mutations,
-            builders,
-            last_return: None,
-            yielded: Vec::new(),
-        };
+    let mut steps_left = MAX_STEPS_OF_ALL_PATHS;
+    let max_paths = if is_building { MAX_BUILDING_PATHS } else { MAX_RUNNING_PATHS };
+    for _ in 0..max_paths {
+        let Some(script) = scripts.pop_front() else { return };
+        let mut interpreter = Interpreter::new(project, module, is_building, script);
         code(&mut interpreter);
         let Interpreter { script, answers, steps, .. } = interpreter;
-        (paths_left, steps_left) = (paths_left - 1, steps_left.saturating_sub(steps));
-        scripts.extend(
-            (script.len()..answers.len().min(script.len() + 40)).map(|flip| [&answers[..flip], &[false]].concat()),
-        );
+        if steps >= steps_left {
+            return;
+        }
+        steps_left -= steps;
+        for flip in (script.len()..answers.len()).take(MAX_FLIPS) {
+            scripts.push_back([&answers[..flip], &[false]].concat());
+        }
     }
 }
 
 impl<'p> Interpreter<'p> {
+    fn new(project: &'p Project, module: &'p Module, is_building: bool, script: Vec<bool>) -> Self {
+        Self {
+            project,
+            module,
+            scope: shared(Scope::default()),
+            is_building,
+            script,
+            answers: Vec::new(),
+            decided: HashMap::new(),
+            modules: HashMap::new(),
+            depth: 0,
+            open_loops: 0,
+            steps: 0,
+            conditions: Vec::new(),
+            reads: Vec::new(),
+            mutations: Vec::new(),
+            builders: Vec::new(),
+            last_return: None,
+            yielded: Vec::new(),
+        }
+    }
+
+    /// Gives `name` a value in the current scope.
+    pub fn bind(&mut self, name: &'p str, value: Known<'p>) {
+        self.scope.borrow_mut().names.insert(name, value);
+    }
+
     pub fn is_exhausted(&self) -> bool {
         self.steps > MAX_STEPS
     }
@@ -110,9 +135,11 @@ impl<'p> Interpreter<'p> {
     pub fn settled(&self, value: &Known<'p>) -> Option<bool> {
         match value {
             Known::Constant(value) => Some(!value.is_blank()),
-            Known::List(list) => (!list.borrow().is_open).then(|| !list.borrow().items.is_empty()),
-            Known::Dict(dict) => Some(!dict.borrow().entries.is_empty())
-                .filter(|&is_full| is_full || !(dict.borrow().is_open || dict.borrow().is_state)),
+            Known::List(list) if list.borrow().is_open => None,
+            Known::List(list) => Some(!list.borrow().items.is_empty()),
+            Known::Dict(dict) if !dict.borrow().entries.is_empty() => Some(true),
+            Known::Dict(dict) if dict.borrow().is_open || dict.borrow().is_state => None,
+            Known::Dict(_) => Some(false),
             Known::Opaque
             | Known::OutputOf(_)
             | Known::Part(_)
@@ -124,22 +151,41 @@ impl<'p> Interpreter<'p> {
     }
 
     pub fn truth(&mut self, value: &Known<'p>, test: &'p Expr) -> bool {
-        let condition = match value {
-            Known::Test(condition) => condition.clone(),
-            Known::Part(Part { key, is_whole: true, .. }) => Condition { key: key.clone(), value: None, holds: true },
-            _ => {
-                let text = self.module.at(test).text();
-                let earlier = self.decided.get(text).copied().filter(|_| self.is_building);
-                let answer = self.settled(value).or(earlier).unwrap_or_else(|| self.choose());
-                self.decided.insert(text, answer);
-                return answer;
+        match value {
+            Known::Test(condition) => self.decide_condition(condition.clone()),
+            Known::Part(Part { key, is_whole: true, .. }) => {
+                self.decide_condition(Condition { key: key.clone(), value: None, holds: true })
             }
-        };
+            _ => self.decide_by_text(value, test),
+        }
+    }
+
+    /// Answers a test on the state in keeping with the earlier ones on this path.
+    fn decide_condition(&mut self, condition: Condition) -> bool {
         let denied = Condition { holds: !condition.holds, ..condition.clone() };
         let is_possible = |it: &Condition| self.conditions.iter().all(|known| !known.excludes(it));
-        let answer = is_possible(&condition) && (!is_possible(&denied) || self.choose());
+        let answer = match (is_possible(&condition), is_possible(&denied)) {
+            (true, true) => self.choose(),
+            (may_hold, _) => may_hold,
+        };
         self.conditions.push(if answer { condition } else { denied });
         answer
+    }
+
+    fn decide_by_text(&mut self, value: &Known<'p>, test: &'p Expr) -> bool {
+        let text = self.module.at(test).text();
+        let earlier = if self.is_building { self.decided.get(text).copied() } else { None };
+        let answer = match self.settled(value).or(earlier) {
+            Some(answer) => answer,
+            None => self.choose(),
+        };
+        self.decided.insert(text, answer);
+        answer
+    }
+
+    /// Whether `value` is a condition in building code that source does not settle.
+    pub fn is_unknown_while_building(&self, value: &Known<'p>) -> bool {
+        self.is_building && self.settled(value).is_none()
     }
 
     /// The names of `module` after its top-level code, which is only followed if it builds a graph.
@@ -156,11 +202,13 @@ impl<'p> Interpreter<'p> {
     }
 
     pub fn inside<T>(&mut self, module: &'p Module, scope: Shared<Scope<'p>>, code: impl FnOnce(&mut Self) -> T) -> T {
-        let saved = (std::mem::replace(&mut self.module, module), std::mem::replace(&mut self.scope, scope));
+        let outer_module = std::mem::replace(&mut self.module, module);
+        let outer_scope = std::mem::replace(&mut self.scope, scope);
         self.depth += 1;
         let result = code(self);
         self.depth -= 1;
-        (self.module, self.scope) = saved;
+        self.module = outer_module;
+        self.scope = outer_scope;
         result
     }
 
@@ -181,7 +229,7 @@ impl<'p> Interpreter<'p> {
             }
             (_, Symbol::Class(class)) => Known::Class(*class),
             (_, Symbol::Module(module)) => Known::Module(module),
-            (_, Symbol::Value(value)) if self.depth < 12 => self.variable(*value),
+            (_, Symbol::Value(value)) if self.depth < MAX_VARIABLE_DEPTH => self.variable(*value),
             _ => Known::Opaque,
         }
     }

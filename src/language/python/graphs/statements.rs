@@ -1,12 +1,13 @@
 //! Statements: assignments, branches and loops.
 
-use ruff_python_ast::{ExceptHandler, Expr, Pattern, Stmt, StmtIf, StmtMatch};
+use ruff_python_ast::{ExceptHandler, Expr, Pattern, Stmt, StmtIf, StmtMatch, StmtTry, StmtWith};
 use ruff_text_size::Ranged;
 
 use super::interpreter::Interpreter;
 use super::values::Known;
-use crate::language::python::source::{Module, suites};
+use crate::language::python::source::Module;
 
+/// A loop with more turns than this counts as one of unknown length.
 const MAX_UNROLLED: usize = 256;
 /// Code without these cannot change a graph, so its conditions are not worth trying both ways.
 const BUILDING_WORDS: [&str; 7] =
@@ -28,69 +29,98 @@ impl<'p> Interpreter<'p> {
     }
 
     fn statement(&mut self, statement: &'p Stmt) -> Flow<'p> {
-        let is_beside_the_point =
-            self.is_building() && !suites(statement).is_empty() && !builds(self.module.at(statement).text());
         match statement {
             _ if self.is_exhausted() => return Err(Exit::Return(Known::Opaque)),
             Stmt::FunctionDef(function) => {
                 let defined = self.define(function);
-                self.scope.borrow_mut().names.insert(&function.name, defined);
+                self.bind(&function.name, defined);
             }
-            Stmt::ClassDef(class) => {
-                drop(self.scope.borrow_mut().names.insert(&class.name, Known::Class(self.module.at(class))))
-            }
+            Stmt::ClassDef(class) => self.bind(&class.name, Known::Class(self.module.at(class))),
             Stmt::Assign(it) => {
                 let value = self.value(&it.value);
-                it.targets.iter().for_each(|target| self.assign(target, value.clone()));
-            }
-            Stmt::AnnAssign(it) => it.value.iter().for_each(|value| {
-                let value = self.value(value);
-                self.assign(&it.target, value);
-            }),
-            Stmt::AugAssign(it) => self.augment(it),
-            Stmt::Expr(it) => drop(self.value(&it.value)),
-            Stmt::Delete(it) => it.targets.iter().for_each(|target| self.delete(target)),
-            Stmt::Return(it) => {
-                let value = it.value.as_ref().map_or(Known::NONE, |value| self.value(value));
-                if self.yielded.is_empty() {
-                    self.last_return = it.value.as_deref().map(|value| self.module.at(value));
+                for target in &it.targets {
+                    self.assign(target, value.clone());
                 }
-                return Err(Exit::Return(value));
             }
+            Stmt::AnnAssign(it) => {
+                if let Some(value) = &it.value {
+                    let value = self.value(value);
+                    self.assign(&it.target, value);
+                }
+            }
+            Stmt::AugAssign(it) => self.augment(it),
+            Stmt::Expr(it) => {
+                self.value(&it.value);
+            }
+            Stmt::Delete(it) => {
+                for target in &it.targets {
+                    self.delete(target);
+                }
+            }
+            Stmt::Return(it) => return self.leave(it.value.as_deref()),
             Stmt::Raise(_) => return Err(Exit::Raise),
             Stmt::Break(_) => return Err(Exit::Break),
             Stmt::Continue(_) => return Err(Exit::Continue),
-            Stmt::If(it) => return self.branch(it, statement, is_beside_the_point),
+            Stmt::If(it) => return self.branch(it, statement),
             Stmt::For(it) => return self.repeat(Some((&it.target, &it.iter)), &it.body),
             Stmt::While(it) => return self.repeat(None, &it.body),
-            Stmt::With(it) => {
-                it.items
-                    .iter()
-                    .filter_map(|item| item.optional_vars.as_ref())
-                    .for_each(|target| self.assign(target, Known::Opaque));
-                return self.block(&it.body);
-            }
-            Stmt::Try(it) => {
-                let (module, is_building) = (self.module, self.is_building());
-                let mut relevant = it.handlers.iter().filter(|it| !is_building || builds(module.at(*it).text()));
-                let handler = relevant.find(|_| !self.choose());
-                let flow = match handler {
-                    Some(ExceptHandler::ExceptHandler(handler)) => {
-                        self.forget(&it.body);
-                        self.block(&handler.body)
-                    }
-                    None => self.block(&it.body).and_then(|()| self.block(&it.orelse)),
-                };
-                return self.block(&it.finalbody).and(flow);
-            }
-            Stmt::Match(_) if is_beside_the_point => self.forget(std::slice::from_ref(statement)),
+            Stmt::With(it) => return self.with_block(it),
+            Stmt::Try(it) => return self.try_block(it),
+            Stmt::Match(_) if self.is_beside_the_point(statement) => self.forget(std::slice::from_ref(statement)),
             Stmt::Match(it) => return self.select(it),
             _ => {}
         }
         Ok(())
     }
 
-    fn branch(&mut self, branch: &'p StmtIf, whole: &'p Stmt, is_beside_the_point: bool) -> Flow<'p> {
+    /// Whether this is building code, and `code` cannot change a graph.
+    fn is_beside_the_point(&self, code: &'p impl Ranged) -> bool {
+        self.is_building() && !builds(self.module.at(code).text())
+    }
+
+    fn leave(&mut self, returned: Option<&'p Expr>) -> Flow<'p> {
+        let value = self.value_or_none(returned);
+        if self.yielded.is_empty() {
+            self.last_return = returned.map(|it| self.module.at(it));
+        }
+        Err(Exit::Return(value))
+    }
+
+    fn with_block(&mut self, statement: &'p StmtWith) -> Flow<'p> {
+        for target in statement.items.iter().filter_map(|item| item.optional_vars.as_ref()) {
+            self.assign(target, Known::Opaque);
+        }
+        self.block(&statement.body)
+    }
+
+    fn try_block(&mut self, statement: &'p StmtTry) -> Flow<'p> {
+        let flow = match self.choose_handler(&statement.handlers) {
+            Some(ExceptHandler::ExceptHandler(handler)) => {
+                self.forget(&statement.body);
+                self.block(&handler.body)
+            }
+            None => self.block(&statement.body).and_then(|()| self.block(&statement.orelse)),
+        };
+        self.block(&statement.finalbody)?;
+        flow
+    }
+
+    /// The handler that runs on this path, if the body raises.
+    fn choose_handler(&mut self, handlers: &'p [ExceptHandler]) -> Option<&'p ExceptHandler> {
+        for handler in handlers {
+            if self.is_beside_the_point(handler) {
+                continue;
+            }
+            let is_passed_over = self.choose();
+            if !is_passed_over {
+                return Some(handler);
+            }
+        }
+        None
+    }
+
+    fn branch(&mut self, branch: &'p StmtIf, whole: &'p Stmt) -> Flow<'p> {
+        let is_beside_the_point = self.is_beside_the_point(whole);
         let clauses = branch.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body));
         for (test, body) in [(Some(&*branch.test), &branch.body)].into_iter().chain(clauses) {
             let Some(test) = test else { return self.block(body) };
@@ -114,57 +144,74 @@ impl<'p> Interpreter<'p> {
                     let expected = self.value(&it.value);
                     self.truth(&Self::equality(&subject, &expected), &it.value)
                 }
-                pattern => pattern.is_irrefutable() || self.choose(),
+                pattern if pattern.is_irrefutable() => true,
+                _ => self.choose(),
             };
-            if matches && (case.guard.is_none() || self.choose()) {
+            if !matches {
+                continue;
+            }
+            let passes_guard = if case.guard.is_some() { self.choose() } else { true };
+            if passes_guard {
                 return self.block(&case.body);
             }
         }
         Ok(())
     }
 
+    /// A `for` loop, with its target and collection in `over`, or else a `while` loop.
     fn repeat(&mut self, over: Option<(&'p Expr, &'p Expr)>, body: &'p [Stmt]) -> Flow<'p> {
-        let elements = over.map_or(Known::Opaque, |(_, collection)| self.value(collection)).elements();
-        let is_open = elements.is_open || elements.items.len() > MAX_UNROLLED;
-        if is_open && !self.is_building() && !self.choose() {
+        let (target, collection) = match over {
+            Some((target, collection)) => (Some(target), self.value(collection)),
+            None => (None, Known::Opaque),
+        };
+        let elements = collection.elements();
+        if !elements.is_open && elements.items.len() <= MAX_UNROLLED {
+            return self.turns(target, elements.items, body);
+        }
+        let is_entered = if self.is_building() { true } else { self.choose() };
+        if !is_entered {
             return Ok(());
         }
-        self.open_loops += usize::from(is_open);
-        let mut flow = Ok(());
-        for item in elements.items.into_iter().take(MAX_UNROLLED) {
-            over.iter().for_each(|(target, _)| self.assign(target, item.clone()));
-            match self.block(body) {
-                Ok(()) | Err(Exit::Continue) => continue,
-                Err(Exit::Break) => {}
-                exit => flow = exit,
+        self.open_loops += 1;
+        let flow = self.turns(target, elements.items, body);
+        self.open_loops -= 1;
+        // After any number of turns, a counter or a name that the loop sets could be anything.
+        for (name, _) in names_set_in(self.module, body) {
+            if matches!(self.local(name), Some(Known::Constant(_))) {
+                self.bind(name, Known::Opaque);
             }
-            break;
-        }
-        self.open_loops -= usize::from(is_open);
-        if is_open {
-            // After any number of turns, a counter or a name that the loop sets could be anything.
-            let constants = assigned_names(self.module, body)
-                .filter(|name| self.scope.borrow().names.get(name).is_some_and(|it| it.constant().is_some()));
-            constants
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|name| drop(self.scope.borrow_mut().names.insert(name, Known::Opaque)));
         }
         flow
     }
 
+    fn turns(&mut self, target: Option<&'p Expr>, items: Vec<Known<'p>>, body: &'p [Stmt]) -> Flow<'p> {
+        for item in items.into_iter().take(MAX_UNROLLED) {
+            if let Some(target) = target {
+                self.assign(target, item);
+            }
+            match self.block(body) {
+                Ok(()) | Err(Exit::Continue) => {}
+                Err(Exit::Break) => break,
+                exit => return exit,
+            }
+        }
+        Ok(())
+    }
+
     /// Gives up on whatever `body`, which may or may not have run, could have set or changed.
     fn forget(&mut self, body: &'p [Stmt]) {
-        let Some((first, last)) = body.first().zip(body.last()) else { return };
-        for (name, is_rebound) in self.module.names_set_in(first.range().cover(last.range())) {
-            let known = self.scope.borrow().names.get(name).cloned();
-            match known {
-                Some(Known::Dict(dict)) if !is_rebound => dict.borrow_mut().forget(),
-                Some(Known::List(list)) if !is_rebound => list.borrow_mut().forget(),
-                _ if is_rebound => drop(self.scope.borrow_mut().names.insert(name, Known::Opaque)),
+        for (name, is_rebound) in names_set_in(self.module, body) {
+            match self.local(name) {
+                _ if is_rebound => self.bind(name, Known::Opaque),
+                Some(Known::Dict(dict)) => dict.borrow_mut().forget(),
+                Some(Known::List(list)) => list.borrow_mut().forget(),
                 _ => {}
             }
         }
+    }
+
+    fn local(&self, name: &str) -> Option<Known<'p>> {
+        self.scope.borrow().names.get(name).cloned()
     }
 }
 
@@ -172,7 +219,8 @@ fn builds(text: &str) -> bool {
     BUILDING_WORDS.iter().any(|word| text.contains(word))
 }
 
-fn assigned_names<'p>(module: &'p Module, body: &[Stmt]) -> impl Iterator<Item = &'p str> {
-    let range = body.first().zip(body.last()).map(|(first, last)| first.range().cover(last.range()));
-    range.into_iter().flat_map(|range| module.names_set_in(range)).map(|(name, _)| name)
+/// Each name that `body` sets, with whether it is bound anew rather than changed.
+fn names_set_in<'p>(module: &'p Module, body: &[Stmt]) -> Vec<(&'p str, bool)> {
+    let Some((first, last)) = body.first().zip(body.last()) else { return Vec::new() };
+    module.names_set_in(first.range().cover(last.range()))
 }
