@@ -6,12 +6,10 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use strum::VariantArray;
 
-use crate::graph::schedule::CommitOrder;
-use crate::model::report::Format;
+use crate::model::law::Law;
+use crate::model::schedule::CommitOrder;
 use crate::model::suggestion::suggestion;
-use crate::project::Workspace;
-use crate::reducer::law::Law;
-use crate::reducer::native::registry::Registry;
+use crate::render::Format;
 
 const EXIT_CODES: &str =
     "Exit codes: 0 clean, 1 an error was found, 2 could not run or found nothing to check, 3 inconclusive.";
@@ -52,7 +50,7 @@ pub(super) enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub(super) struct Check {
     /// A reducer's name, a file or folder, FILE:name, package.module:name or builtin:NAME [default: .]
     #[arg(value_name = "TARGET")]
@@ -123,14 +121,6 @@ pub(super) struct Shared {
     /// Also write the report there as JSON, JUnit XML, SARIF, Markdown and HTML
     #[arg(long, global = true, value_name = "DIR")]
     pub report_dir: Option<PathBuf>,
-}
-
-/// What every command works with.
-pub(super) struct Context {
-    pub shared: Shared,
-    pub own: Registry,
-    pub builtin: Registry,
-    pub workspace: Workspace,
 }
 
 fn law(name: &str) -> Result<Law, String> {

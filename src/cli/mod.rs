@@ -8,28 +8,27 @@
 //! }
 //! ```
 
-mod against;
 mod arguments;
-mod check;
-mod explain;
-mod fuzz;
-mod graph_file;
-mod list;
 mod output;
-mod replay;
-mod targets;
 
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+use crate::command::{self, Context};
+use crate::graph::options::Options;
+use crate::model::answers::Replay;
 use crate::model::error::{Error, Result};
-use crate::model::report::Format;
-use crate::model::report::Status;
+use crate::model::report::Report;
+use crate::model::status::Status;
 use crate::project::Workspace;
-use crate::reducer::native::registry::Registry;
+use crate::reducer::native::{Registry, builtin};
+use crate::render::Format;
+use crate::render::answers::Replays;
+use crate::render::explain::Topic;
 use crate::render::style::{RED, printable};
-use arguments::{Arguments, Command, Context};
+use arguments::{Arguments, Check, Command, Fuzz, Shared};
 
 const COULD_NOT_RUN: u8 = 2;
 const INTERRUPTED: i32 = 130;
@@ -60,18 +59,75 @@ fn run(Arguments { command, shared }: Arguments, own: Registry) -> Result<Status
     if !makes_a_report && (shared.report_dir.is_some() || !matches!(shared.format, Format::Text | Format::Json)) {
         return Err(Error("only `check` and `fuzz` write reports; the other commands print text or JSON".into()));
     }
-    let context =
-        Context { shared, own, builtin: crate::reducer::native::builtin::registry(), workspace: Workspace::here()? };
-    threads.install(|| match command {
-        Command::Check(arguments) => check::run(&context, &arguments),
-        Command::Fuzz(arguments) => fuzz::run(&context, &arguments),
-        Command::List { paths } => list::run(&context, &paths),
-        Command::Explain { name } => explain::run(name.as_deref()),
+    threads.install(|| dispatch(command, &shared, own))
+}
+
+fn dispatch(command: Command, shared: &Shared, own: Registry) -> Result<Status> {
+    match command {
+        Command::Check(arguments) => {
+            let report = in_context(shared, own, |context| command::check::run(context, &check_request(&arguments)))?;
+            output::report(shared, "check", &Report { strict: arguments.strict, ..report })
+        }
+        Command::Fuzz(arguments) => {
+            let request = fuzz_request(&arguments, shared.seed);
+            let report = in_context(shared, own, |context| command::fuzz::run(context, &request))?;
+            output::report(shared, "fuzz", &Report { strict: arguments.strict, ..report })
+        }
+        Command::List { paths } => {
+            let listing = in_context(shared, own, |context| command::list::run(context, &paths))?;
+            output::answer(shared, &listing).map(|()| Status::Clean)
+        }
+        Command::Replay { report } => {
+            let replays = in_context(shared, own, |context| command::replay::run(context, &report))?;
+            output::answer(shared, &Replays(&replays))?;
+            Ok(Status::worst_of(replays.iter().map(Replay::status)))
+        }
+        Command::Explain { name } => {
+            let topic = name.as_deref().map_or(Ok(Topic::Index), Topic::named)?;
+            output::print(&topic).map(|()| Status::Clean)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "reducer-lab", &mut script);
             output::print_raw(&String::from_utf8_lossy(&script)).map(|()| Status::Clean)
         }
-        Command::Replay { report } => replay::run(&context, &report),
+    }
+}
+
+/// The progress bar is gone by the time this returns, so nothing is printed over it.
+fn in_context<T>(shared: &Shared, own: Registry, work: impl FnOnce(&Context<'_>) -> Result<T>) -> Result<T> {
+    work(&Context {
+        seed: shared.seed,
+        python: shared.python.clone(),
+        own,
+        builtin: builtin::registry(),
+        workspace: Workspace::here()?,
+        progress: &output::Bar::new(),
     })
+}
+
+fn check_request(arguments: &Check) -> command::check::Request<'_> {
+    command::check::Request {
+        targets: &arguments.targets,
+        required: &arguments.require,
+        cases: arguments.cases.map(NonZeroUsize::get),
+        baseline: arguments.baseline.as_deref(),
+        updates_baseline: arguments.update_baseline,
+    }
+}
+
+fn fuzz_request(arguments: &Fuzz, seed: u64) -> command::fuzz::Request<'_> {
+    command::fuzz::Request {
+        targets: &arguments.targets,
+        options: Options {
+            seed,
+            graphs: arguments.graphs.get(),
+            orders: arguments.orders as usize,
+            commit_order: arguments.commit_order,
+        },
+        against_langgraph: arguments.against_langgraph,
+        input: arguments.input.as_deref(),
+        checkpoints: arguments.checkpoints.as_deref(),
+        shows_stored_text: arguments.show_stored_text,
+    }
 }

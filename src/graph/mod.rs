@@ -1,8 +1,23 @@
-//! Graphs.
+//! Analyses graphs, whatever their language.
+//!
+//! Source, a live run, stored threads and the engine each give [`facts::Facts`] and a [`log::RunLog`]. Refolding adds
+//! to the log what the reducers make of its writes, and the rules read nothing but those two.
 
+pub mod behaviour;
+pub mod coverage;
 pub mod engine;
-pub mod schedule;
-#[cfg(feature = "cli")]
+pub mod explore;
+pub mod facts;
+pub mod fuzz;
+pub mod log;
+mod masking;
+pub mod noise;
+pub mod options;
+pub mod orders;
+pub mod refold;
+mod routes;
+pub mod rules;
 pub mod sketch;
-pub mod superstep;
+pub mod source;
+pub mod stored;
 pub mod topology;

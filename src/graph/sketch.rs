@@ -8,18 +8,12 @@ pub(crate) enum Hole<'a> {
     Unknown,
     /// Something from the channel of this name, so the same for all tasks.
     Shared(&'a str),
-    /// The whole write is an `Overwrite`, which wins wherever it sorts.
-    Overwrite,
 }
 
 impl<'a> Hole<'a> {
     pub fn of(value: &'a Value) -> Option<Self> {
         let Value::Constant(name) = value else { return None };
-        match name.as_str() {
-            "?" => Some(Hole::Unknown),
-            "!" => Some(Hole::Overwrite),
-            name => name.strip_prefix('=').map(Hole::Shared),
-        }
+        if name == "?" { Some(Hole::Unknown) } else { name.strip_prefix('=').map(Hole::Shared) }
     }
 }
 
@@ -28,7 +22,6 @@ impl From<Hole<'_>> for Value {
     fn from(hole: Hole<'_>) -> Self {
         Value::Constant(match hole {
             Hole::Unknown => "?".into(),
-            Hole::Overwrite => "!".into(),
             Hole::Shared(key) => format!("={key}").into(),
         })
     }

@@ -1,11 +1,13 @@
 //! A graph's fixed wiring, and which nodes it triggers next. The engine and the source reader share it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::span::Location;
 
 /// The index of the hidden node that writes a graph's input.
 pub(crate) const ENTRY: usize = 0;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Topology {
     pub vertices: Vec<Vertex>,
     pub joins: Vec<Join>,
@@ -13,7 +15,7 @@ pub(crate) struct Topology {
     by_name: Vec<usize>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Vertex {
     pub name: String,
     /// Where it was added.
@@ -24,7 +26,7 @@ pub(crate) struct Vertex {
 }
 
 /// Triggers its target once all its sources have finished.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Join {
     pub sources: Vec<usize>,
     pub target: usize,
@@ -76,9 +78,13 @@ impl Frontier {
     /// Follows the fixed edges of a node that has finished.
     #[inline]
     pub fn leave(&mut self, topology: &Topology, node: usize) {
-        topology.vertices[node].edges.iter().for_each(|&target| self.trigger(target));
+        for &target in &topology.vertices[node].edges {
+            self.trigger(target);
+        }
         for (join, arrived) in topology.joins.iter().zip(&mut self.arrived) {
-            join.sources.iter().zip(arrived).for_each(|(&source, arrived)| *arrived |= source == node);
+            for (&source, has_arrived) in join.sources.iter().zip(arrived) {
+                *has_arrived |= source == node;
+            }
         }
     }
 

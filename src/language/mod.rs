@@ -1,7 +1,9 @@
-//! Languages.
+//! All that is particular to Python or JavaScript, behind one trait.
 
+pub mod front_end;
 pub mod host;
-pub mod infer;
+mod infer;
+pub mod inventory;
 pub mod javascript;
 #[cfg(test)]
 mod protocol_tests;

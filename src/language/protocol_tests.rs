@@ -3,30 +3,29 @@
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 
+use crate::language::front_end::FrontEnd;
 use crate::language::javascript::JavaScript;
 use crate::language::python::Python;
+use crate::model::law::Claim;
 use crate::model::scenario::Scenario;
 use crate::model::shape::arbitrary::{any_shape, seeded};
 use crate::model::value::{SeqKind, Value};
-use crate::project::{Settings, Wanted, Workspace};
+use crate::project::{Settings, Workspace};
 use crate::reducer::generate::{DEFAULT_CASES, Domain, Plan, Start};
-use crate::reducer::law::Claim;
-use crate::reducer::subject::{Mode, Probe, Status, Subject, Task};
+use crate::reducer::subject::{Assignment, CaseStatus, Mode, Probe, Subject};
 
 /// Gives `test` the function `f` of `source`, loaded into its workers.
 fn with_subject(name: &str, source: &str, test: impl Fn(&dyn Subject)) {
     let folder = tempfile::tempdir().unwrap();
     let (root, files) = (folder.path(), [folder.path().join(name)]);
     std::fs::write(&files[0], source).unwrap();
-    let workspace = Workspace { root: root.into(), current: root.into() };
+    let workspace = Workspace { root: root.into(), current: root.into(), sources: Default::default() };
     let interpreter = std::env::var_os("REDUCER_LAB_TEST_PYTHON").unwrap_or("python3".into());
     let python = Python::new(&workspace, Some(interpreter.as_ref()), root, Vec::new()).unwrap();
     let javascript = JavaScript::new(&workspace, root);
-    let wanted = Wanted::In(&files[0], "f");
-    let found =
-        if name.ends_with(".py") { python.inventory(&files, wanted) } else { javascript.inventory(&files, wanted) };
-    let (candidate, _) = found.unwrap().candidates.remove(0);
-    let Ok(loaded) = candidate.load(&Settings::default()) else { panic!("{name} cannot be loaded") };
+    let front_end: &dyn FrontEnd = if python.reads(&files[0]) { &python } else { &javascript };
+    let function = front_end.function(&files[0], "f").unwrap();
+    let Ok(loaded) = function.code.load(&Settings::default()) else { panic!("{name} cannot be loaded") };
     test(&*loaded.subject);
 }
 
@@ -78,9 +77,10 @@ fn screening_and_probing_agree_on_every_case() {
             let property = |(seed, index): (u64, usize)| {
                 let (round, mut random) = Plan::new(&subject.profile().domain, seed, DEFAULT_CASES).round(index, &[]);
                 let cases = round.cases(&mut random, 0);
-                let task = |equation| Task { equation, cases: cases.clone(), watch: false, trace: false, collect: 0 };
-                let screening = subject.screen(&round, &equations.each_ref().map(task));
-                for (equation, screened) in equations.iter().zip(screening.tasks) {
+                let assignment =
+                    |equation| Assignment { equation, cases: cases.clone(), watch: false, trace: false, collect: 0 };
+                let screening = subject.screen(&round, &equations.each_ref().map(assignment));
+                for (equation, screened) in equations.iter().zip(screening.assignments) {
                     prop_assert_eq!(screened.statuses.len(), cases.len());
                     for (&case, status) in cases.iter().zip(screened.statuses) {
                         let scenario = &round.scenario(case, equation.arity());
@@ -88,11 +88,11 @@ fn screening_and_probing_agree_on_every_case() {
                             .probe(&Probe { scenario, exprs: &equation.0, mode: Mode::Plain, hurried: false })
                             .unwrap();
                         let expected = match [0, 1].map(|side| probed.outcomes[side].value().is_some()) {
-                            [true, true] if probed.equal => &[Status::Agree][..],
-                            [true, true] => &[Status::Differ, Status::Reordered],
-                            [false, true] => &[Status::LeftRaised],
-                            [true, false] => &[Status::RightRaised],
-                            [false, false] => &[Status::BothRaised],
+                            [true, true] if probed.equal => &[CaseStatus::Agree][..],
+                            [true, true] => &[CaseStatus::Differ, CaseStatus::Reordered],
+                            [false, true] => &[CaseStatus::LeftRaised],
+                            [true, false] => &[CaseStatus::RightRaised],
+                            [false, false] => &[CaseStatus::BothRaised],
                         };
                         prop_assert!(expected.contains(&status), "{status:?} for {probed:?}");
                     }

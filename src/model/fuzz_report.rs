@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::reducer_report::Mildness;
-use crate::graph::schedule::{CommitOrder, Schedule};
-use crate::model::value::Value;
+use super::schedule::{CommitOrder, Schedule};
+use super::value::Value;
+use super::witness::Mildness;
 
 /// The coverage and the counts of a fuzzing run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -145,7 +145,9 @@ impl FuzzSummary {
         for (all, more) in
             [(&mut self.changed_by_task_order, other.changed_by_task_order), (&mut self.features, other.features)]
         {
-            more.into_iter().for_each(|(name, count)| *all.entry(name).or_default() += count);
+            for (name, count) in more {
+                *all.entry(name).or_default() += count;
+            }
         }
         if let Some(more) = other.langgraph {
             let all = self.langgraph.get_or_insert_default();
@@ -158,6 +160,13 @@ impl FuzzSummary {
             };
         }
         self.shown.extend(other.shown);
+    }
+}
+
+impl Divergence {
+    /// The step whose tasks raced in `run`. What a race did may only show in a later one.
+    pub(crate) fn race<'a>(&self, run: &'a RunView) -> Option<&'a StepView> {
+        run.steps.iter().take(self.step + 1).rfind(|step| step.tasks.len() > 1).or(run.steps.get(self.step))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What LangChain's messages look like as values.
 
-use crate::model::value::Value;
+use super::value::Value;
 
 /// The start of the class of every message, in any language.
 pub(crate) const MESSAGE_PREFIX: &str = "langchain_core.messages";
@@ -10,4 +10,30 @@ pub const REMOVE_ALL_MESSAGES: &str = "__remove_all__";
 
 pub(crate) fn is_message(value: &Value) -> bool {
     matches!(value, Value::Object(class, _) if class.starts_with(MESSAGE_PREFIX))
+}
+
+/// `value`, with each message's id exchanged for what `replace` gives for it, if anything.
+pub(crate) fn with_message_ids(value: &Value, replace: impl Fn(&Value) -> Option<Value>) -> Value {
+    value.rewritten(&mut |mut part| {
+        if is_message(&part)
+            && let Value::Object(_, body) = &mut part
+            && let Value::Map(fields) = &mut **body
+            && let Some((_, id)) = fields.iter_mut().find(|(name, _)| name.as_str() == Some("id"))
+            && let Some(replacement) = replace(id)
+        {
+            *id = replacement;
+        }
+        part
+    })
+}
+
+/// A reducer gives a message that has no id a new one each time, which is no difference that matters.
+pub(crate) fn without_message_ids(value: &Value) -> Value {
+    value.rewritten(&mut |part| match part {
+        Value::Object(class, body) if class.starts_with(MESSAGE_PREFIX) => {
+            let fields = body.entries().unwrap_or_default().iter().filter(|(name, _)| name.as_str() != Some("id"));
+            Value::Object(class, Box::new(Value::Map(fields.cloned().collect())))
+        }
+        other => other,
+    })
 }

@@ -1,17 +1,22 @@
-//! Data.
+//! The data that every other part shares. Nothing here runs a user's code or prints.
 
-#[cfg(feature = "cli")]
+pub mod answers;
 pub mod error;
 pub mod finding;
 pub mod fuzz_report;
+pub mod language;
+pub mod law;
 pub mod messages;
 pub mod outcome;
-pub mod pages;
+pub mod phrases;
 pub mod reducer_report;
 pub mod report;
 pub mod rule;
 pub mod scenario;
+pub mod schedule;
 pub mod shape;
 pub mod span;
+pub mod status;
 pub mod suggestion;
 pub mod value;
+pub mod witness;

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::{Deserialize, Serialize};
 
+use super::language::Language;
 use super::span::Location;
 use super::value::Value;
 
@@ -43,7 +44,7 @@ pub enum FailureKind {
     Fatal,
     /// The guard stopped an effect.
     Blocked,
-    /// It needs something that could not be loaded.
+    /// It needs something that could not be loaded. The class says what, and the message what to do about it.
     Unloaded,
 }
 
@@ -67,29 +68,39 @@ impl Outcome {
     pub(crate) fn failed_as(&self, kind: FailureKind) -> bool {
         self.failure().is_some_and(|failure| failure.kind == kind)
     }
+
+    /// The value in brief, or what the call did.
+    pub(crate) fn phrase(&self, language: Language) -> String {
+        match self {
+            Outcome::Returned(value) => value.brief_in(language),
+            Outcome::Failed(failure) => failure.phrase(language),
+        }
+    }
 }
 
 impl Failure {
     pub(crate) fn new(kind: FailureKind, class: &str, message: impl Into<String>) -> Self {
         Self { kind, class: class.into(), message: message.into(), location: None }
     }
+
+    /// What the call did, to follow the reducer's name.
+    pub(crate) fn phrase(&self, language: Language) -> String {
+        match (self.kind, self.message.lines().next()) {
+            (FailureKind::Fatal, Some(message)) => message.into(),
+            (_, Some(message)) => format!("{} {}: {message}", language.raises(), self.class),
+            (_, None) => format!("{} {}", language.raises(), self.class),
+        }
+    }
 }
 
 impl Display for Failure {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        match (self.kind, self.message.lines().next()) {
-            (FailureKind::Fatal, Some(message)) => out.write_str(message),
-            (_, Some(message)) => write!(out, "raises {}: {message}", self.class),
-            (_, None) => write!(out, "raises {}", self.class),
-        }
+        out.write_str(&self.phrase(Language::Python))
     }
 }
 
 impl Display for Outcome {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Outcome::Returned(value) => out.write_str(&value.brief()),
-            Outcome::Failed(failure) => failure.fmt(out),
-        }
+        out.write_str(&self.phrase(Language::Python))
     }
 }

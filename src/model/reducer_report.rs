@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use super::outcome::Outcome;
-use super::scenario::Scenario;
+use super::law::Law;
 use super::span::Location;
-use crate::model::value::Value;
-use crate::reducer::law::{Claim, Law};
+use super::witness::Witness;
 
 /// What was learnt about one reducer on one type.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -142,68 +140,10 @@ pub enum NoneEffect {
     Raises,
 }
 
-/// Inputs that refute a claim, and what they gave.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Witness {
-    /// What is refuted.
-    pub claim: Claim,
-    /// The inputs.
-    #[serde(flatten)]
-    pub scenario: Scenario,
-    /// The state `s` that the scenario's history leads to.
-    pub state: Value,
-    /// The evaluations that disagree.
-    pub sides: Vec<Side>,
-    /// What is wrong with them, as a phrase.
-    pub summary: String,
-    /// Set when no case showed anything worse than this.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub only: Option<Mildness>,
-    /// The line at fault, where one is known.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub at: Option<Location>,
-    /// Its values are shown in JavaScript's words.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub javascript: bool,
-}
-
-/// One evaluation in a witness.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Side {
-    /// What was evaluated.
-    pub label: String,
-    /// What came of it.
-    #[serde(flatten)]
-    pub outcome: Outcome,
-}
-
-/// The lesser ways to break a claim, mildest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Mildness {
-    /// Fresh ids on LangChain messages.
-    MessageIds,
-    /// An effect on a variable, with no file, socket or process touched.
-    OutsideVariable,
-    /// Float rounding.
-    Rounding,
-    /// The order of list items.
-    ListOrder,
-}
-
 impl FieldUse {
     /// As `Schema.key`.
     pub(crate) fn qualified_name(&self) -> String {
         format!("{}.{}", self.schema, self.key)
-    }
-}
-
-impl Witness {
-    /// Sorts the mildest first.
-    pub(crate) fn gravity(&self) -> (bool, Option<Mildness>) {
-        (self.only.is_none(), self.only)
     }
 }
 

@@ -1,26 +1,15 @@
 //! What a run found. The checker returns one [`Report`], and each format only renders it.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
-pub use super::finding::{Allowed, Evidence, Finding};
-pub use super::fuzz_report::{Comparison, Divergence, FuzzSummary, GraphReport, OrderTrait, RunView, StepView};
-pub use super::outcome::{Failure, FailureKind, Outcome};
-pub use super::reducer_report::{
-    FieldUse, LawResult, Mildness, NoneEffect, NoneSides, Origin, ReducerReport, Side, Verdict, Witness,
-};
-pub use super::scenario::Scenario;
-pub use super::span::Location;
-pub use crate::model::rule::{Page, Severity};
-pub use crate::reducer::law::Claim;
-pub use crate::render::{Format, WriteError};
-#[cfg(feature = "cli")]
-pub(crate) use crate::render::{replace_own, to_json};
-
-#[cfg(feature = "cli")]
-pub(crate) use crate::render::{style::counted, words::listed};
-
+use super::finding::{Allowed, Finding};
+use super::fuzz_report::FuzzSummary;
+use super::law::Law;
+use super::reducer_report::{LawResult, ReducerReport};
 use super::rule::Rule;
-use crate::reducer::law::Law;
+use super::span::Location;
 
 /// The version of the JSON format that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -58,6 +47,9 @@ pub struct Report {
     /// Source that could not be followed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_analysed: Vec<Gap>,
+    /// What a reader should know about the run as a whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// A piece of source that could not be followed.
@@ -71,18 +63,6 @@ pub struct Gap {
     /// Whether it may hide a reducer, which makes the run inconclusive.
     #[serde(default)]
     pub hides_reducers: bool,
-}
-
-/// How a run ended. The number is the command line's exit code; 2 means that it could not run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Status {
-    /// Nothing is wrong.
-    Clean = 0,
-    /// There is an error, or a warning under `strict`.
-    Failed = 1,
-    /// There is no error, but something could not be decided.
-    Inconclusive = 3,
 }
 
 impl Report {
@@ -99,6 +79,7 @@ impl Report {
             graphs: Vec::new(),
             allowed: Vec::new(),
             not_analysed: Vec::new(),
+            notes: Vec::new(),
         }
     }
 
@@ -108,25 +89,25 @@ impl Report {
             whole.reducers.extend(part.reducers);
             whole.findings.extend(part.findings);
             whole.graphs.extend(part.graphs);
-            part.fuzz.into_iter().for_each(|fuzz| whole.fuzz.get_or_insert_default().absorb(fuzz));
             whole.not_analysed.extend(part.not_analysed);
             whole.allowed.extend(part.allowed);
+            if let Some(fuzz) = part.fuzz {
+                whole.fuzz.get_or_insert_default().absorb(fuzz);
+            }
         }
-        whole.sort_findings();
+        whole.index_findings();
         whole
     }
 
-    pub(crate) fn sort_findings(&mut self) {
+    /// Sorts the findings, and gives each its id. Those that nothing tells apart are numbered.
+    pub(crate) fn index_findings(&mut self) {
         self.findings.sort_by_cached_key(|it| (it.severity, it.location.clone(), it.rule, it.subject.clone()));
-    }
-
-    /// How the run ended.
-    pub fn status(&self) -> Status {
-        let problems = self.problems();
-        match (problems.iter().any(|it| it.is_error), problems.iter().any(|it| it.is_undecided)) {
-            (true, _) => Status::Failed,
-            (_, true) => Status::Inconclusive,
-            _ => Status::Clean,
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        for finding in self.findings.iter_mut().chain(self.allowed.iter_mut().map(|it| &mut it.finding)) {
+            let fingerprint = finding.fingerprint();
+            let count = counts.entry(fingerprint.clone()).or_default();
+            *count += 1;
+            finding.id = if *count == 1 { fingerprint } else { format!("{fingerprint}-{count}") };
         }
     }
 
@@ -142,11 +123,5 @@ impl Report {
     /// The first finding of `rule`.
     pub fn finding(&self, rule: Rule) -> Option<&Finding> {
         self.findings.iter().find(|finding| finding.rule == rule)
-    }
-
-    /// Panics with the report's text unless there is no finding and nothing is inconclusive.
-    #[track_caller]
-    pub fn assert_holds(&self) {
-        assert!(self.findings.is_empty() && self.status() == Status::Clean, "\n{self}");
     }
 }

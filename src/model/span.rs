@@ -13,6 +13,17 @@ pub struct Location {
     pub line: u32,
 }
 
+/// A place where a node plays its part in a finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Span {
+    /// The node's name.
+    pub node: String,
+    /// The line.
+    #[serde(flatten)]
+    pub location: Location,
+}
+
 impl Display for Location {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         write!(out, "{}:{}", self.file, self.line)

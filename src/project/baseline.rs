@@ -2,19 +2,22 @@
 //!
 //! One line of JSON for each, sorted, with no line number or witness: branches merge it as they do code.
 
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::text::{Limit, read_text};
+use super::replace::replace_own;
+use super::sources::{Limit, read_text};
 use crate::model::error::{Error, Result};
 use crate::model::finding::{Allowed, Finding};
+use crate::model::phrases::counted;
 use crate::model::report::Report;
-use crate::model::report::replace_own;
 use crate::model::rule::Rule;
-use crate::reducer::law::Claim;
+use crate::model::rule::Severity;
 
-const VERSION: u32 = 1;
+/// Format 2 has every key of format 1, so one reader serves both.
+const VERSION: u32 = 2;
 const MARK: &str = "reducer-lab-baseline";
 
 #[derive(Serialize, Deserialize)]
@@ -23,124 +26,216 @@ struct Header {
     version: u32,
 }
 
+/// One entry. Those of format 1 have only a file, a subject, a rule, a law and a reason.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
-    file: String,
-    subject: String,
-    rule: Rule,
-    /// Which law or invariant, for `required-law`.
+pub(crate) struct Known {
+    pub file: String,
+    pub subject: String,
+    pub rule: Rule,
+    /// In format 1: which law or invariant, for `required-law`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    law: Option<String>,
+    pub law: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    severity: Option<Severity>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<String>,
+    /// With the next two, this says what a run must have checked to know that the finding is gone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<String>,
     /// The user's own, kept when the file is updated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
 }
 
 pub(crate) struct Baseline {
-    path: PathBuf,
-    entries: Vec<Entry>,
+    /// Sorted.
+    entries: Vec<Known>,
 }
 
-impl Entry {
-    fn of(finding: &Finding) -> Self {
-        let law =
-            finding.calls().filter(|_| finding.rule == Rule::RequiredLaw).and_then(|witness| match &witness.claim {
-                Claim::Invariant(name) => Some(name.clone()),
-                claim => claim.law().map(|law| law.to_string()),
-            });
+/// Says whether the run would have found an entry's fault, had it still been there.
+type WasChecked<'a> = &'a dyn Fn(&Known) -> bool;
+
+impl Known {
+    fn of(finding: &Finding, reason: Option<String>) -> Self {
         Self {
             file: finding.location.file.clone(),
             subject: finding.subject.clone(),
             rule: finding.rule,
-            law,
-            reason: None,
+            law: None,
+            severity: Some(finding.severity),
+            causes: finding.causes.clone(),
+            target: Some(finding.target.clone()),
+            fields: finding.fields.clone(),
+            nodes: finding.nodes.clone(),
+            reason,
         }
     }
 
-    fn key(&self) -> impl Ord {
-        (&self.file, &self.subject, self.rule, &self.law)
+    fn topic(&self) -> (&str, &str, Rule) {
+        (&self.file, &self.subject, self.rule)
+    }
+
+    fn is_of_format_1(&self) -> bool {
+        self.severity.is_none()
+    }
+
+    fn is_exactly(&self, finding: &Finding) -> bool {
+        self.severity == Some(finding.severity) && self.causes == finding.causes
+    }
+
+    /// A finding that has been partly mended is still known. One with a new cause, or a graver one, is not.
+    fn covers(&self, finding: &Finding) -> bool {
+        match self.severity {
+            Some(known) => known <= finding.severity && finding.causes.iter().all(|cause| self.causes.contains(cause)),
+            None => self.law.as_ref().is_none_or(|law| finding.causes.contains(law)),
+        }
+    }
+
+    fn has_grown_into(&self, finding: &Finding) -> bool {
+        self.causes.iter().any(|cause| finding.causes.contains(cause))
     }
 }
 
 impl Baseline {
     /// A file that is about to be recorded need not exist.
     pub fn read(path: &Path, may_be_missing: bool) -> Result<Self> {
+        let shown = path.display();
         if !path.exists() {
-            let missing = Error(format!("there is no baseline {}. Record one with --update-baseline", path.display()));
-            return if may_be_missing { Ok(Self { path: path.into(), entries: Vec::new() }) } else { Err(missing) };
+            let missing = Error(format!("there is no baseline {shown}. Record one with --update-baseline"));
+            return if may_be_missing { Ok(Self { entries: Vec::new() }) } else { Err(missing) };
         }
         let text = read_text(path, Limit::Data)?;
         let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-        match lines.next().and_then(|(_, line)| serde_json::from_str::<Header>(line).ok()) {
-            Some(Header { version: VERSION }) => {}
+        match lines.next().and_then(|(_, line)| serde_json::from_str(line).ok()) {
+            Some(Header { version: 1..=VERSION }) => {}
             Some(Header { version }) => {
                 return Err(Error(format!(
-                    "{} has format version {version}, and this release reads version {VERSION}",
-                    path.display()
+                    "{shown} has format version {version}, and this release reads up to {VERSION}"
                 )));
             }
             None => {
                 let header = serde_json::json!(Header { version: VERSION });
-                return Err(Error(format!(
-                    "{} is not a reducer-lab baseline: its first line is not {header}",
-                    path.display()
-                )));
+                return Err(Error(format!("{shown} is not a reducer-lab baseline: its first line is not {header}")));
             }
         }
-        let entry = |(number, line): (u32, &str)| {
-            let why = |error: serde_json::Error| {
-                if line.starts_with("<<<<<<<") {
-                    "an unresolved merge conflict".into()
-                } else {
-                    error.to_string().replace(" at line 1", ",")
-                }
-            };
-            serde_json::from_str(line).map_err(|error| Error(format!("{}:{number}: {}", path.display(), why(error))))
-        };
-        let mut entries = lines.map(entry).collect::<Result<Vec<Entry>>>()?;
+        let entry =
+            |(number, line): (u32, &str)| parse_entry(line).map_err(|why| Error(format!("{shown}:{number}: {why}")));
+        let mut entries = lines.map(entry).collect::<Result<Vec<Known>>>()?;
         entries.sort();
-        Ok(Self { path: path.into(), entries })
+        Ok(Self { entries })
     }
 
-    /// Moves known findings to the report's allowed ones; each entry covers one. With `update`, new
-    /// findings become known, and stale entries go. `was_checked` says whether a file and subject were looked at.
-    pub fn apply(self, report: &mut Report, update: bool, was_checked: impl Fn(&str, &str) -> bool) -> Result<()> {
-        let mut is_used = vec![false; self.entries.len()];
-        let mut recorded = Vec::new();
-        for finding in std::mem::take(&mut report.findings) {
-            let new = Entry::of(&finding);
-            let first = self.entries.partition_point(|entry| entry.key() < Entry::key(&new));
-            let known = (first..self.entries.len())
-                .take_while(|&index| self.entries[index].key() == new.key())
-                .find(|&index| !is_used[index]);
-            known.into_iter().for_each(|index| is_used[index] = true);
-            match known.map(|index| self.entries[index].clone()).or(update.then_some(new)) {
-                Some(entry) => {
-                    report
-                        .allowed
-                        .push(Allowed { finding, reason: entry.reason.clone().unwrap_or("in the baseline".into()) });
-                    recorded.push(entry);
-                }
+    /// Moves known findings to the report's allowed ones, and lists the entries whose finding is gone.
+    pub fn apply(&self, report: &mut Report, was_checked: WasChecked<'_>) {
+        let matches = self.pair_off(&report.findings, &[Known::is_exactly, Known::covers]);
+        let stale = self.unmatched(&matches).filter(|entry| was_checked(entry));
+        // An entry whose finding has grown is not stale: that finding fails the run, and says more.
+        let has_grown =
+            |entry: &Known| report.findings.iter().any(|it| topic(it) == entry.topic() && entry.has_grown_into(it));
+        let describe = |entry: &Known| format!("{} {} in {}", entry.rule, entry.subject, entry.file);
+        report.stale = stale.filter(|entry| !has_grown(entry)).map(describe).collect();
+
+        let loose = matches.iter().flatten().filter(|&&entry| self.entries[entry].is_of_format_1()).count();
+        if loose > 0 {
+            report.notes.push(format!(
+                "{} matched by a baseline entry of format 1, which cannot tell a new cause from the old one. \
+                 --update-baseline migrates it, with its reason.",
+                counted(loose, "finding")
+            ));
+        }
+        for (finding, entry) in std::mem::take(&mut report.findings).into_iter().zip(matches) {
+            match entry {
+                Some(entry) => report.allowed.push(allowed(finding, &self.entries[entry])),
                 None => report.findings.push(finding),
             }
         }
-        let unused = self.entries.into_iter().zip(is_used).filter(|(_, is_used)| !is_used).map(|(entry, _)| entry);
-        let (stale, elsewhere): (Vec<Entry>, _) = unused.partition(|entry| was_checked(&entry.file, &entry.subject));
-        if !update {
-            report.stale =
-                stale.iter().map(|entry| format!("{} {} in {}", entry.rule, entry.subject, entry.file)).collect();
-            return Ok(());
-        }
-        recorded.extend(elsewhere);
-        recorded.sort();
-        let lines = [serde_json::to_string(&Header { version: VERSION })]
-            .into_iter()
-            .chain(recorded.iter().map(serde_json::to_string));
-        let text = lines
-            .map(|line| line.map(|line| line + "\n"))
-            .collect::<Result<String, _>>()
-            .map_err(|error| Error(error.to_string()))?;
-        replace_own(&[(self.path, text, MARK)]).map_err(|error| Error(error.to_string()))
     }
+
+    /// Makes all of the report's findings known, and drops the entries whose finding is gone.
+    pub fn update(path: &Path, report: &mut Report, was_checked: WasChecked<'_>) -> Result<()> {
+        // Another run may have updated the file meanwhile, so it is read again under a lock. The lock is on its
+        // folder, since the file itself is about to be replaced.
+        let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let lock = File::open(folder).map_err(|error| Error::io("write", path, &error))?;
+        lock.lock().map_err(|error| Error::io("lock", folder, &error))?;
+        let baseline = Self::read(path, true)?;
+
+        let matches = baseline.pair_off(&report.findings, &[Known::is_exactly, Known::covers, Known::has_grown_into]);
+        let mut entries: Vec<Known> =
+            baseline.unmatched(&matches).filter(|entry| !was_checked(entry)).cloned().collect();
+        for (finding, entry) in std::mem::take(&mut report.findings).into_iter().zip(matches) {
+            let old = entry.map(|entry| &baseline.entries[entry]);
+            let mut new = Known::of(&finding, old.and_then(|it| it.reason.clone()));
+            if let Some(old) = old.filter(|old| !old.is_of_format_1() && !was_checked(old)) {
+                new.keep_unchecked_parts_of(old);
+            }
+            report.allowed.push(allowed(finding, &new));
+            entries.push(new);
+        }
+        entries.sort();
+        let header = serde_json::json!(Header { version: VERSION });
+        let lines = entries.iter().map(|entry| serde_json::to_string(entry).expect("an entry holds only texts") + "\n");
+        let text = format!("{header}\n{}", lines.collect::<String>());
+        replace_own(&[(path.into(), text, MARK)]).map_err(|error| Error(error.to_string()))
+    }
+
+    /// For each finding, the entry that stands for it. Each entry stands for one at most, and each of `tests` gets
+    /// those that the earlier ones left over.
+    fn pair_off(&self, findings: &[Finding], tests: &[fn(&Known, &Finding) -> bool]) -> Vec<Option<usize>> {
+        let mut matches = vec![None; findings.len()];
+        let mut is_taken = vec![false; self.entries.len()];
+        for fits in tests {
+            for (finding, slot) in findings.iter().zip(&mut matches).filter(|(_, slot)| slot.is_none()) {
+                let first = self.entries.partition_point(|entry| entry.topic() < topic(finding));
+                let end = self.entries.partition_point(|entry| entry.topic() <= topic(finding));
+                if let Some(entry) = (first..end).find(|&entry| !is_taken[entry] && fits(&self.entries[entry], finding))
+                {
+                    is_taken[entry] = true;
+                    *slot = Some(entry);
+                }
+            }
+        }
+        matches
+    }
+
+    fn unmatched(&self, matches: &[Option<usize>]) -> impl Iterator<Item = &Known> + use<'_> {
+        let taken: std::collections::HashSet<usize> = matches.iter().flatten().copied().collect();
+        self.entries.iter().enumerate().filter(move |(index, _)| !taken.contains(index)).map(|(_, entry)| entry)
+    }
+}
+
+impl Known {
+    /// A run that saw only part of a finding's place cannot say that the rest has been mended.
+    fn keep_unchecked_parts_of(&mut self, old: &Known) {
+        self.severity = self.severity.min(old.severity);
+        self.target.clone_from(&old.target);
+        for (ours, theirs) in
+            [(&mut self.causes, &old.causes), (&mut self.fields, &old.fields), (&mut self.nodes, &old.nodes)]
+        {
+            ours.extend(theirs.iter().cloned());
+            ours.sort();
+            ours.dedup();
+        }
+    }
+}
+
+fn topic(finding: &Finding) -> (&str, &str, Rule) {
+    (&finding.location.file, &finding.subject, finding.rule)
+}
+
+fn allowed(finding: Finding, entry: &Known) -> Allowed {
+    Allowed { finding, reason: entry.reason.clone().unwrap_or("in the baseline".into()) }
+}
+
+fn parse_entry(line: &str) -> Result<Known, String> {
+    if line.starts_with("<<<<<<<") {
+        return Err("an unresolved merge conflict".into());
+    }
+    // The parser only saw this one line, so its line number would mislead.
+    serde_json::from_str(line).map_err(|error| error.to_string().replace(" at line 1", ","))
 }

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
-use super::text::{Limit, in_toml, read_text};
+use super::sources::{Limit, in_toml, read_text};
 use crate::model::error::{Error, Result};
 use crate::model::finding::{Allowed, Finding};
+use crate::model::law::Law;
 use crate::model::reducer_report::ReducerReport;
 use crate::model::report::Report;
 use crate::model::rule::Rule;
 use crate::model::suggestion::suggestion;
 use crate::model::value::Value;
-use crate::reducer::law::Law;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -49,6 +49,14 @@ pub(crate) struct Settings {
 pub(crate) struct Reference {
     pub file: PathBuf,
     pub name: String,
+}
+
+/// An invariant that a running graph must keep.
+#[derive(Clone)]
+pub(crate) struct GraphInvariant {
+    pub function: Reference,
+    /// Missing if it is about the whole state.
+    pub key: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -126,13 +134,8 @@ impl Config {
         let globs: Result<Vec<Glob>, _> = globs.collect();
         self.excluded =
             globs.and_then(GlobSet::new).map_err(|error| complaint(format!("in `exclude`: {}", error.kind())))?;
-        for reference in self
-            .reducers
-            .values_mut()
-            .chain(self.fields.values_mut())
-            .flat_map(|it| &mut it.invariants)
-            .chain(&mut self.invariants)
-        {
+        let settings = self.reducers.values_mut().chain(self.fields.values_mut());
+        for reference in settings.flat_map(|it| &mut it.invariants).chain(&mut self.invariants) {
             let missing =
                 |error| complaint(format!("cannot read the invariant's file {}: {error}", reference.file.display()));
             reference.file = folder.join(&reference.file).canonicalize().map_err(missing)?;
@@ -171,26 +174,29 @@ impl Config {
         let field_names = about.fields.iter().flat_map(|field| [field.key.clone(), field.qualified_name()]);
         let applying =
             self.reducers.get(&about.name).into_iter().chain(field_names.filter_map(|name| self.fields.get(&name)));
-        applying.fold(Settings { require: self.require.clone(), ..Settings::default() }, |mut all, one| {
+        let mut all = Settings { require: self.require.clone(), ..Settings::default() };
+        for one in applying {
             all.require.extend(&one.require);
-            all.invariants.extend(
-                one.invariants
-                    .iter()
-                    .filter(|new| all.invariants.iter().all(|it| it.name != new.name))
-                    .cloned()
-                    .collect::<Vec<_>>(),
-            );
             all.samples.extend(one.samples.iter().cloned());
-            Settings { batch: all.batch || one.batch, ..all }
-        })
+            all.batch |= one.batch;
+            for invariant in &one.invariants {
+                if all.invariants.iter().all(|known| known.name != invariant.name) {
+                    all.invariants.push(invariant.clone());
+                }
+            }
+        }
+        all
     }
 
-    /// The invariants that a running graph must keep, each with its key unless it is about the whole state.
-    pub fn graph_invariants(&self) -> Vec<(Reference, Option<String>)> {
+    pub fn graph_invariants(&self) -> Vec<GraphInvariant> {
+        let about = |function: &Reference, key: Option<&str>| GraphInvariant {
+            function: function.clone(),
+            key: key.map(String::from),
+        };
         let of_fields = self.fields.iter().flat_map(|(name, settings)| {
-            settings.invariants.iter().map(|it| (it.clone(), name.rsplit('.').next().map(String::from)))
+            settings.invariants.iter().map(move |function| about(function, name.rsplit('.').next()))
         });
-        self.invariants.iter().map(|it| (it.clone(), None)).chain(of_fields).collect()
+        self.invariants.iter().map(|function| about(function, None)).chain(of_fields).collect()
     }
 
     /// Moves the findings that the user has accepted out of the way.

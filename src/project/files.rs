@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use globset::GlobSet;
 use ignore::{WalkBuilder, WalkState};
 
-use super::text::{Limit, read_text};
+use super::sources::{Limit, read_text};
 
 const MANIFESTS: [&str; 5] = ["pyproject.toml", "langgraph.json", "setup.py", "package.json", "reducer-lab.toml"];
 const FOREIGN_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "__pycache__"];
@@ -28,7 +28,11 @@ pub(crate) fn project_root(path: &Path) -> Option<&Path> {
 
 impl Files {
     pub fn is_source(path: &Path) -> bool {
-        path.extension().is_some_and(|it| it == "py") || Self::is_javascript(path)
+        Self::is_python(path) || Self::is_javascript(path)
+    }
+
+    pub fn is_python(path: &Path) -> bool {
+        path.extension().is_some_and(|it| it == "py")
     }
 
     /// TypeScript counts, but not declarations or minified code.
@@ -58,7 +62,11 @@ impl Files {
         let (found, paths) = mpsc::channel();
         walk.threads(rayon::current_num_threads()).build_parallel().run(|| {
             Box::new(|entry| {
-                let _ = entry.map(|entry| entry.path().is_file().then(|| found.send(entry.into_path())));
+                if let Ok(entry) = entry
+                    && entry.path().is_file()
+                {
+                    found.send(entry.into_path()).expect("the receiver outlives the walk");
+                }
                 WalkState::Continue
             })
         });

@@ -1,16 +1,20 @@
-//! The user's project, whatever its languages: its files, its configuration, and the reducers in it.
+//! The user's project, whatever its languages: its files, its configuration and its baseline.
 
-mod baseline;
-mod candidate;
-mod config;
-mod files;
-mod inventory;
-pub(crate) mod text;
-mod workspace;
+pub mod replace;
 
-pub(crate) use baseline::Baseline;
-pub(crate) use candidate::{Candidate, Job, Loaded, Misfit, Obstacle};
-pub(crate) use config::{Config, Settings};
-pub(crate) use files::{Files, project_root};
-pub(crate) use inventory::{Inventory, Wanted};
-pub(crate) use workspace::Workspace;
+cfg_select! {
+    feature = "cli" => {
+        mod baseline;
+        mod config;
+        mod files;
+        mod sources;
+        mod workspace;
+
+        pub(crate) use baseline::{Baseline, Known};
+        pub(crate) use config::{Config, GraphInvariant, Settings};
+        pub(crate) use files::{Files, project_root};
+        pub(crate) use sources::{Limit, MAX_NESTING, Sources, in_toml, line_at, read_text, too_deep};
+        pub(crate) use workspace::Workspace;
+    }
+    _ => {}
+}

@@ -1,14 +1,21 @@
-//! Paths as reports show them.
+//! The repository: its sources, and paths as reports show them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::files::Files;
+use super::sources::Sources;
 use crate::model::error::{Error, Result};
 use crate::model::span::Location;
+
+const MAX_EXCERPT_LINES: usize = 12;
+const MAX_EXCERPT_WIDTH: usize = 200;
 
 pub(crate) struct Workspace {
     /// The repository around the current folder, or else that folder.
     pub root: PathBuf,
     pub current: PathBuf,
+    pub sources: Arc<Sources>,
 }
 
 impl Workspace {
@@ -17,7 +24,7 @@ impl Workspace {
             .canonicalize()
             .map_err(|error| Error::io("read", Path::new("the current folder"), &error))?;
         let root = current.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&current).into();
-        Ok(Self { root, current })
+        Ok(Self { root, current, sources: Arc::default() })
     }
 
     /// Relative to the repository if it lies inside.
@@ -27,24 +34,26 @@ impl Workspace {
 
     /// The line at `location`, and the more deeply indented ones that follow it.
     pub fn excerpt(&self, location: &Location) -> Vec<String> {
-        const MAX_LINES: usize = 12;
-        const MAX_CHARS: usize = 200;
-        let bytes = std::fs::read(self.root.join(&location.file)).unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
+        let text = self.sources.code(&self.root.join(&location.file)).unwrap_or_default();
         let indent = |line: &str| line.len() - line.trim_start().len();
         let mut lines = text.trim_start_matches('\u{feff}').lines().skip(location.line.saturating_sub(1) as usize);
         let Some(first) = lines.next() else { return Vec::new() };
         let belongs = |line: &&str| {
             line.trim().is_empty() || indent(line) > indent(first) || line.trim_start().starts_with([')', ']', '}'])
         };
-        let mut excerpt: Vec<String> = [first]
-            .into_iter()
-            .chain(lines.take_while(belongs))
-            .take(MAX_LINES)
-            .map(|it| it.chars().take(MAX_CHARS).collect())
-            .collect();
-        while excerpt.pop_if(|line| line.trim().is_empty()).is_some() {}
+        let block = [first].into_iter().chain(lines.take_while(belongs)).take(MAX_EXCERPT_LINES);
+        let mut excerpt: Vec<String> = block.map(|line| line.chars().take(MAX_EXCERPT_WIDTH).collect()).collect();
+        while excerpt.last().is_some_and(|line| line.trim().is_empty()) {
+            excerpt.pop();
+        }
         excerpt
+    }
+
+    /// The line at `location`, up to where a comment may start.
+    pub fn code_at(&self, location: &Location) -> String {
+        let line = self.excerpt(location).into_iter().next().unwrap_or_default();
+        let marker = if Files::is_python(location.file.as_ref()) { "#" } else { "//" };
+        line.split(marker).next().unwrap_or_default().into()
     }
 
     /// Where an environment is installed says nothing to a reader, so a library's path starts at its package.

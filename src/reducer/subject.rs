@@ -1,5 +1,6 @@
 //! All that the checker needs from a reducer in any language: a fast look and a close one.
 
+use crate::model::language::Language;
 use crate::model::outcome::{Failure, FailureKind, Outcome};
 use crate::model::scenario::Scenario;
 use crate::model::shape::Shape;
@@ -13,7 +14,7 @@ pub(crate) trait Subject: Sync {
 
     /// Runs many cases over one pool of values and says which look wrong. It may raise false
     /// suspicions, because nothing is reported until [`Self::probe`] has confirmed it.
-    fn screen(&self, round: &Round, tasks: &[Task<'_>]) -> Screening;
+    fn screen(&self, round: &Round, assignments: &[Assignment<'_>]) -> Screening;
 
     /// Evaluates expressions on fresh copies of one scenario. `None` means that its values
     /// could not be built, for instance because a validator turned them down.
@@ -31,12 +32,9 @@ pub(crate) struct Profile {
     pub domain: Domain,
     pub batch: bool,
     pub invariants: Vec<String>,
-    /// A compiler has checked the types, so no input is a guess.
-    pub compiled: bool,
+    pub language: Language,
     pub none_fits_state: bool,
     pub none_fits_update: bool,
-    /// The language is JavaScript, which has a second kind of nothing.
-    pub has_undefined: bool,
     /// Whether [`Expr::Reload`] can be evaluated.
     pub has_serialiser: bool,
     /// Whether unreached lines are worth more rounds. A library's are not the user's concern.
@@ -44,6 +42,16 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
+    /// Whether a compiler has checked the types, so that no input is a guess.
+    pub fn is_compiled(&self) -> bool {
+        self.language == Language::Rust
+    }
+
+    /// Whether the language has a second kind of nothing.
+    pub fn has_undefined(&self) -> bool {
+        self.language == Language::JavaScript
+    }
+
     /// Whether the declared types promise that `scenario` is valid input, so `failure` cannot be blamed on a guess.
     pub fn vouches_for(&self, scenario: &Scenario, failure: &Failure) -> bool {
         let Domain { start, states, updates, samples, .. } = &self.domain;
@@ -61,26 +69,24 @@ impl Profile {
         let has_empty_map = scenario.writes().any(|write| write.any(&|part| *part == Value::Map(Vec::new())));
         let fails_on_any_map = failure.kind == FailureKind::Fatal || failure.message.contains("'dict'");
         let may_lack_a_key = has_open_map && has_empty_map && !fails_on_any_map;
-        self.compiled || (start_is_sure && scenario.writes().all(is_sure) && !may_lack_a_key)
+        self.is_compiled() || (start_is_sure && scenario.writes().all(is_sure) && !may_lack_a_key)
     }
 }
 
 /// One equation over some cases of a round.
-pub(crate) struct Task<'a> {
+pub(crate) struct Assignment<'a> {
     pub equation: &'a Equation,
     pub cases: Vec<Case>,
     /// Look for mutation, effects and new kinds of exception after each case.
     pub watch: bool,
     /// Note which lines run.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub trace: bool,
     /// Hand back the left side's value for this many cases.
     pub collect: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "cli"), expect(dead_code))]
-pub(crate) enum Status {
+pub(crate) enum CaseStatus {
     Agree,
     /// A watched call that returned the state as it was.
     Idle,
@@ -103,13 +109,13 @@ pub(crate) enum Status {
 pub(crate) struct Screening {
     /// What each of the round's recipes led to. A wide round's are left out, since they are large.
     pub states: Vec<Value>,
-    pub tasks: Vec<Screened>,
+    pub assignments: Vec<Screened>,
 }
 
-/// The result of one [`Task`]. A slow reducer may leave the last cases without a status.
+/// The result of one [`Assignment`]. A slow reducer may leave the last cases without a status.
 #[derive(Debug, Default)]
 pub(crate) struct Screened {
-    pub statuses: Vec<Status>,
+    pub statuses: Vec<CaseStatus>,
     /// The first case that raised each kind of exception, and a name for that kind.
     pub raised: Vec<(usize, String)>,
     /// Cases that ran a line for the first time.
@@ -124,11 +130,11 @@ pub(crate) struct Probe<'a> {
     pub exprs: &'a [Expr],
     pub mode: Mode,
     /// Give up on a hang early. Only for shrinking one that is already known.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub hurried: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Mode {
     Plain,
     /// Observe the first expression's operands and effects.
@@ -150,7 +156,6 @@ pub(crate) struct Probed {
 
 impl Probed {
     /// Every expression ended in `failure`.
-    #[cfg(feature = "cli")]
     pub fn failed(probe: &Probe<'_>, failure: &Failure) -> Self {
         let outcomes = vec![Outcome::Failed(failure.clone()); probe.exprs.len().max(1)];
         Self { state: probe.scenario.start.clone(), outcomes, ..Self::default() }
@@ -161,7 +166,7 @@ impl Probed {
 #[derive(Clone, Debug)]
 pub(crate) struct Effect {
     pub description: String,
-    /// It changed a variable, as opposed to touching a file, a socket or a process.
-    pub is_variable: bool,
+    /// Set if it changed a variable, as opposed to touching a file, a socket or a process.
+    pub variable: Option<String>,
     pub location: Option<Location>,
 }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::style::{BOLD, DIM, GREEN, PLAIN, Pen, RED, YELLOW, counted, thousands};
-use crate::model::fuzz_report::{FuzzSummary, GraphReport};
+use super::style::{BOLD, DIM, GREEN, PLAIN, Pen, RED, YELLOW};
+use crate::model::fuzz_report::{FuzzSummary, GraphReport, StepView};
+use crate::model::phrases::{counted, listed, thousands};
 use crate::model::value::Value;
 
 /// A longer run is cut short, since its end is in the JSON.
@@ -32,12 +33,14 @@ pub(super) fn write(pen: &mut Pen<'_, '_>, fuzz: &FuzzSummary) -> fmt::Result {
 fn write_graph(pen: &mut Pen<'_, '_>, graph: &GraphReport) -> fmt::Result {
     pen.line(0, &[(BOLD, &graph.name)])?;
     if let Some(run) = graph.runs.first() {
-        let row = |(index, step): (usize, &crate::model::report::StepView)| {
+        let row = |(index, step): (usize, &StepView)| {
             let state = step.state.as_ref().map_or("no checkpoint".into(), Value::brief);
-            (format!("step {index}: {}", super::words::listed(&step.tasks)), state)
+            (format!("step {index}: {}", listed(&step.tasks)), state)
         };
         pen.table(2, &run.steps.iter().enumerate().take(MAX_STEPS_SHOWN).map(row).collect::<Vec<_>>())?;
-        run.error.iter().try_for_each(|error| pen.paragraph(2, PLAIN, error))?;
+        if let Some(error) = &run.error {
+            pen.paragraph(2, PLAIN, error)?;
+        }
     }
     graph.task_order.iter().try_for_each(|it| pen.paragraph(2, DIM, &it.sentence()))?;
     graph.undecided.iter().try_for_each(|why| pen.paragraph(2, YELLOW, &format!("Inconclusive: {why}")))?;

@@ -3,16 +3,18 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use strum::VariantArray;
 
+use super::markup::{marked, prose};
+use super::style::{printable, printable_lines};
 use super::timeline;
+use super::words::Rows;
 use crate::model::finding::{Evidence, Finding};
-use crate::model::reducer_report::{LawResult, ReducerReport, Witness};
+use crate::model::law::Law;
+use crate::model::reducer_report::{LawResult, ReducerReport};
 use crate::model::report::Report;
-use crate::reducer::law::Law;
-use crate::render::style::printable;
-use crate::render::words::Rows;
+use crate::model::witness::{SideKind, Witness};
 
 pub(super) fn render(report: &Report) -> String {
-    let (problems, remarks) = (report.problems(), report.remarks());
+    let (problems, remarks) = (report.notices(), report.remarks());
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -30,7 +32,7 @@ pub(super) fn render(report: &Report) -> String {
                 @if !problems.is_empty() { h2 { "Findings" } }
                 @for finding in &report.findings { (finding_card(finding)) }
                 @for problem in problems.iter().filter(|it| !it.is_finding) {
-                    article class=(problem.level()) { h3 { (printable(&problem.title)) } pre { (lines(&problem.text)) } }
+                    article class=(problem.level()) { h3 { (printable(&problem.title)) } pre { (printable_lines(&problem.text)) } }
                 }
                 @if !report.reducers.is_empty() { (matrix(&report.reducers)) }
                 @if let Some(fuzz) = &report.fuzz {
@@ -48,44 +50,27 @@ pub(super) fn render(report: &Report) -> String {
     page.into_string()
 }
 
-fn lines(text: &str) -> String {
-    text.lines().map(printable).collect::<Vec<_>>().join("\n")
-}
-
-/// Text in which backticks mark code.
-pub(super) fn prose(text: &str) -> Markup {
-    html! { @for (index, part) in printable(text).split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
-}
-
 fn rows(rows: &Rows) -> Markup {
     html! { dl { @for (label, text) in rows { dt { (printable(label)) } dd { (printable(text)) } } } }
 }
 
-/// `text`, with the stretch in which it differs from `other` marked.
-pub(super) fn marked(text: &str, other: &str) -> Markup {
-    let shared = |a: &mut dyn Iterator<Item = char>, b: &mut dyn Iterator<Item = char>| {
-        a.zip(b).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum::<usize>()
-    };
-    let start = shared(&mut text.chars(), &mut other.chars());
-    let end = text.len() - shared(&mut text[start..].chars().rev(), &mut other[start..].chars().rev());
-    html! { (printable(&text[..start])) @if start < end { mark { (printable(&text[start..end])) } } (printable(&text[end..])) }
-}
-
 fn witness(witness: &Witness) -> Markup {
-    let all = witness.rows();
-    let (inputs, sides) = all.split_at(all.len() - witness.sides.len());
-    // A mutation is a difference from the input, and anything else one between the sides.
-    let counterpart = |position: usize| match sides[position].0.strip_suffix(" afterwards") {
-        Some(name) => inputs.iter().find(|(label, _)| label.ends_with(&format!(" {name}"))),
-        None => sides.get(position ^ 1).filter(|(label, _)| {
-            !label.ends_with(" afterwards") && ![label, &sides[position].0].contains(&&"missing".into())
-        }),
+    let texts: Vec<String> = witness.sides.iter().map(|side| side.outcome.phrase(witness.language())).collect();
+    let operands = witness.operands();
+    let is_result = |position: usize| {
+        witness.sides.get(position).is_some_and(|side| matches!(side.kind, SideKind::Evaluation | SideKind::Elsewhere))
+    };
+    // A mutation is a difference from the input, and anything else one between the two results.
+    let counterpart = |position: usize| match witness.sides[position].kind {
+        SideKind::Afterwards(operand) => operands.get(operand),
+        _ if is_result(0) && is_result(1) => texts.get(position ^ 1),
+        _ => None,
     };
     html! { dl.values {
-        @for (label, text) in inputs { dt { (label) } dd { (printable(text)) } }
-        @for (position, (label, text)) in sides.iter().enumerate() {
-            dt { (label) }
-            dd { (marked(text, counterpart(position).map_or(text, |(_, other)| other))) }
+        @for (label, text) in witness.input_rows() { dt { (label) } dd { (printable(&text)) } }
+        @for (position, (side, text)) in witness.sides.iter().zip(&texts).enumerate() {
+            dt { (side.label) }
+            dd { (marked(text, counterpart(position).unwrap_or(text))) }
         }
     } }
 }
@@ -108,9 +93,9 @@ fn finding_card(finding: &Finding) -> Markup {
             Evidence::Facts { facts } => div.values { (rows(facts)) },
         }
         p { strong { "In a graph. " } (prose(finding.consequence())) }
-        p { strong { "Fix. " } (prose(finding.rule.page().fix)) }
+        p { strong { "Fix. " } (prose(finding.advice())) }
         @if let Some(program) = &finding.reproduction {
-            details { summary { "See it without reducer-lab" } pre tabindex="0" { (lines(program)) } }
+            details { summary { "See it without reducer-lab" } pre tabindex="0" { (printable_lines(program)) } }
         }
     } }
 }

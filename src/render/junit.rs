@@ -3,22 +3,34 @@
 use std::collections::HashMap;
 use std::io;
 
+use crate::model::finding::Allowed;
+use crate::model::reducer_report::{ReducerReport, Verdict};
+use crate::model::report::Report;
+use crate::model::span::Location;
+use crate::model::status::Status;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use crate::model::reducer_report::Verdict;
-use crate::model::report::Report;
-use crate::model::span::Location;
-use crate::render::style::printable;
-use crate::render::words::table;
+use super::style::{printable, printable_lines};
+use super::words::table;
+
+/// The element that holds the text of a case that passed.
+const PASS: &str = "system-out";
 
 struct Case<'a> {
     class: String,
     name: String,
     location: Option<&'a Location>,
-    /// `failure`, `error`, `skipped`, or `system-out` for a pass.
+    /// `failure`, `error`, `skipped` or [`PASS`].
     element: &'static str,
     text: String,
+}
+
+impl<'a> Case<'a> {
+    /// Only what the fuzzer reports has no location.
+    fn at(location: Option<&'a Location>, name: String, element: &'static str, text: String) -> Self {
+        Self { class: location.map_or("fuzz".into(), |it| it.file.clone()), name, location, element, text }
+    }
 }
 
 pub(super) fn render(report: &Report) -> String {
@@ -28,62 +40,23 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn cases(report: &Report) -> Vec<Case<'_>> {
-    let mut cases = Vec::new();
-    for reducer in &report.reducers {
-        for (law, result) in &reducer.laws {
-            // An undecided reducer is one error below, not five.
-            let element = if matches!(result.verdict, Verdict::NotApplicable | Verdict::Inconclusive) {
-                "skipped"
-            } else {
-                "system-out"
-            };
-            let witness = result.witness.as_ref().map(|it| table(&it.rows())).unwrap_or_default();
-            let text = format!("{}: {}\n{witness}", result.verdict, result.detail());
-            cases.push(Case {
-                class: reducer.target.clone(),
-                name: format!("{} {law}", reducer.name),
-                location: Some(&reducer.location),
-                element,
-                text,
-            });
-        }
-    }
+    let mut cases: Vec<Case<'_>> = report.reducers.iter().flat_map(law_cases).collect();
     for location in &report.graphs {
-        cases.push(Case {
-            class: location.file.clone(),
-            name: "graph".into(),
-            location: Some(location),
-            element: "system-out",
-            text: "read from source".into(),
-        });
+        cases.push(Case::at(Some(location), "graph".into(), PASS, "read from source".into()));
     }
     if let Some(fuzz) = &report.fuzz {
-        cases.push(Case {
-            class: "fuzz".into(),
-            name: "schedules".into(),
-            location: None,
-            element: "system-out",
-            text: table(&fuzz.rows()),
-        });
+        cases.push(Case::at(None, "schedules".into(), PASS, table(&fuzz.rows())));
     }
-    for problem in report.problems() {
-        let element = match (problem.is_error, problem.is_undecided) {
-            (true, _) => "failure",
-            (_, true) => "error",
-            _ => "skipped",
+    for notice in report.notices() {
+        let element = match notice.status {
+            Status::Failed => "failure",
+            Status::Inconclusive => "error",
+            Status::Clean => "skipped",
         };
-        let class = problem.location.map_or("fuzz".into(), |it| it.file.clone());
-        cases.push(Case { class, name: problem.title, location: problem.location, element, text: problem.text });
+        cases.push(Case::at(notice.location, notice.title, element, notice.text));
     }
-    for allowed in &report.allowed {
-        let (finding, text) = (&allowed.finding, format!("allowed: {}", allowed.reason));
-        cases.push(Case {
-            class: finding.location.file.clone(),
-            name: finding.title(),
-            location: Some(&finding.location),
-            element: "skipped",
-            text,
-        });
+    for Allowed { finding, reason } in &report.allowed {
+        cases.push(Case::at(Some(&finding.location), finding.title(), "skipped", format!("allowed: {reason}")));
     }
     // GitLab keeps only the first of several cases with one name.
     let mut seen = HashMap::new();
@@ -94,6 +67,21 @@ fn cases(report: &Report) -> Vec<Case<'_>> {
         }
     }
     cases
+}
+
+fn law_cases(reducer: &ReducerReport) -> impl Iterator<Item = Case<'_>> {
+    reducer.laws.iter().map(|(law, result)| {
+        // An undecided reducer is one error elsewhere, not five.
+        let has_verdict = matches!(result.verdict, Verdict::Holds | Verdict::Violated);
+        let witness = result.witness.as_ref().map(|it| table(&it.rows())).unwrap_or_default();
+        Case {
+            class: reducer.target.clone(),
+            name: format!("{} {law}", reducer.name),
+            location: Some(&reducer.location),
+            element: if has_verdict { PASS } else { "skipped" },
+            text: format!("{}: {}\n{witness}", result.verdict, result.detail()),
+        }
+    })
 }
 
 fn write(writer: &mut Writer<Vec<u8>>, cases: &[Case<'_>]) -> io::Result<()> {
@@ -117,19 +105,15 @@ fn write(writer: &mut Writer<Vec<u8>>, cases: &[Case<'_>]) -> io::Result<()> {
 
 fn write_case(writer: &mut Writer<Vec<u8>>, case: &Case<'_>) -> io::Result<()> {
     let mut attributes = vec![("classname", printable(&case.class)), ("name", printable(&case.name))];
-    attributes.extend(
-        case.location.iter().flat_map(|it| [("file", printable(&it.file)), ("line", it.line.to_string().into())]),
-    );
-    let lines: Vec<_> = case.text.lines().map(printable).collect();
-    let message = lines.first().filter(|_| case.element != "system-out").map(|first| ("message", &**first));
+    if let Some(Location { file, line }) = case.location {
+        attributes.extend([("file", printable(file)), ("line", line.to_string().into())]);
+    }
+    let text = printable_lines(&case.text);
+    let message = if case.element == PASS { None } else { text.lines().next().map(|first| ("message", first)) };
     let element =
         writer.create_element("testcase").with_attributes(attributes.iter().map(|(name, value)| (*name, &**value)));
     let body = |writer: &mut Writer<_>| {
-        writer
-            .create_element(case.element)
-            .with_attributes(message)
-            .write_text_content(BytesText::new(&lines.join("\n")))
-            .map(drop)
+        writer.create_element(case.element).with_attributes(message).write_text_content(BytesText::new(&text)).map(drop)
     };
     element.write_inner_content(body).map(drop)
 }

@@ -2,10 +2,10 @@
 
 use strum::VariantArray;
 
+use super::style::{printable, printable_lines};
+use super::words::table;
+use crate::model::law::Law;
 use crate::model::report::Report;
-use crate::reducer::law::Law;
-use crate::render::style::printable;
-use crate::render::words::table;
 
 pub(super) const MARK: &str = "<!-- reducer-lab -->";
 /// GitHub drops a step's whole summary past 1 MiB, and `check` and `fuzz` may share a step.
@@ -13,7 +13,7 @@ const MAX_BYTES: usize = 480 << 10;
 
 pub(super) fn render(report: &Report) -> String {
     let mut blocks = vec![format!("{MARK}\n## reducer-lab: {}\n\n{}\n", report.status(), text(&report.summary()))];
-    for problem in report.problems() {
+    for problem in report.notices() {
         let place = problem.location.map(|it| format!("{}\n\n", text(&it.to_string()))).unwrap_or_default();
         blocks.push(format!("\n### {}: {}\n\n{place}{}", problem.level(), text(&problem.title), code(&problem.text)));
     }
@@ -33,7 +33,9 @@ pub(super) fn render(report: &Report) -> String {
         blocks.push(format!("| {} | {} | {} |\n", text(&reducer.name), text(&reducer.provenance()), cells.join(" | ")));
     }
     let remarks = report.remarks();
-    blocks.extend((!remarks.is_empty()).then(|| "\n### Notes\n\n".into()));
+    if !remarks.is_empty() {
+        blocks.push("\n### Notes\n\n".into());
+    }
     blocks.extend(remarks.iter().map(|remark| format!("- {}\n", text(remark))));
 
     let mut out = String::new();
@@ -55,6 +57,6 @@ fn text(text: &str) -> String {
 /// The fence is longer than any run of backticks inside it.
 fn code(text: &str) -> String {
     let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
-    let (fence, lines) = ("`".repeat(longest.max(2) + 1), text.lines().map(printable).collect::<Vec<_>>());
-    format!("{fence}text\n{}\n{fence}\n", lines.join("\n"))
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}text\n{}\n{fence}\n", printable_lines(text))
 }

@@ -9,15 +9,17 @@ use super::json::to_json;
 use crate::model::finding::Finding;
 use crate::model::report::Report;
 use crate::model::rule::Rule;
+use crate::model::status::{Problem, Status};
 
 const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+/// GitHub refuses a run that has more.
 const MAX_RESULTS: usize = 25_000;
 
 pub(super) fn render(report: &Report) -> String {
     let rules: BTreeSet<Rule> = report.findings.iter().map(|finding| finding.rule).collect();
-    let others = report.problems().into_iter().filter(|problem| !problem.is_finding);
+    let others = report.notices().into_iter().filter(|problem| !problem.is_finding);
     let notifications: Vec<Value> =
-        others.map(|it| json!({"level": level(it.is_error), "message": {"text": plain(&it.text)}})).collect();
+        others.map(|it| json!({"level": level(it.is_error()), "message": {"text": plain(&it.text)}})).collect();
     let category = if report.fuzz.is_some() { "fuzz" } else { "check" };
     to_json(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -57,13 +59,13 @@ fn result(report: &Report, finding: &Finding) -> Value {
     let width = finding.source.first().map_or(0, |text| text.encode_utf16().count());
     json!({
         "ruleId": finding.rule,
-        "level": level(report.fails(finding)),
+        "level": level(report.status_of(&Problem::Finding(finding)) == Status::Failed),
         "message": {"text": plain(&finding.text())},
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": format!("{scheme}{}", utf8_percent_encode(file, PATH))},
             "region": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": width + 1},
         }}],
         // GitHub computes `primaryLocationLineHash` itself, and warns if it finds another.
-        "partialFingerprints": {"reducerLab/v1": format!("{} {file}", finding.title())},
+        "partialFingerprints": {"reducerLab/v2": finding.id},
     })
 }

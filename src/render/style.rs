@@ -29,17 +29,9 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(escaped).collect::<String>().replace("##[", r"##\[").into()
 }
 
-pub(crate) fn thousands(count: usize) -> String {
-    let mut digits = count.to_string();
-    for position in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(position, ',');
-    }
-    digits
-}
-
-/// `count`, and `noun` in the right number.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+/// As [`printable`], but line breaks are kept.
+pub(crate) fn printable_lines(text: &str) -> String {
+    text.lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
 /// Writes lines. All text passes through [`printable`] on its way out.

@@ -6,13 +6,14 @@ use anstyle::Style;
 
 use super::style::{BOLD, DIM, GREEN, PLAIN, Pen, RED, YELLOW};
 use crate::model::finding::Finding;
+use crate::model::law::Law;
 use crate::model::reducer_report::{FieldUse, Origin, ReducerReport, Verdict};
 use crate::model::report::Report;
 use crate::model::rule::Severity;
-use crate::reducer::law::Law;
 
 /// With more reducers than this, their witnesses would bury the findings.
 const MAX_DETAILED: usize = 3;
+/// The others are only counted.
 const MAX_REMARKS: usize = 12;
 
 /// The text report. `{:#}` adds colour.
@@ -36,7 +37,9 @@ impl Display for Report {
             )?;
             pen.blank()?;
         }
-        self.fuzz.iter().try_for_each(|fuzz| super::fuzz_text::write(pen, fuzz))?;
+        if let Some(fuzz) = &self.fuzz {
+            super::fuzz_text::write(pen, fuzz)?;
+        }
         self.findings.iter().try_for_each(|finding| write_finding(pen, finding))?;
         let remarks = self.remarks();
         remarks.iter().take(MAX_REMARKS).try_for_each(|remark| pen.paragraph(0, DIM, remark))?;
@@ -136,9 +139,8 @@ fn write_finding(pen: &mut Pen<'_, '_>, finding: &Finding) -> fmt::Result {
         pen.line(2, &[(DIM, &format!("{number:>4} | ")), (PLAIN, &text.replace('\t', "    "))])?;
     }
     pen.table(4, &finding.witness.rows())?;
-    let page = finding.rule.page();
     pen.paragraph(2, PLAIN, &format!("In a graph: {}", finding.consequence()))?;
-    pen.paragraph(2, PLAIN, &format!("Fix: {}", page.fix))?;
+    pen.paragraph(2, PLAIN, &format!("Fix: {}", finding.advice()))?;
     if let Some(program) = &finding.reproduction {
         pen.line(2, &[(PLAIN, &"To see it without reducer-lab:")])?;
         program.lines().try_for_each(|line| pen.line(6, &[(DIM, &line)]))?;

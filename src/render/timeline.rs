@@ -2,13 +2,16 @@
 
 use maud::{Markup, html};
 
-use super::html::{marked, prose};
+use super::markup::{marked, prose};
+use super::style::printable;
 use crate::model::fuzz_report::{GraphReport, RunView, StepView};
 use crate::model::value::Value;
-use crate::render::style::printable;
 
+/// A larger graph is cut short, since all of it is in the JSON.
 const MAX_STEPS: usize = 30;
 const MAX_TASKS: usize = 12;
+/// Even the first bar has room for its number.
+const MIN_BAR_PERCENT: usize = 20;
 
 pub(super) fn graph(graph: &GraphReport) -> Markup {
     html! { article {
@@ -58,7 +61,7 @@ fn bars(step: &StepView) -> Markup {
             @let place = 1 + step.finished.iter().position(|&it| it == position).unwrap_or(position);
             div.task {
                 span { (printable(task)) }
-                span.track { span.bar style={ "width:" (20 + 80 * place / step.tasks.len()) "%" } title="Place in the finish order" { (place) } }
+                span.track { span.bar style={ "width:" (MIN_BAR_PERCENT + (100 - MIN_BAR_PERCENT) * place / step.tasks.len()) "%" } title="Place in the finish order" { (place) } }
             }
         }
         (more(step))

@@ -20,7 +20,7 @@ pub(crate) struct Channel {
 }
 
 #[derive(Clone)]
-pub(crate) struct Write {
+pub(crate) struct PendingWrite {
     pub channel: usize,
     pub value: Datum,
     /// It is wrapped in `Overwrite`.
@@ -45,7 +45,7 @@ impl Channel {
     }
 }
 
-impl Write {
+impl PendingWrite {
     /// What a channel holds when it takes this write without a reducer. LangGraph does not unwrap it.
     fn stored(&self) -> Datum {
         if self.overwrites { Datum::new(Value::Constant("Overwrite".into())) } else { self.value.clone() }
@@ -56,7 +56,7 @@ impl Write {
 pub(crate) fn commit<'w>(
     channels: &[Channel],
     values: &mut Values,
-    writes: impl Iterator<Item = &'w Write> + Clone,
+    writes: impl Iterator<Item = &'w PendingWrite> + Clone,
 ) -> Result<(), BarrierError> {
     let mut done: SmallVec<[usize; 8]> = SmallVec::new();
     for channel in writes.clone().map(|write| write.channel) {
@@ -75,22 +75,24 @@ pub(crate) fn commit<'w>(
 pub(crate) fn commit_channel<'w>(
     channel: &Channel,
     current: Option<&Datum>,
-    mut writes: impl Iterator<Item = &'w Write>,
+    mut writes: impl Iterator<Item = &'w PendingWrite>,
 ) -> Result<Option<Datum>, BarrierError> {
     let Some(reducer) = &channel.reducer else {
         return match (writes.next(), writes.next()) {
             (_, Some(_)) => Err(BarrierError::Conflict(channel.name.clone())),
-            (only, None) => Ok(only.map(Write::stored).or(current.cloned())),
+            (only, None) => Ok(only.map(PendingWrite::stored).or(current.cloned())),
         };
     };
-    let Some(state) = current.cloned().or_else(|| writes.next().map(Write::stored)) else { return Ok(None) };
+    let Some(state) = current.cloned().or_else(|| writes.next().map(PendingWrite::stored)) else { return Ok(None) };
     let mut earlier: SmallVec<[&Datum; 16]> = SmallVec::new();
-    let overwrite = writes.find(|write| {
-        if !write.overwrites {
-            earlier.push(&write.value);
+    let mut overwrite = None;
+    for write in writes.by_ref() {
+        if write.overwrites {
+            overwrite = Some(write);
+            break;
         }
-        write.overwrites
-    });
+        earlier.push(&write.value);
+    }
     // Writes before an Overwrite are reduced for nothing and may still raise, except in a batch channel.
     let is_skipped = earlier.is_empty() || (reducer.is_batch() && overwrite.is_some());
     let folded = if is_skipped { Ok(state) } else { reducer.fold(&state, &earlier) };

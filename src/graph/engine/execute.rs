@@ -2,26 +2,41 @@
 
 use std::time::Duration;
 
-use super::barrier::{Values, Write, commit, commit_channel};
+use super::barrier::{PendingWrite, Values, commit, commit_channel};
 use super::graph::{Action, Code, Graph};
-use super::run::Run;
 use super::semantics::Semantics;
 use super::snapshot::Snapshot;
 use super::task::Task;
-use super::trace::{Extras, Stop, TaskRecord, Trace};
+use super::trace::{Extras, Halt, TaskRecord, Trace};
 use crate::graph::topology::ENTRY;
+use crate::model::schedule::Schedule;
 use crate::reducer::native::catch;
 
 /// How much later each thread of a threaded step starts than the one before it.
 const JITTER: Duration = Duration::from_micros(40);
 /// Beyond this a step runs on one thread.
 const MAX_THREADS: usize = 16;
+/// An echo in a loop doubles a list on every turn, so a run is cut short here.
 const MAX_SUBGRAPH_INPUT_PARTS: usize = 20_000;
 
-impl Run<'_> {
+/// One run of a graph or of a subgraph.
+#[derive(Clone, Copy)]
+pub(super) struct Execution<'a> {
+    pub graph: &'a Graph,
+    pub input: &'a [PendingWrite],
+    pub schedule: &'a Schedule,
+    pub semantics: Semantics,
+    pub recursion_limit: usize,
+    pub is_nested: bool,
+}
+
+impl Execution<'_> {
     pub fn execute_all(&self, tasks: &mut [TaskRecord], order: &[usize], snapshot: &Snapshot<'_>) {
         if !self.schedule.threaded || !(2..=MAX_THREADS).contains(&tasks.len()) {
-            return order.iter().for_each(|&position| self.execute(&mut tasks[position], snapshot, false));
+            for &position in order {
+                self.execute(&mut tasks[position], snapshot, false);
+            }
+            return;
         }
         std::thread::scope(|scope| {
             for (position, task) in tasks.iter_mut().enumerate() {
@@ -53,20 +68,28 @@ impl Run<'_> {
             }
         }
         for router in &node.routers {
-            if record.failure().is_none() {
-                match self.preview(record, snapshot).map(|view| self.over_raw_input(view, record.node)) {
-                    Ok(view) => self.call(
-                        router,
-                        Task { topology: &self.graph.topology, view: &view, record, is_router: true, is_resumed: true },
-                    ),
-                    Err(stop) => record.extras().failure = Some(stop),
-                }
-            }
+            self.route(router, record, snapshot);
         }
         if let Some(mut live) = snapshot.live() {
             let writes = record.writes.iter().filter(|write| !self.graph.channels[write.channel].is_aliased());
             // A failure here is found again at the barrier.
             let _ = commit(&self.graph.channels, &mut live, writes);
+        }
+    }
+
+    fn route(&self, router: &Code, record: &mut TaskRecord, snapshot: &Snapshot<'_>) {
+        if record.failure().is_some() {
+            return;
+        }
+        match self.preview(record, snapshot) {
+            Ok(view) => {
+                let view = &self.over_raw_input(view, record.node);
+                self.call(
+                    router,
+                    Task { topology: &self.graph.topology, view, record, is_router: true, is_resumed: true },
+                );
+            }
+            Err(halt) => record.extras().failure = Some(halt),
         }
     }
 
@@ -77,13 +100,16 @@ impl Run<'_> {
     }
 
     /// What a router sees. Each router reduces its task's writes anew, and the barrier once more.
-    fn preview(&self, record: &TaskRecord, snapshot: &Snapshot<'_>) -> Result<Values, Stop> {
+    fn preview(&self, record: &TaskRecord, snapshot: &Snapshot<'_>) -> Result<Values, Halt> {
         let mut view = snapshot.seen(self.semantics == Semantics::RoutersSeeSiblings);
         for (index, channel) in self.graph.channels.iter().enumerate() {
             let own = record.writes.iter().filter(|write| write.channel == index);
             let was_set = view[index].is_some();
-            view[index] = commit_channel(channel, view[index].as_ref(), own).map_err(Stop::Barrier)?;
-            if let Some(mut live) = snapshot.live().filter(|_| was_set && channel.is_aliased()) {
+            view[index] = commit_channel(channel, view[index].as_ref(), own).map_err(Halt::Barrier)?;
+            if was_set
+                && channel.is_aliased()
+                && let Some(mut live) = snapshot.live()
+            {
                 live[index].clone_from(&view[index]);
             }
         }
@@ -92,27 +118,30 @@ impl Run<'_> {
 
     /// A router after `START` sees the caller's value for an unset channel, even one that the input schema drops.
     fn over_raw_input(&self, mut view: Values, node: usize) -> Values {
-        for write in self.input.iter().filter(|_| node == ENTRY) {
-            view[write.channel].get_or_insert_with(|| write.value.clone());
+        if node == ENTRY {
+            for write in self.input {
+                view[write.channel].get_or_insert_with(|| write.value.clone());
+            }
         }
         view
     }
 
     fn run_subgraph(&self, child: &Graph, view: &Values, record: &mut TaskRecord) {
-        let carry = |from: &Graph, values: &Values, to: &Graph| -> Vec<Write> {
+        let carry = |from: &Graph, values: &Values, to: &Graph| -> Vec<PendingWrite> {
             let set = from
                 .channels
                 .iter()
                 .zip(values)
                 .filter_map(|(channel, value)| to.find_channel(&channel.name).zip(value.clone()));
-            set.map(|(channel, value)| Write { channel, value, overwrites: false }).collect()
+            set.map(|(channel, value)| PendingWrite { channel, value, overwrites: false }).collect()
         };
         let input = carry(self.graph, view, child);
         if input.iter().any(|write| write.value.value().size() > MAX_SUBGRAPH_INPUT_PARTS) {
-            return record.extras().failure = Some(Stop::Overgrown);
+            record.extras().failure = Some(Halt::Overgrown);
+            return;
         }
         let mut trace = Trace::default();
-        Run { graph: child, input: &input, is_nested: true, ..*self }.fill(&mut trace);
+        Execution { graph: child, input: &input, is_nested: true, ..*self }.fill(&mut trace);
         record.extras().nested_width = trace.width();
         record.extras().has_rival_failures = trace.has_rival_failures();
         record.extras().pauses = trace.steps.iter().map(|step| step.pauses.len()).sum();

@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::barrier::{Channel, Write};
+use super::barrier::{Channel, PendingWrite, Values};
 use super::task::{Key, Task};
 use crate::graph::topology::{Join, Topology};
 use crate::model::span::Location;
+use crate::model::value::Value;
 use crate::reducer::native::{Data, Datum, Folder, Reducer};
 
 /// Where a graph's first edges and routers start.
@@ -51,7 +52,7 @@ pub struct Graph {
     pub(crate) location: Location,
     pub(crate) channels: Vec<Channel>,
     pub(crate) topology: Topology,
-    pub(crate) input: Vec<Write>,
+    pub(crate) input: Vec<PendingWrite>,
     pub(super) nodes: Vec<Node>,
     pub(crate) recursion_limit: usize,
 }
@@ -139,7 +140,7 @@ impl Graph {
 
     /// Adds a write to the graph's input.
     pub fn input<S, U: Data>(&mut self, key: Key<S, U>, update: U) -> &mut Self {
-        self.input.push(Write { channel: key.0, value: Datum::new(update), overwrites: false });
+        self.input.push(PendingWrite { channel: key.0, value: Datum::new(update), overwrites: false });
         self
     }
 
@@ -165,16 +166,15 @@ impl Graph {
     pub(crate) fn add_channel(&mut self, name: &str, reducer: Option<Arc<dyn Folder>>, unset: bool) -> usize {
         assert!(self.find_channel(name).is_none(), "the graph already has a channel named `{name}`");
         // A batch channel always starts from its empty value.
-        let start = reducer.as_ref().filter(|it| !unset || it.is_batch()).and_then(|it| it.start());
+        let start = reducer.as_ref().and_then(|it| if unset && !it.is_batch() { None } else { it.start() });
         self.channels.push(Channel { name: name.into(), reducer, start, is_input: true, is_output: true });
         self.channels.len() - 1
     }
 
-    /// A copy for one thread, since threads that count references to one start value slow each other down.
-    pub(crate) fn unshared(&self) -> Self {
-        let mut graph = self.clone();
-        graph.channels.iter_mut().for_each(|channel| channel.start = channel.start.as_ref().map(Datum::unshared));
-        graph
+    /// The channels that are set.
+    pub(crate) fn state(&self, values: &Values) -> Value {
+        let set = self.channels.iter().zip(values);
+        Value::record(set.filter_map(|(channel, value)| Some((channel.name.as_str(), value.as_ref()?.value()))))
     }
 
     pub(crate) fn find_channel(&self, name: &str) -> Option<usize> {

@@ -2,27 +2,20 @@
 
 use std::borrow::Cow;
 
-use super::barrier::{Values, Write, commit};
+use super::barrier::{Values, commit};
+use super::execute::Execution;
 use super::graph::{Action, Graph};
 use super::semantics::Semantics;
 use super::snapshot::Snapshot;
-use super::trace::{Step, Stop, TaskRecord, Trace};
-use crate::graph::schedule::{Schedule, permutation};
-use crate::graph::topology::ENTRY;
+use super::trace::{Halt, StepRecord, TaskRecord, Trace};
+use crate::graph::orders::permutation;
+use crate::graph::topology::{ENTRY, Frontier};
+use crate::model::schedule::Schedule;
+use crate::reducer::native::Datum;
 
 /// Beyond these a run is cut short.
 const MAX_TASKS: usize = 100_000;
 const MAX_PAUSES: usize = 24;
-
-#[derive(Clone, Copy)]
-pub(super) struct Run<'a> {
-    pub graph: &'a Graph,
-    pub input: &'a [Write],
-    pub schedule: &'a Schedule,
-    pub semantics: Semantics,
-    pub recursion_limit: usize,
-    pub is_nested: bool,
-}
 
 impl Graph {
     pub(crate) fn run(&self, schedule: &Schedule, semantics: Semantics) -> Trace {
@@ -34,74 +27,97 @@ impl Graph {
     /// Overwrites an earlier trace, since allocating a new one costs as much as a small run.
     pub(crate) fn run_over(&self, trace: &mut Trace, schedule: &Schedule, semantics: Semantics) {
         let Graph { input, recursion_limit, .. } = self;
-        Run { graph: self, input, schedule, semantics, recursion_limit: *recursion_limit, is_nested: false }
+        Execution { graph: self, input, schedule, semantics, recursion_limit: *recursion_limit, is_nested: false }
             .fill(trace);
     }
 }
 
-impl<'a> Run<'a> {
+/// What a run carries from one step to the next.
+struct Between {
+    values: Values,
+    frontier: Frontier,
+    sends: Vec<(usize, Datum)>,
+    /// How many steps have begun.
+    done: usize,
+    has_output: bool,
+}
+
+impl Between {
+    /// Triggers whatever follows a task that has finished.
+    #[inline]
+    fn follow(&mut self, graph: &Graph, task: &TaskRecord) {
+        self.has_output = self.has_output || task.writes.iter().any(|write| graph.channels[write.channel].is_output);
+        self.frontier.leave(&graph.topology, task.node);
+        if let Some(extras) = &task.extras {
+            extras.goto.iter().for_each(|&node| self.frontier.trigger(node));
+            self.sends.extend(extras.sends.iter().cloned());
+        }
+    }
+}
+
+impl<'a> Execution<'a> {
     pub fn fill(self, trace: &mut Trace) {
         let Graph { channels, topology, .. } = self.graph;
-        let mut values: Values = channels.iter().map(|channel| channel.start.clone()).collect();
-        let (mut frontier, mut sends) = (topology.frontier(), Vec::new());
-        let (mut done, mut last_step, mut has_output, mut pauses) = (0, self.recursion_limit, false, 0);
-        frontier.trigger(ENTRY);
-        let stop = loop {
-            // The limit is tested before looking for tasks, so a graph that has just finished still trips it.
-            if done > last_step || sends.len() > MAX_TASKS {
-                break Some(Stop::RecursionLimit(self.recursion_limit));
-            }
-            let mut nodes = frontier.advance(topology).peekable();
-            if nodes.peek().is_none() && sends.is_empty() {
-                break None;
-            }
-            if pauses > MAX_PAUSES {
-                break Some(Stop::EndlessPauses);
-            }
-            let sent = sends.drain(..).map(|(node, argument)| (node, Some(argument)));
-            let step = trace.begin_step(done, nodes.map(|node| (node, None)).chain(sent));
-            let stop = self.step(step, &self.finish_order(done, step.tasks.len()), &mut values).err();
-            if !step.pauses.is_empty() {
-                // Resuming shows the state, which counts as output even if nothing was written.
-                has_output = true;
-                pauses += step.pauses.len();
-                last_step = done + self.recursion_limit + 1;
-            }
-            done += 1;
-            if stop.is_some() {
-                break stop;
-            }
-            for task in &step.tasks {
-                has_output = has_output || task.writes.iter().any(|write| channels[write.channel].is_output);
-                frontier.leave(topology, task.node);
-                if let Some(extras) = &task.extras {
-                    extras.goto.iter().for_each(|&node| frontier.trigger(node));
-                    sends.extend(extras.sends.iter().cloned());
-                }
-            }
+        let mut state = Between {
+            values: channels.iter().map(|channel| channel.start.clone()).collect(),
+            frontier: topology.frontier(),
+            sends: Vec::new(),
+            done: 0,
+            has_output: false,
         };
-        values.iter_mut().zip(channels).filter(|(_, channel)| !channel.is_output).for_each(|(value, _)| *value = None);
+        state.frontier.trigger(ENTRY);
+        let end = self.run_steps(&mut state, trace);
+        let Between { mut values, done, has_output, .. } = state;
+        for (value, channel) in values.iter_mut().zip(channels) {
+            if !channel.is_output {
+                *value = None;
+            }
+        }
         trace.steps.truncate(done);
-        trace.end = stop.map_or(Ok(has_output.then_some(values)), Err);
+        trace.end = end.map(|()| has_output.then_some(values));
     }
 
-    fn finish_order(&self, step: usize, width: usize) -> Cow<'a, [usize]> {
-        match self.schedule.steps.get(step).filter(|_| !self.is_nested) {
-            Some(given) if given.len() == width && given.iter().all(|&task| task < width) => given.into(),
-            // The run has left the path that the schedule was made for.
-            Some(given) => {
-                let left_out = (0..width).filter(|task| !given.contains(task));
-                given.iter().copied().filter(|&task| task < width).chain(left_out).collect()
+    fn run_steps(&self, state: &mut Between, trace: &mut Trace) -> Result<(), Halt> {
+        let (mut last_step, mut pauses) = (self.recursion_limit, 0);
+        loop {
+            // The limit is tested before looking for tasks, so a graph that has just finished still trips it.
+            if state.done > last_step || state.sends.len() > MAX_TASKS {
+                return Err(Halt::RecursionLimit(self.recursion_limit));
             }
-            None => {
-                let mut order = Vec::new();
-                permutation(width, if self.is_nested { self.schedule.nested } else { 0 }, &mut order);
-                order.into()
+            let mut nodes = state.frontier.advance(&self.graph.topology).peekable();
+            if nodes.peek().is_none() && state.sends.is_empty() {
+                return Ok(());
+            }
+            if pauses > MAX_PAUSES {
+                return Err(Halt::EndlessPauses);
+            }
+            let sent = state.sends.drain(..).map(|(node, argument)| (node, Some(argument)));
+            let step = trace.begin_step(state.done, nodes.map(|node| (node, None)).chain(sent));
+            let order = self.finish_order(state.done, step.tasks.len());
+            state.done += 1;
+            self.step(step, &order, &mut state.values)?;
+            if !step.pauses.is_empty() {
+                // Resuming shows the state, which counts as output even if nothing was written.
+                state.has_output = true;
+                pauses += step.pauses.len();
+                last_step = state.done + self.recursion_limit;
+            }
+            for task in &step.tasks {
+                state.follow(self.graph, task);
             }
         }
     }
 
-    fn step(&self, step: &mut Step, order: &[usize], values: &mut Values) -> Result<(), Stop> {
+    fn finish_order(&self, step: usize, width: usize) -> Cow<'a, [usize]> {
+        if !self.is_nested {
+            return self.schedule.order_of(step, width);
+        }
+        let mut order = Vec::new();
+        permutation(width, self.schedule.nested, &mut order);
+        order.into()
+    }
+
+    fn step(&self, step: &mut StepRecord, order: &[usize], values: &mut Values) -> Result<(), Halt> {
         let snapshot = Snapshot::new(self.graph, values, self.semantics);
         self.execute_all(&mut step.tasks, order, &snapshot);
         let finished = self.resume(step, order, &snapshot);
@@ -115,14 +131,14 @@ impl<'a> Run<'a> {
             Semantics::CommitOnFinish => commit(channels, values, order.iter().flat_map(|&task| &tasks[task].writes)),
             _ => commit(channels, values, tasks.iter().flat_map(|task| &task.writes)),
         }
-        .map_err(Stop::Barrier)?;
+        .map_err(Halt::Barrier)?;
         step.checkpoint = Some(values.clone());
         Ok(())
     }
 
     /// Resumes paused tasks until all have finished, or one has failed.
-    fn resume(&self, step: &mut Step, order: &[usize], snapshot: &Snapshot<'_>) -> Result<(), Stop> {
-        let Step { tasks, pauses, .. } = step;
+    fn resume(&self, step: &mut StepRecord, order: &[usize], snapshot: &Snapshot<'_>) -> Result<(), Halt> {
+        let StepRecord { tasks, pauses, .. } = step;
         loop {
             // A subgraph that pauses and then fails has not failed until it is resumed.
             let has_finished = |task: &&TaskRecord| task.pauses() <= pauses.len();
@@ -140,7 +156,7 @@ impl<'a> Run<'a> {
             if let Err(error) = commit(&self.graph.channels, &mut shown, pending)
                 && !self.is_nested
             {
-                return Err(Stop::Barrier(error));
+                return Err(Halt::Barrier(error));
             }
             pauses.push(shown);
             for &position in order {

@@ -1,6 +1,6 @@
 //! The rules that a run follows.
 
-use crate::graph::schedule::CommitOrder;
+use crate::model::schedule::CommitOrder;
 
 /// LangGraph's rules, or one of the wrong ones that the fuzzer must be able to catch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::marker::PhantomData;
 
-use super::barrier::{Values, Write};
-use super::trace::{Stop, TaskRecord};
+use super::barrier::{PendingWrite, Values};
+use super::trace::{Halt, TaskRecord};
 use crate::graph::topology::Topology;
 use crate::reducer::native::{Data, Datum};
 
@@ -36,12 +36,12 @@ impl<'a> Task<'a> {
     /// Writes an update, which is reduced when the step ends. A router's writes are dropped.
     pub fn write<S, U: Data>(&mut self, key: Key<S, U>, update: U) {
         let value = Datum::reusing(self.record.spare.take(), update);
-        self.push(Write { channel: key.0, value, overwrites: false });
+        self.push(PendingWrite { channel: key.0, value, overwrites: false });
     }
 
     /// Writes LangGraph's `Overwrite`, which replaces the state.
     pub fn overwrite<S: Data, U>(&mut self, key: Key<S, U>, state: S) {
-        self.push(Write { channel: key.0, value: Datum::new(state), overwrites: true });
+        self.push(PendingWrite { channel: key.0, value: Datum::new(state), overwrites: true });
     }
 
     /// Triggers a node in the next step. As in LangGraph, an unknown name is ignored.
@@ -66,22 +66,24 @@ impl<'a> Task<'a> {
     /// Fails the step, as an exception would.
     pub fn fail(&mut self, message: &str) {
         let name = self.topology.vertices[self.record.node].name.clone();
-        self.record.extras().failure = Some(Stop::Node { name, message: message.into() });
+        self.record.extras().failure = Some(Halt::Node { name, message: message.into() });
     }
 
     pub(crate) fn read_channel(&mut self, channel: usize) -> Option<&'a Datum> {
         if self.is_router {
             self.record.extras().router_reads.push(channel);
+        } else {
+            self.record.reads.push(channel);
         }
         self.view[channel].as_ref()
     }
 
     pub(crate) fn sent(&self) -> Option<&Datum> {
-        self.record.argument.as_ref().filter(|_| !self.is_router)
+        if self.is_router { None } else { self.record.argument.as_ref() }
     }
 
     #[inline]
-    pub(crate) fn push(&mut self, write: Write) {
+    pub(crate) fn push(&mut self, write: PendingWrite) {
         if !self.is_router {
             self.record.writes.push(write);
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use super::*;
-use crate::graph::schedule::{CommitOrder, Schedule};
+use crate::model::schedule::{CommitOrder, Schedule};
 use crate::model::value::Value;
 use crate::reducer::native::Reducer;
 use crate::reducer::native::builtin;
@@ -323,7 +323,7 @@ fn the_first_difference_names_its_step_and_channel() {
     }
     let [forward, backward] = [[0, 1], [1, 0]].map(|order| graph.run(&finishing(&order), Semantics::CommitOnFinish));
     assert_eq!(forward.first_difference(&backward), Some((1, Some(1))));
-    assert_eq!(forward.first_difference(&trace(&graph.unshared())), None);
+    assert_eq!(forward.first_difference(&trace(&graph.clone())), None);
 
     let mut longer = graph.clone();
     after(&mut longer, "a", "c", |_| {});

@@ -2,18 +2,18 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::barrier::{BarrierError, Values, Write};
+use super::barrier::{BarrierError, PendingWrite, Values};
 use crate::reducer::native::Datum;
 
 pub(crate) struct Trace {
     /// The first writes the input.
-    pub steps: Vec<Step>,
+    pub steps: Vec<StepRecord>,
     /// What `invoke` returns: the output channels, unless none was ever written.
-    pub end: Result<Option<Values>, Stop>,
+    pub end: Result<Option<Values>, Halt>,
 }
 
 #[derive(Default)]
-pub(crate) struct Step {
+pub(crate) struct StepRecord {
     /// In task order.
     pub tasks: Vec<TaskRecord>,
     /// What `get_state` showed at each pause.
@@ -27,7 +27,9 @@ pub(crate) struct TaskRecord {
     pub node: usize,
     /// Set for a task that a `Send` made.
     pub argument: Option<Datum>,
-    pub writes: Vec<Write>,
+    /// The channels that the node read.
+    pub reads: Vec<usize>,
+    pub writes: Vec<PendingWrite>,
     /// What it wrote in the run that this one overwrites.
     pub spare: Option<Datum>,
     /// Left empty by most tasks, so that they stay cheap.
@@ -39,7 +41,7 @@ pub(crate) struct Extras {
     pub goto: Vec<usize>,
     pub sends: Vec<(usize, Datum)>,
     pub router_reads: Vec<usize>,
-    pub failure: Option<Stop>,
+    pub failure: Option<Halt>,
     /// How often the run paused for this task.
     pub pauses: usize,
     /// The most tasks in one step of its subgraph.
@@ -49,7 +51,7 @@ pub(crate) struct Extras {
 
 /// Why a run ended early.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Stop {
+pub(crate) enum Halt {
     Barrier(BarrierError),
     Node {
         name: String,
@@ -71,8 +73,16 @@ impl TaskRecord {
         self.extras.as_ref().map_or(0, |it| it.pauses)
     }
 
-    pub fn failure(&self) -> Option<&Stop> {
+    pub fn failure(&self) -> Option<&Halt> {
         self.extras.as_ref()?.failure.as_ref()
+    }
+}
+
+impl StepRecord {
+    /// Each task, with the index of the `Send` that made it.
+    pub fn numbered(&self) -> impl Iterator<Item = (&TaskRecord, Option<usize>)> {
+        let first_send = self.tasks.partition_point(|task| task.argument.is_none());
+        self.tasks.iter().enumerate().map(move |(position, task)| (task, position.checked_sub(first_send)))
     }
 }
 
@@ -84,12 +94,19 @@ impl Default for Trace {
 
 impl Trace {
     /// Makes step `index` one that is yet to run. `due` gives each task's node and argument.
-    pub(super) fn begin_step(&mut self, index: usize, due: impl Iterator<Item = (usize, Option<Datum>)>) -> &mut Step {
+    pub(super) fn begin_step(
+        &mut self,
+        index: usize,
+        due: impl Iterator<Item = (usize, Option<Datum>)>,
+    ) -> &mut StepRecord {
         let step = at_or_new(&mut self.steps, index);
         let mut width = 0;
         for (node, argument) in due {
             let task = at_or_new(&mut step.tasks, width);
-            (task.node, task.argument, task.extras) = (node, argument, None);
+            task.node = node;
+            task.argument = argument;
+            task.extras = None;
+            task.reads.clear();
             task.spare = task.writes.pop().map(|write| write.value);
             task.writes.clear();
             width += 1;
@@ -115,7 +132,7 @@ impl Trace {
 
     /// Whether the engine stopped a run that LangGraph would have gone on with.
     pub fn was_cut_short(&self) -> bool {
-        matches!(self.end, Err(Stop::EndlessPauses | Stop::Overgrown))
+        matches!(self.end, Err(Halt::EndlessPauses | Halt::Overgrown))
     }
 
     /// Whether two tasks of one step failed, here or in a subgraph.
@@ -123,6 +140,11 @@ impl Trace {
         let tasks = || self.steps.last().into_iter().flat_map(|step| &step.tasks);
         tasks().filter_map(TaskRecord::failure).count() > 1
             || tasks().any(|it| it.extras.as_ref().is_some_and(|it| it.has_rival_failures))
+    }
+
+    /// The number of tasks in each step.
+    pub fn widths(&self) -> Vec<usize> {
+        self.steps.iter().map(|step| step.tasks.len()).collect()
     }
 
     /// The most tasks in one step, subgraphs included.
@@ -144,14 +166,14 @@ fn at_or_new<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
     &mut items[index]
 }
 
-impl Display for Stop {
+impl Display for Halt {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Stop::Barrier(error) => error.fmt(out),
-            Stop::Node { name, message } => write!(out, "node `{name}` failed: {message}"),
-            Stop::Overgrown => out.write_str("the state that a subgraph is given keeps growing"),
-            Stop::EndlessPauses => out.write_str("it keeps pausing"),
-            Stop::RecursionLimit(limit) => {
+            Halt::Barrier(error) => error.fmt(out),
+            Halt::Node { name, message } => write!(out, "node `{name}` failed: {message}"),
+            Halt::Overgrown => out.write_str("the state that a subgraph is given keeps growing"),
+            Halt::EndlessPauses => out.write_str("it keeps pausing"),
+            Halt::RecursionLimit(limit) => {
                 write!(out, "GraphRecursionError: Recursion limit of {limit} reached without hitting a stop condition.")
             }
         }

@@ -1,6 +1,15 @@
-//! What the operating system refuses a worker, native extensions included.
+//! What a worker is refused. Its own hooks stop the acts that are named here, and say which line tried. The
+//! operating system stops the worst of them in native extensions too.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+
+use super::protocol::Act;
+
+const REFUSED: [Act; 6] =
+    [Act::UseNetwork, Act::StartProcess, Act::SignalProcess, Act::WriteFile, Act::ReadSecret, Act::ReadTerminal];
+/// The names of files that hold keys, as a regular expression that every worker's language reads alike.
+const SECRET_FILES: &str = r"^\.env(\.|$)|\.env$";
 
 /// Variables that an interpreter needs to start. No other reaches a worker, so no API key does.
 const PASSED_ON: [&str; 18] = [
@@ -23,6 +32,12 @@ const PASSED_ON: [&str; 18] = [
     "NVM_DIR",
     "VOLTA_HOME",
 ];
+
+/// The first line that a worker reads. What the `excused` modules do on a reducer's behalf is not its side effect.
+pub(crate) fn greeting(sources: &[(&str, &str)], excused: &[&str]) -> String {
+    let policy = serde_json::json!({ "refused": REFUSED, "secret_files": SECRET_FILES, "excused": excused });
+    serde_json::json!({ "sources": BTreeMap::from_iter(sources.iter().copied()), "policy": policy }).to_string()
+}
 
 pub(super) fn environment() -> impl Iterator<Item = (&'static str, std::ffi::OsString)> {
     PASSED_ON.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)))

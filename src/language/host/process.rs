@@ -15,6 +15,8 @@ use tempfile::TempDir;
 use super::guard;
 
 const MAX_REPLY_BYTES: u64 = 256 << 20;
+/// Most replies then take one read.
+const BUFFER_BYTES: usize = 64 << 10;
 
 static RUNNING: Mutex<Vec<Weak<Mutex<Option<Running>>>>> = Mutex::new(Vec::new());
 
@@ -25,13 +27,13 @@ pub(crate) struct Launch {
     pub arguments: Vec<String>,
     pub environment: Vec<(&'static str, &'static str)>,
     pub folder: PathBuf,
-    /// The first line that the worker reads: its own source.
+    /// The first line that the worker reads: its own source, and the guard's policy.
     pub greeting: String,
 }
 
 /// What became of a worker that gave no reply. The phrase is about the code that it ran.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Fate {
+pub(crate) enum Death {
     #[error("hangs")]
     Silent,
     #[error("returns more than {} MiB", MAX_REPLY_BYTES >> 20)]
@@ -130,7 +132,7 @@ impl Process {
         all.retain(|other| other.strong_count() > 0);
         all.push(Arc::downgrade(&running));
         drop(all);
-        let mut process = Self { running, channel: BufReader::with_capacity(1 << 16, ours), _parent: parent };
+        let mut process = Self { running, channel: BufReader::with_capacity(BUFFER_BYTES, ours), _parent: parent };
         process.send(launch.greeting.clone().into_bytes());
         Ok(process)
     }
@@ -142,33 +144,35 @@ impl Process {
     }
 
     /// The next line that is not a heartbeat.
-    pub fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Fate> {
+    pub fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Death> {
         let _ = self.channel.get_ref().set_read_timeout(Some(patience));
         loop {
             let mut line = Vec::new();
             match self.channel.by_ref().take(MAX_REPLY_BYTES).read_until(b'\n', &mut line) {
                 Ok(1) if line == b"\n" => {}
                 Ok(_) if line.ends_with(b"\n") => return Ok(line),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(Fate::Silent),
-                Ok(read) if read as u64 == MAX_REPLY_BYTES => return Err(Fate::Floods),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(Death::Silent),
+                Ok(read) if read as u64 == MAX_REPLY_BYTES => return Err(Death::Floods),
                 _ => return Err(self.cause_of_death()),
             }
         }
     }
 
-    fn cause_of_death(&mut self) -> Fate {
+    fn cause_of_death(&mut self) -> Death {
         // A worker that Ctrl-C has killed says nothing about its reducer.
         let mut slot = uninterrupted(|| locked(&self.running));
-        let Some(mut running) = slot.take() else { return Fate::Killed };
+        let Some(mut running) = slot.take() else { return Death::Killed };
         let status = running.kill().ok();
         // Standard error is only open until the worker is ready, so this is why it could not start.
         let mut complaint = String::new();
-        running.child.stderr.take().map(|mut stderr| stderr.read_to_string(&mut complaint));
+        if let Some(mut stderr) = running.child.stderr.take() {
+            let _ = stderr.read_to_string(&mut complaint);
+        }
         match (complaint.lines().last(), status.and_then(|it| it.code()), status.and_then(|it| it.signal())) {
-            (Some(complaint), ..) => Fate::Complains(complaint.into()),
-            (_, Some(code), _) => Fate::Exits(code),
-            (_, _, Some(signal)) if signal != Signal::KILL.as_raw() => Fate::Crashes(signal),
-            _ => Fate::Killed,
+            (Some(complaint), ..) => Death::Complains(complaint.into()),
+            (_, Some(code), _) => Death::Exits(code),
+            (_, _, Some(signal)) if signal != Signal::KILL.as_raw() => Death::Crashes(signal),
+            _ => Death::Killed,
         }
     }
 }

@@ -1,19 +1,21 @@
 //! Workers that are kept between reducers, since importing LangGraph takes a second.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::process::{Fate, Launch, Process};
-use super::protocol::{Raised, Reply, Request};
+use super::process::{Death, Launch, Process};
+use super::protocol::{Envelope, Raised, Reply, Request};
 use crate::model::error::Error;
 
 /// A busy worker sends heartbeats, so this much silence means that native code is stuck.
 const SILENCE: Duration = Duration::from_secs(5);
 /// Loading a large native library can hold the interpreter for much longer.
 const SILENCE_WHILE_LOADING: Duration = Duration::from_secs(60);
+
+/// The first line of a worker that has started.
+const READY: &[u8] = b"{}\n";
 
 #[derive(Clone, Copy)]
 pub(crate) enum Role {
@@ -29,7 +31,7 @@ pub(crate) struct Workers {
 
 pub(crate) enum Fault {
     Raised(Box<Raised>),
-    Died(Fate),
+    Died(Death),
     /// No worker can be started, so no reducer can be checked.
     Unavailable(Error),
 }
@@ -42,6 +44,7 @@ pub(crate) struct Remote<'a> {
     setup: Option<Vec<u8>>,
     is_new: bool,
     awaits_setup: bool,
+    is_reusable: bool,
 }
 
 impl Workers {
@@ -49,31 +52,56 @@ impl Workers {
         Self { launches: [main, twin], idle: Default::default() }
     }
 
+    /// A main worker and its twin, each set up by `request`.
+    pub fn pair(&self, request: &impl Request<Reply = ()>) -> Result<[Remote<'_>; 2], Fault> {
+        let mut pair = [Role::Main, Role::Twin].map(|role| self.remote(role));
+        for remote in &mut pair {
+            remote.set_up(request)?;
+        }
+        Ok(pair)
+    }
+
+    fn idle(&self, role: Role) -> MutexGuard<'_, Vec<Process>> {
+        self.idle[role as usize].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn remote(&self, role: Role) -> Remote<'_> {
-        Remote { workers: self, role, process: None, setup: None, is_new: false, awaits_setup: false }
+        Remote {
+            workers: self,
+            role,
+            process: None,
+            setup: None,
+            is_new: false,
+            awaits_setup: false,
+            is_reusable: true,
+        }
     }
 }
 
-fn encode(call: &str, arguments: impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(&Request { call, arguments }).expect("requests hold nothing that JSON lacks")
+fn encode<R: Request>(request: &R) -> Vec<u8> {
+    serde_json::to_vec(&Envelope { call: R::NAME, arguments: request }).expect("requests hold nothing that JSON lacks")
 }
 
 impl Remote<'_> {
     /// Sends the request that every later one depends on, without waiting for its reply.
-    pub fn set_up(&mut self, call: &str, arguments: impl Serialize) -> Result<(), Fault> {
+    pub fn set_up(&mut self, request: &impl Request<Reply = ()>) -> Result<(), Fault> {
         self.release();
-        self.setup = Some(encode(call, arguments));
+        self.setup = Some(encode(request));
         self.process().map(drop)
     }
 
-    pub fn call<T: DeserializeOwned>(&mut self, call: &str, arguments: impl Serialize) -> Result<T, Fault> {
+    pub fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply, Fault> {
         self.settle()?;
-        self.process()?.send(encode(call, arguments));
+        self.process()?.send(encode(request));
         self.reply(SILENCE)
     }
 
-    /// Ends the worker, because user code may have left it in any condition.
-    pub fn discard(&mut self) {
+    /// Ends the worker with this use, because user code may leave it in any condition.
+    pub fn never_reuse(&mut self) {
+        self.is_reusable = false;
+    }
+
+    fn discard(&mut self) {
         self.process = None;
     }
 
@@ -81,29 +109,34 @@ impl Remote<'_> {
         if let Some(process) = self.process.take() {
             return Ok(self.process.insert(process));
         }
-        let idle = self.workers.idle[self.role as usize].lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = self.workers.idle(self.role).pop();
         self.is_new = idle.is_none();
         let start = || Process::start(&self.workers.launches[self.role as usize]);
         let mut process = idle.map_or_else(start, Ok).map_err(|error| self.unavailable(&error.to_string()))?;
         self.awaits_setup = self.setup.is_some();
-        self.setup.iter().for_each(|setup| process.send(setup.clone()));
+        if let Some(setup) = &self.setup {
+            process.send(setup.clone());
+        }
         Ok(self.process.insert(process))
     }
 
     /// Reads the replies that are owed for starting and for setting up.
     fn settle(&mut self) -> Result<(), Fault> {
         self.process()?;
-        if std::mem::take(&mut self.is_new) {
-            let greeting = self.process()?.receive(SILENCE_WHILE_LOADING);
-            if !greeting.as_ref().is_ok_and(|line| line == b"{}\n") {
+        if self.is_new {
+            self.is_new = false;
+            let why = match self.process()?.receive(SILENCE_WHILE_LOADING) {
+                Ok(line) if line == READY => None,
+                Ok(_) => Some("is not an interpreter".into()),
+                Err(death) => Some(death.to_string()),
+            };
+            if let Some(why) = why {
                 self.discard();
-                return Err(self.unavailable(&format!(
-                    "it {}",
-                    greeting.map_or_else(|fate| fate.to_string(), |_| "is not an interpreter".into())
-                )));
+                return Err(self.unavailable(&format!("it {why}")));
             }
         }
-        if std::mem::take(&mut self.awaits_setup) {
+        if self.awaits_setup {
+            self.awaits_setup = false;
             self.reply::<()>(SILENCE_WHILE_LOADING)?;
         }
         Ok(())
@@ -111,12 +144,12 @@ impl Remote<'_> {
 
     fn reply<T: DeserializeOwned>(&mut self, patience: Duration) -> Result<T, Fault> {
         let line = self.process()?.receive(patience);
-        match line.and_then(|line| serde_json::from_slice(&line).map_err(Fate::Garbles)) {
+        match line.and_then(|line| serde_json::from_slice(&line).map_err(Death::Garbles)) {
             Ok(Reply::Ok(value)) => Ok(value),
             Ok(Reply::Error(raised)) => Err(Fault::Raised(raised)),
-            Err(fate) => {
+            Err(death) => {
                 self.discard();
-                Err(Fault::Died(fate))
+                Err(Fault::Died(death))
             }
         }
     }
@@ -127,13 +160,12 @@ impl Remote<'_> {
     }
 
     fn release(&mut self) {
-        // A worker that still owes a reply is only of use once that has been read.
-        if self.process.is_some() && !matches!(self.settle(), Err(Fault::Died(_) | Fault::Unavailable(_))) {
-            self.workers.idle[self.role as usize]
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .extend(self.process.take());
+        if self.process.is_none() || !self.is_reusable {
+            return;
         }
+        // A worker that still owes a reply is only of use once that has been read. If it died, none is left.
+        let _ = self.settle();
+        self.workers.idle(self.role).extend(self.process.take());
     }
 }
 

@@ -1,149 +1,182 @@
 //! A reducer that lives in a worker, as the checker sees it.
 
+use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::dialect::Dialect;
-use super::process::Fate;
-use super::protocol::{ProbeReply, ProbeRequest, RaisedKind, Screen, ScreenReply};
+use super::process::Death;
+use super::protocol::RaisedKind;
+use super::protocol::reducer::{self as request, ProbeReply, Screen, ScreenReply};
 use super::remote::{Fault, Remote};
 use super::table::{Calling, tables};
+use crate::model::law::Claim;
 use crate::model::span::Location;
-use crate::reducer::generate::Round;
-use crate::reducer::law::{Claim, Expr};
-use crate::reducer::subject::{Effect, Mode, Probe, Probed, Profile, Screened, Screening, Status, Subject, Task};
+use crate::project::Settings;
+use crate::reducer::generate::{Domain, Round};
+use crate::reducer::law::Expr;
+use crate::reducer::subject::{
+    Assignment, CaseStatus, Effect, Mode, Probe, Probed, Profile, Screened, Screening, Subject,
+};
 
 /// Seconds that one call may take before it counts as a hang.
 const PATIENCE: f64 = 2.0;
+/// While a known hang is shrunk.
 const HURRIED_PATIENCE: f64 = 0.1;
+/// A slow reducer gets fewer cases of each round, so that it still sees many rounds.
 const SECONDS_PER_SCREENING: f64 = 1.0;
 
-pub(crate) struct WorkerSubject<'a, D> {
+pub(crate) struct WorkerSubject<'a> {
     profile: Profile,
-    dialect: D,
+    dialect: Box<dyn Dialect + 'a>,
+    /// The outside names that the reducer and its helpers read.
+    reads: HashSet<String>,
     main: Mutex<Remote<'a>>,
     twin: Mutex<Remote<'a>>,
     unreached: Mutex<Vec<Location>>,
+}
+
+/// What a front end has worked out about a reducer.
+pub(crate) struct Inferred {
+    pub domain: Domain,
+    pub batch: bool,
+    pub reads: HashSet<String>,
+    pub has_serialiser: bool,
+    pub seeks_coverage: bool,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<'a, D: Dialect> WorkerSubject<'a, D> {
-    pub fn new(profile: Profile, dialect: D, main: Remote<'a>, twin: Remote<'a>) -> Self {
-        Self { profile, dialect, main: main.into(), twin: twin.into(), unreached: Mutex::default() }
+impl<'a> WorkerSubject<'a> {
+    pub fn new(
+        [main, twin]: [Remote<'a>; 2],
+        dialect: Box<dyn Dialect + 'a>,
+        inferred: Inferred,
+        settings: &Settings,
+    ) -> Self {
+        let Inferred { domain, batch, reads, has_serialiser, seeks_coverage } = inferred;
+        let profile = Profile {
+            domain,
+            batch,
+            invariants: settings.invariants.iter().map(|it| it.name.clone()).collect(),
+            language: dialect.language(),
+            none_fits_state: true,
+            none_fits_update: true,
+            has_serialiser,
+            seeks_coverage,
+        };
+        Self { profile, dialect, reads, main: main.into(), twin: twin.into(), unreached: Mutex::default() }
     }
 
-    fn screen_request<'r>(&self, round: &'r Round, tasks: &[Task<'_>], on_copies: bool) -> Screen<'r> {
-        let calling = Calling { batch: self.profile.batch, on_copies, copies_repeats: D::COMPARES_BY_IDENTITY };
-        Screen {
-            round,
-            tables: tables(tasks, calling),
-            step: Claim::single_call().code(self.profile.batch, &mut |name| on_copies && name != "s"),
-            on_copies,
-            shows_states: !round.wide,
-            patience: PATIENCE,
-            seconds: SECONDS_PER_SCREENING,
+    /// `None` means that the worker died.
+    fn ask_to_screen(&self, round: &Round, assignments: &[Assignment<'_>]) -> Option<ScreenReply> {
+        let Profile { batch, language, .. } = self.profile;
+        let ask = |on_copies| {
+            let request = Screen {
+                round,
+                tables: tables(assignments, Calling { batch, language, on_copies }),
+                step: Claim::single_call().code(batch, language, &mut |name| on_copies && name != "s"),
+                on_copies,
+                shows_states: !round.wide,
+                patience: PATIENCE,
+                seconds: SECONDS_PER_SCREENING,
+            };
+            lock(&self.main).call(&request).ok()
+        };
+        // Copying costs more than most reducers do, so a round runs without and is redone if the pool changed.
+        ask(false)?.or_else(|| ask(true)?)
+    }
+
+    fn ask_to_probe(&self, probe: &Probe<'_>) -> Result<Option<ProbeReply>, Fault> {
+        let Profile { batch, language, .. } = self.profile;
+        // The worker copies what it watches, to compare it afterwards.
+        let code = |(position, expr): (usize, &Expr)| {
+            expr.code(batch, language, &mut |_| probe.mode != Mode::Watched || position > 0)
+        };
+        let request = request::Probe {
+            scenario: probe.scenario,
+            expressions: probe.exprs.iter().enumerate().map(code).collect(),
+            mode: probe.mode,
+            step: Claim::single_call().render(batch),
+            patience: if probe.hurried { HURRIED_PATIENCE } else { PATIENCE },
+        };
+        let mut remote = lock(if probe.mode == Mode::Elsewhere { &self.twin } else { &self.main });
+        match remote.call(&request) {
+            // Something outside may have killed the worker, so the reducer is only blamed if that happens again.
+            Err(Fault::Died(Death::Killed | Death::Crashes(_))) if !probe.hurried => remote.call(&request),
+            other => other,
         }
     }
 
     fn effects(&self, reply: &ProbeReply) -> Vec<Effect> {
         let outside = reply.effects.iter().map(|effect| Effect {
-            description: effect.does.clone(),
-            is_variable: false,
-            location: effect.location.clone().map(|it| self.dialect.shown(it)),
+            description: effect.phrase(),
+            variable: None,
+            location: effect.location.as_ref().map(|it| self.dialect.shown(it)),
         });
         // A variable that is filled once and then read is a cache.
-        let variables = reply.variables.iter().filter(|it| !(it.settles && self.dialect.reads(&it.name)));
+        let variables = reply.variables.iter().filter(|it| !(it.settles && self.reads.contains(&it.name)));
         let variables = variables.map(|variable| Effect {
             description: format!("changes the outside variable `{}`", variable.name),
-            is_variable: true,
+            variable: Some(variable.name.clone()),
             location: None,
         });
         outside.chain(variables).collect()
     }
 }
 
-fn status(letter: u8) -> Status {
+fn status(letter: u8) -> CaseStatus {
     match letter {
-        b'=' => Status::Agree,
-        b'i' => Status::Idle,
-        b'd' => Status::Differ,
-        b'o' => Status::Reordered,
-        b'l' => Status::LeftRaised,
-        b'r' => Status::RightRaised,
-        b'b' => Status::BothRaised,
-        b'-' => Status::Skipped,
-        _ => Status::Suspect,
+        b'=' => CaseStatus::Agree,
+        b'i' => CaseStatus::Idle,
+        b'd' => CaseStatus::Differ,
+        b'o' => CaseStatus::Reordered,
+        b'l' => CaseStatus::LeftRaised,
+        b'r' => CaseStatus::RightRaised,
+        b'b' => CaseStatus::BothRaised,
+        b'-' => CaseStatus::Skipped,
+        _ => CaseStatus::Suspect,
     }
 }
 
-impl<D: Dialect> Subject for WorkerSubject<'_, D> {
+impl Subject for WorkerSubject<'_> {
     fn profile(&self) -> &Profile {
         &self.profile
     }
 
-    fn screen(&self, round: &Round, tasks: &[Task<'_>]) -> Screening {
-        let ask = |on_copies| {
-            lock(&self.main).call::<Option<ScreenReply>>("screen.screen", self.screen_request(round, tasks, on_copies))
-        };
-        // Copying costs more than most reducers do, so a round runs without and is redone if the pool changed.
-        let Ok(Some(mut reply)) = ask(false).and_then(|reply| reply.map_or_else(|| ask(true), |it| Ok(Some(it))))
-        else {
-            let lost =
-                |task: &Task<'_>| Screened { statuses: vec![Status::Lost; task.cases.len()], ..Screened::default() };
-            return Screening { states: Vec::new(), tasks: tasks.iter().map(lost).collect() };
+    fn screen(&self, round: &Round, assignments: &[Assignment<'_>]) -> Screening {
+        let Some(mut reply) = self.ask_to_screen(round, assignments) else {
+            let lost = |it: &Assignment<'_>| Screened {
+                statuses: vec![CaseStatus::Lost; it.cases.len()],
+                ..Screened::default()
+            };
+            return Screening { states: Vec::new(), assignments: assignments.iter().map(lost).collect() };
         };
         *lock(&self.unreached) = reply.unreached;
-        reply.tasks.sort_by_key(|it| it.task.index);
-        let screened = reply.tasks.into_iter().map(|task| Screened {
-            statuses: task.statuses.bytes().map(status).collect(),
-            raised: task.raised,
-            novel: task.novel,
-            collected: task.collected,
+        reply.compared.sort_by_key(|it| it.comparison.index);
+        let screened = reply.compared.into_iter().map(|it| Screened {
+            statuses: it.statuses.bytes().map(status).collect(),
+            raised: it.raised,
+            novel: it.novel,
+            collected: it.collected,
         });
-        Screening { states: reply.states, tasks: screened.collect() }
+        Screening { states: reply.states, assignments: screened.collect() }
     }
 
     fn probe(&self, probe: &Probe<'_>) -> Option<Probed> {
-        let (remote, mode) = match probe.mode {
-            Mode::Plain => (&self.main, "plain"),
-            Mode::Watched => (&self.main, "watched"),
-            Mode::Elsewhere => (&self.twin, "elsewhere"),
-        };
-        // The worker copies what it watches, to compare it afterwards.
-        let code = |(position, expr): (usize, &Expr)| {
-            expr.code(self.profile.batch, &mut |_| probe.mode != Mode::Watched || position > 0)
-        };
-        let request = ProbeRequest {
-            scenario: probe.scenario,
-            expressions: probe.exprs.iter().enumerate().map(code).collect(),
-            mode,
-            step: Claim::single_call().render(self.profile.batch),
-            patience: if probe.hurried { HURRIED_PATIENCE } else { PATIENCE },
-        };
-        let ask = || lock(remote).call::<Option<ProbeReply>>("probe.probe", &request);
-        // Something outside may have killed the worker, so the reducer is only blamed if that happens again.
-        let may_be_innocent =
-            |fault: &Fault| matches!(fault, Fault::Died(Fate::Killed | Fate::Crashes(_))) && !probe.hurried;
-        let reply = match ask().or_else(|fault| if may_be_innocent(&fault) { ask() } else { Err(fault) }) {
+        let reply = match self.ask_to_probe(probe) {
             Ok(reply) => reply?,
             // The worker could not copy or describe a value, which says nothing about the reducer.
             Err(Fault::Raised(raised)) if raised.kind == RaisedKind::Raise => return None,
             Err(fault) => return Some(Probed::failed(probe, &self.dialect.failure(fault))),
         };
         let effects = self.effects(&reply);
-        let outcomes = reply.outcomes.into_iter().map(|outcome| self.dialect.outcome(outcome));
-        Some(Probed {
-            state: reply.state,
-            outcomes: outcomes.collect(),
-            equal: reply.equal,
-            operands: reply.operands,
-            effects,
-        })
+        let outcomes = reply.outcomes.into_iter().map(|outcome| self.dialect.outcome(outcome)).collect();
+        Some(Probed { state: reply.state, outcomes, equal: reply.equal, operands: reply.operands, effects })
     }
 
     fn unreached(&self) -> Vec<Location> {
-        lock(&self.unreached).iter().map(|it| self.dialect.shown(it.clone())).collect()
+        lock(&self.unreached).iter().map(|it| self.dialect.shown(it)).collect()
     }
 }

@@ -1,11 +1,12 @@
-//! A round's tasks as tables, with a row for each case and a column for each term of the laws.
+//! A round's assignments as tables, with a row for each case and a column for each term of the laws.
 //!
-//! The laws have terms in common, such as `f(s, a)`, so tasks with the same cases share a table.
+//! The laws have terms in common, such as `f(s, a)`, so assignments with the same cases share a table.
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::language::Language;
 use crate::reducer::law::Expr;
-use crate::reducer::subject::Task;
+use crate::reducer::subject::Assignment;
 
 /// Chunks start small, so that a slow reducer is stopped in time.
 const CHUNK_SIZES: [usize; 3] = [8, 64, 256];
@@ -13,14 +14,14 @@ const CHUNK_SIZES: [usize; 3] = [8, 64, 256];
 const CHUNKS_WITH_A_LOOK: usize = 2;
 
 #[derive(Serialize)]
-pub(super) struct Table {
+pub(crate) struct Table {
     /// The first columns: each operand's index in the pool.
     cases: Vec<Vec<usize>>,
     /// The runs of rows to do at a time: the first, the end, and whether to look for changes in the pool afterwards.
     chunks: Vec<(usize, usize, bool)>,
     /// The other columns.
     formulas: Vec<Formula>,
-    tasks: Vec<Comparison>,
+    comparisons: Vec<Comparison>,
 }
 
 #[derive(PartialEq, Serialize)]
@@ -33,8 +34,8 @@ struct Formula {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Comparison {
-    /// The task's position in the round.
+pub(crate) struct Comparison {
+    /// The assignment's position in the round.
     pub index: usize,
     sides: [usize; 2],
     watch: bool,
@@ -45,37 +46,36 @@ pub(super) struct Comparison {
 #[derive(Clone, Copy)]
 pub(super) struct Calling {
     pub batch: bool,
+    pub language: Language,
     pub on_copies: bool,
-    /// An update that is applied again must be a new object.
-    pub copies_repeats: bool,
 }
 
-pub(super) fn tables(tasks: &[Task<'_>], calling: Calling) -> Vec<Table> {
+pub(super) fn tables(assignments: &[Assignment<'_>], calling: Calling) -> Vec<Table> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
-    for (index, task) in tasks.iter().enumerate() {
-        match groups.iter_mut().find(|group| tasks[group[0]].cases == task.cases) {
+    for (index, assignment) in assignments.iter().enumerate() {
+        match groups.iter_mut().find(|group| assignments[group[0]].cases == assignment.cases) {
             Some(group) => group.push(index),
             None => groups.push(vec![index]),
         }
     }
-    groups.iter().map(|group| Table::new(tasks, group, calling)).collect()
+    groups.iter().map(|group| Table::new(assignments, group, calling)).collect()
 }
 
 impl Table {
-    fn new(tasks: &[Task<'_>], group: &[usize], calling: Calling) -> Self {
-        let cases = &tasks[group[0]].cases;
-        let arity = group.iter().map(|&index| tasks[index].equation.arity()).max().unwrap_or(0);
+    fn new(assignments: &[Assignment<'_>], group: &[usize], calling: Calling) -> Self {
+        let cases = &assignments[group[0]].cases;
+        let arity = group.iter().map(|&index| assignments[index].equation.arity()).max().unwrap_or(0);
         let mut table = Self {
             cases: (0..=arity).map(|operand| cases.iter().map(|case| case[operand]).collect()).collect(),
             chunks: chunks(cases.len()),
             formulas: Vec::new(),
-            tasks: Vec::new(),
+            comparisons: Vec::new(),
         };
         for &index in group {
-            let Task { equation, watch, trace, collect, .. } = tasks[index];
+            let Assignment { equation, watch, trace, collect, .. } = assignments[index];
             let [left, right] = &equation.0;
             let sides = [table.column(left, calling, watch, trace), table.column(right, calling, false, false)];
-            table.tasks.push(Comparison { index, sides, watch, collect });
+            table.comparisons.push(Comparison { index, sides, watch, collect });
         }
         table
     }
@@ -89,8 +89,10 @@ impl Table {
         };
         let inputs = parts.iter().map(|part| self.column(part, calling, false, false)).collect();
         let is_repeat = |name: &str| name != "s" && parts[1..].iter().any(|update| parts[0].mentions(update));
-        let code = outermost.code(calling.batch, &mut |name| {
-            !watch && (calling.on_copies || (calling.copies_repeats && is_repeat(name)))
+        // JavaScript's collections tell objects apart by identity, so a write that arrives again must be a new one.
+        let copies_repeats = calling.language == Language::JavaScript;
+        let code = outermost.code(calling.batch, calling.language, &mut |name| {
+            !watch && (calling.on_copies || (copies_repeats && is_repeat(name)))
         });
         let formula = Formula { code, inputs, watch, trace };
         let position = self.formulas.iter().position(|known| *known == formula).unwrap_or_else(|| {
@@ -114,19 +116,25 @@ fn chunks(rows: usize) -> Vec<(usize, usize, bool)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::reducer::law::Claim;
+    use crate::model::law::Claim;
 
     #[test]
     fn four_laws_take_eight_calls_and_determinism_takes_two() {
         let claims = [Claim::Deterministic, Claim::Associative, Claim::Commutative, Claim::Idempotent];
         let equations = claims.map(|claim| claim.equations(false, &[]).remove(0));
-        let task =
-            |(index, equation)| Task { equation, cases: vec![[0; 4]], watch: index == 0, trace: false, collect: 0 };
-        let tasks: Vec<Task<'_>> = equations.iter().enumerate().map(task).collect();
-        let [table] = &tables(&tasks, Calling { batch: false, on_copies: false, copies_repeats: false })[..] else {
-            panic!("tasks with the same cases share a table")
+        let assignment = |(index, equation)| Assignment {
+            equation,
+            cases: vec![[0; 4]],
+            watch: index == 0,
+            trace: false,
+            collect: 0,
+        };
+        let assignments: Vec<Assignment<'_>> = equations.iter().enumerate().map(assignment).collect();
+        let [table] = &tables(&assignments, Calling { batch: false, language: Language::Python, on_copies: false })[..]
+        else {
+            panic!("assignments with the same cases share a table")
         };
         assert_eq!(table.formulas.len(), 8);
-        assert!(table.tasks.iter().all(|task| task.sides[0] != task.sides[1]));
+        assert!(table.comparisons.iter().all(|assignment| assignment.sides[0] != assignment.sides[1]));
     }
 }

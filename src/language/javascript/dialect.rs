@@ -1,36 +1,41 @@
 //! What a JavaScript exception means.
 
-use std::collections::HashSet;
-
-use crate::language::host::{Dialect, Raised};
-use crate::model::span::Location;
+use crate::language::host::Dialect;
+use crate::language::host::protocol::Raised;
+use crate::model::language::Language;
 use crate::project::Workspace;
 
 /// What the engine itself throws. Any other class was thrown by someone who meant it.
 const ACCIDENTS: [&str; 2] = ["TypeError", "RangeError"];
+/// The codes for CommonJS and for ESM.
+const MISSING_MODULE: [&str; 2] = ["MODULE_NOT_FOUND", "ERR_MODULE_NOT_FOUND"];
 
-pub(super) struct NodeDialect<'a> {
-    pub workspace: &'a Workspace,
-    /// The outside names that the reducer and its helpers read.
-    pub reads: HashSet<String>,
-}
+pub(super) struct NodeDialect<'a>(pub &'a Workspace);
 
 impl Dialect for NodeDialect<'_> {
-    const HOW_TO_START: &'static str = "TypeScript and JavaScript reducers need Node 20 or later on PATH.";
-    const COMPARES_BY_IDENTITY: bool = true;
+    fn language(&self) -> Language {
+        Language::JavaScript
+    }
 
-    fn explain(&self, raised: &Raised) -> (String, String) {
-        let place = raised.location.clone().map_or("loading it".into(), |it| self.shown(it).to_string());
-        let message =
-            raised.message.lines().next().unwrap_or_default().split(" imported from").next().unwrap_or_default();
-        let remedy = if raised.class.contains("MODULE_NOT_FOUND") {
-            "Install the project's packages."
-        } else if raised.class == "SyntaxError" {
-            "Correct the syntax."
-        } else {
-            "Keep what the reducer needs free of keys, services and run-time arguments."
-        };
-        (format!("{place} throws {}: {message}", raised.class), remedy.into())
+    fn workspace(&self) -> &Workspace {
+        self.0
+    }
+
+    fn how_to_start(&self) -> &'static str {
+        "TypeScript and JavaScript reducers need Node 20 or later on PATH."
+    }
+
+    fn remedy(&self, raised: &Raised) -> Option<&'static str> {
+        match raised.class.as_str() {
+            class if MISSING_MODULE.contains(&class) => Some("Install the project's packages."),
+            "SyntaxError" => Some("Correct the syntax."),
+            _ => None,
+        }
+    }
+
+    /// Node ends such a message with the worker's own path.
+    fn gist(&self, raised: &Raised) -> String {
+        raised.first_line().split(" imported from").next().unwrap_or_default().into()
     }
 
     fn is_deliberate(&self, raised: &Raised) -> bool {
@@ -39,14 +44,6 @@ impl Dialect for NodeDialect<'_> {
 
     fn lacks_a_piece(&self, raised: &Raised) -> bool {
         // A module only has the statements that were seen to be needed.
-        !raised.explicit && (raised.class == "ReferenceError" || raised.class.contains("MODULE_NOT_FOUND"))
-    }
-
-    fn reads(&self, name: &str) -> bool {
-        self.reads.contains(name)
-    }
-
-    fn shown(&self, location: Location) -> Location {
-        self.workspace.location(location.file.as_ref(), location.line)
+        !raised.explicit && (raised.class == "ReferenceError" || MISSING_MODULE.contains(&raised.class.as_str()))
     }
 }

@@ -1,53 +1,35 @@
-//! `reducer-not-installed`: declarations whose reducer LangGraph.js drops.
+//! Declarations whose reducer LangGraph.js drops.
 
-use super::reducer::Declared;
+use super::declared::Declared;
 use super::runtime::JavaScript;
 use super::syntax::{File, Space, Syntax};
-use crate::graph::superstep::finding;
-use crate::model::finding::Finding;
-use crate::model::reducer_report::FieldUse;
-use crate::model::rule::Rule;
+use crate::reducer::declaration::Misfit;
 
 /// These hand back the very schema that they were called on.
 const HARMLESS_METHODS: [&str; 4] = ["register", "langgraph", "brand", "metadata"];
 
-pub(super) fn not_installed(field: &FieldUse, target: &str, why: &str, facts: Vec<(String, String)>) -> Finding {
-    let name = field.qualified_name();
-    let found = finding(Rule::ReducerNotInstalled, &field.key, &field.location, format!("`{name}`: {why}"), facts);
-    Finding { target: target.into(), fields: vec![name], ..found }
-}
-
 impl<'p> JavaScript<'p> {
-    pub(super) fn dropped_reducer(
-        &'p self,
-        declared: &Declared<'p>,
-        states: &[Syntax<'p>],
-        field: &FieldUse,
-        target: &str,
-    ) -> Option<Finding> {
-        let (at, why) = match (Self::wrapper(declared.at?, states), declared.reducer.parent()?.field("key")) {
-            (Some(method), _) => {
-                (method, format!("`.{}()` makes a new schema without the reducer `{}`", method.text(), declared.name()))
-            }
-            (_, Some(key))
-                if declared.at?.callee() == Some("Annotation") && !["reducer", "value"].contains(&key.name()) =>
-            {
-                (key, format!("the function is under `{}` and not `reducer`", key.name()))
-            }
-            _ => return None,
-        };
-        let facts = vec![
-            ("lost at".into(), self.place(at).to_string()),
-            ("LangGraph gives".into(), "a plain channel, which keeps only the last write".into()),
-        ];
-        Some(not_installed(field, target, &format!("{why}, so LangGraph ignores it"), facts))
+    /// Why LangGraph will not see the reducer. `states` are what the graphs of its file are given.
+    pub(super) fn misfit(&self, declared: &Declared<'p>, states: &[Syntax<'p>]) -> Option<Misfit> {
+        let at = declared.at?;
+        if let Some(method) = Self::wrapper(at, states) {
+            let (name, place) = (method.text(), self.place(method));
+            return Some(Misfit::Hidden(format!(
+                "is lost, because `.{name}()` at {place} makes a new schema without it"
+            )));
+        }
+        let key = declared.reducer.parent()?.field("key")?.name();
+        let is_misplaced = at.callee() == Some("Annotation") && !["reducer", "value"].contains(&key);
+        is_misplaced.then(|| Misfit::Hidden(format!("is under `{key}` and not `reducer`, so LangGraph ignores it")))
     }
 
     /// A function of two parameters among `options`, under whatever key.
     pub(super) fn stray_reducer(&'p self, options: Syntax<'p>) -> Option<Syntax<'p>> {
         let parts = options.parts();
-        let has_spread = parts.iter().any(|it| it.kind() == "spread_element");
-        let mut values = parts.into_iter().filter_map(|it| it.field("value")).filter(|_| !has_spread);
+        if parts.iter().any(|it| it.kind() == "spread_element") {
+            return None;
+        }
+        let mut values = parts.into_iter().filter_map(|it| it.field("value"));
         values.find(|&it| self.project.definition(it, Space::Value).parameters().len() == 2)
     }
 

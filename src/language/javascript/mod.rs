@@ -3,8 +3,10 @@
 mod body;
 mod body_calls;
 mod bundle;
+mod declared;
 mod dialect;
 mod discovery;
+mod front_end;
 mod installation;
 mod packages;
 mod project;

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use globset::GlobSet;
 use serde::Deserialize;
 
-use crate::project::Files;
-use crate::project::text::{Limit, read_text};
+use crate::project::{Files, Limit, read_text};
 
 #[derive(Deserialize)]
 struct Manifest {

@@ -1,20 +1,21 @@
 //! Follows imports and exports, ESM and CommonJS, through path aliases and workspaces.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use elsa::sync::FrozenMap;
 use oxc_resolver::{ResolveOptions, Resolver, TsconfigDiscovery};
 
 use super::packages::Packages;
 use super::syntax::{File, Space, Syntax};
-use crate::project::text::read_source;
+use crate::project::Sources;
 
 const MAX_HOPS: usize = 16;
 /// The member that stands for a whole module.
 pub(super) const NAMESPACE: &str = "*";
 
 pub(super) struct Project {
+    sources: Arc<Sources>,
     files: FrozenMap<PathBuf, Box<Result<File, String>>>,
     /// The second is for a project whose `tsconfig.json` extends a package that is not installed.
     resolvers: [Resolver; 2],
@@ -53,7 +54,7 @@ impl<'p> Syntax<'p> {
 }
 
 impl Project {
-    pub fn new(root: &Path) -> Self {
+    pub fn new(root: &Path, sources: Arc<Sources>) -> Self {
         let strings = |all: &[&str]| all.iter().map(ToString::to_string).collect::<Vec<_>>();
         let aliases = [(".js", &[".ts", ".tsx", ".js"][..]), (".mjs", &[".mts", ".mjs"]), (".cjs", &[".cts", ".cjs"])];
         let options = ResolveOptions {
@@ -64,6 +65,7 @@ impl Project {
         };
         let with_aliases = ResolveOptions { tsconfig: Some(TsconfigDiscovery::Auto), ..options.clone() };
         Self {
+            sources,
             files: FrozenMap::new(),
             resolvers: [with_aliases, options].map(Resolver::new),
             root: root.into(),
@@ -77,7 +79,7 @@ impl Project {
 
     /// The error is a phrase about the file.
     pub fn read(&self, path: &Path) -> Result<&File, &String> {
-        let read = || File::parse(path, read_source(path)?);
+        let read = || File::parse(path, self.sources.code(path)?);
         self.files.get(path).unwrap_or_else(|| self.files.insert(path.into(), Box::new(read()))).as_ref()
     }
 

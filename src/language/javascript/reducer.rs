@@ -1,191 +1,182 @@
 //! One JavaScript reducer: loaded into a pair of workers, with its inputs worked out.
 
-use serde::Deserialize;
-use serde_json::json;
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use super::bundle::Bundler;
+use serde::{Deserialize, Serialize};
+
+use super::bundle::{Bundler, Module, Snippet};
+use super::declared::Declared;
 use super::dialect::NodeDialect;
-use super::installation::not_installed;
 use super::runtime::JavaScript;
+use super::strip::Probes;
 use super::syntax::{File, Space, Syntax};
 use super::types::Types;
-use crate::language::host::{Dialect, Role, WorkerSubject};
+use crate::language::front_end::{Code, Loaded};
+use crate::language::host::protocol::reducer::Load;
+use crate::language::host::protocol::requests;
+use crate::language::host::{Dialect, Inferred, Obstacle, WorkerSubject};
 use crate::language::infer;
-use crate::model::error::Error;
-use crate::model::finding::Finding;
+use crate::model::error::Result;
 use crate::model::messages::MESSAGE_PREFIX;
-use crate::model::reducer_report::ReducerReport;
 use crate::model::shape::Shape;
 use crate::model::value::Value;
-use crate::project::{Candidate, Loaded, Misfit, Obstacle, Settings};
+use crate::project::Settings;
+use crate::reducer::declaration::Misfit;
 use crate::reducer::generate::Start;
-use crate::reducer::subject::Profile;
 
-/// What source says about a reducer and its field. Each pair is for the state and the update.
-#[derive(Clone, Copy)]
-pub(super) struct Declared<'p> {
-    pub reducer: Syntax<'p>,
-    /// The call that declares the field.
-    pub at: Option<Syntax<'p>>,
-    pub types: [Option<Syntax<'p>>; 2],
-    pub schemas: [Option<Syntax<'p>>; 2],
-    /// A function that makes the start value.
-    pub start: Option<Syntax<'p>>,
-    pub batch: Option<bool>,
-}
+const MESSAGES_PACKAGE: &str = "@langchain/core/messages";
 
 pub(super) struct JavaScriptReducer<'p> {
     pub language: &'p JavaScript<'p>,
-    pub about: ReducerReport,
     pub declared: Declared<'p>,
-    /// The entry point of the package that it is to be imported from.
-    pub installed: Option<&'p File>,
+    /// The entry point of the package that it is to be imported from, and its name there.
+    pub installed: Option<(&'p File, String)>,
 }
 
+/// What a worker loads.
+#[derive(Serialize)]
+struct Program {
+    reducer: Snippet,
+    /// The start value, or a function that makes it.
+    start: Option<Snippet>,
+    invariants: Vec<Snippet>,
+    classes: Vec<Snippet>,
+    /// Files whose exports include the classes of messages.
+    libraries: Vec<PathBuf>,
+    /// The file of LangGraph's checkpoint package.
+    checkpoint: Option<PathBuf>,
+    modules: Vec<Module>,
+    probes: Probes,
+}
+
+#[derive(Serialize)]
+struct DescribeReducer;
+
 #[derive(Deserialize)]
-struct Facts {
+struct Description {
     callable: bool,
     is_async: bool,
+    /// A list of one, since the value may itself be null.
     start: [Value; 1],
 }
 
-impl<'p> Declared<'p> {
-    pub fn alone(reducer: Syntax<'p>) -> Self {
-        Self { reducer, at: None, types: [None; 2], schemas: [None; 2], start: None, batch: None }
-    }
+requests! {
+    DescribeReducer = "describe.reducer" -> Description;
+}
 
-    pub fn name(&self) -> &'p str {
-        self.reducer.text().lines().next().unwrap_or_default()
-    }
-
-    /// The name of the state's variable, and the field's key.
-    pub fn field(&self) -> Option<(&'p str, &'p str)> {
-        let mut names = self
-            .at?
-            .ancestors()
-            .filter(|it| ["pair", "variable_declarator"].contains(&it.kind()))
-            .filter_map(|it| it.field("key").or(it.field("name")));
-        let key = names.next().map_or("field", Syntax::name);
-        Some((names.last().map_or("state", Syntax::name), key))
-    }
+/// What the source says about the inputs.
+struct Inputs<'p> {
+    declared: infer::Declared,
+    start: Option<Syntax<'p>>,
+    /// The classes that values are built from.
+    classes: Vec<Syntax<'p>>,
 }
 
 impl<'p> JavaScriptReducer<'p> {
-    /// The reducer's own annotations, which a compiled package keeps in another file.
-    fn parameter_shapes(&self, types: &mut Types<'p>) -> ([Shape; 2], bool) {
+    /// The reducer's own parameters, whose annotations a compiled package keeps in another file.
+    fn parameters(&self) -> Vec<Syntax<'p>> {
         let project = &self.language.project;
         let function = project.definition(self.declared.reducer, Space::Value);
-        let typed = function
-            .field("name")
-            .and_then(|name| project.export(project.typed(&function.file.path)?, name.text(), Space::Value));
-        let parameters = typed.filter(|_| function.file.is_installed()).unwrap_or(function).parameters();
-        let second = parameters.get(1).and_then(|it| it.field("pattern")).map(Syntax::text);
-        ([0, 1].map(|index| types.shape(parameters.get(index).copied())), matches!(second, Some("writes" | "batch")))
+        let typed =
+            || project.export(project.typed(&function.file.path)?, function.field("name")?.text(), Space::Value);
+        if function.file.is_installed() { typed().unwrap_or(function) } else { function }.parameters()
     }
 
-    fn subject(&self, settings: &Settings) -> Result<WorkerSubject<'p, NodeDialect<'p>>, Obstacle> {
-        let JavaScript { workspace, project, workers } = self.language;
-        let Declared { reducer, at, schemas, batch, .. } = self.declared;
-        let mut types = Types::new(project);
-        let [state_schema, update_schema] = schemas.map(|it| it.map(|it| types.zod(it)));
+    fn inputs(&self, settings: &Settings) -> Inputs<'p> {
+        let mut types = Types::new(&self.language.project);
+        let [state_schema, update_schema] = self.declared.schemas.map(|it| it.map(|it| types.zod(it)));
         let start = self.declared.start.or(state_schema.as_ref().and_then(|it| it.default));
-        let mut declared = |index: usize, schema: Option<Shape>| {
-            Some(types.shape(self.declared.types[index]))
-                .filter(|it| *it != Shape::Any)
-                .or(schema)
-                .unwrap_or(Shape::Any)
+        let mut of_field = |index: usize, schema: Option<Shape>| match types.shape(self.declared.types[index]) {
+            Shape::Any => schema.unwrap_or(Shape::Any),
+            annotated => annotated,
         };
-        let (field, field_update) =
-            (declared(0, state_schema.map(|it| it.shape)), declared(1, update_schema.map(|it| it.shape)));
-        let ([state, mut update], looks_like_batch) = self.parameter_shapes(&mut types);
-        let batch = batch.unwrap_or(settings.batch || looks_like_batch);
+        let field = of_field(0, state_schema.map(|it| it.shape));
+        let field_update = of_field(1, update_schema.map(|it| it.shape));
+
+        let parameters = self.parameters();
+        let [state, mut update] = [0, 1].map(|index| types.shape(parameters.get(index).copied()));
+        let second = parameters.get(1).and_then(|it| it.field("pattern")).map(Syntax::text);
+        let batch = self.declared.batch.unwrap_or(settings.batch || matches!(second, Some("writes" | "batch")));
         // TypeScript has checked that nodes write what the field declares, so a reducer's wider type adds nothing.
         let written = if field_update == Shape::Any && update == Shape::Any { field.clone() } else { field_update };
         if written != Shape::Any {
             update = if batch { Shape::list(written) } else { written };
         }
+        Inputs { declared: infer::Declared { field, state, update, start: None, batch }, start, classes: types.classes }
+    }
 
+    /// The program, and the outside names that it reads.
+    fn program(&self, inputs: &Inputs<'p>, settings: &Settings) -> Result<(Program, HashSet<String>)> {
+        let project = &self.language.project;
         let mut bundler = Bundler::new(project);
-        let function = match self.installed {
-            Some(entry) => bundler.installed(entry, &self.about.name),
-            None => bundler.value(reducer),
+        let reducer = match &self.installed {
+            Some((entry, name)) => bundler.installed(entry, name),
+            None => bundler.value(self.declared.reducer),
         };
         let mut invariants = Vec::new();
         for invariant in &settings.invariants {
-            let found = project.export(
-                self.language.parsed(&invariant.file).map_err(Obstacle::Fatal)?,
-                &invariant.name,
-                Space::Value,
-            );
-            let missing = || {
-                Obstacle::Fatal(Error(format!("{} has no `{}`", workspace.relative(&invariant.file), invariant.name)))
-            };
-            invariants.push(bundler.value(found.ok_or_else(missing)?));
+            invariants.push(bundler.value(self.language.exported(&invariant.file, &invariant.name)?));
         }
-        let mut has_messages = false;
-        [&field, &state, &update].into_iter().for_each(|it| {
-            it.walk(&mut |it| {
-                has_messages |= matches!(it, Shape::Object(class, _) if class.starts_with(MESSAGE_PREFIX))
-            })
-        });
-        let locate = |package| project.locate(&reducer.file.path, package);
-        let library = has_messages
-            .then(|| locate("@langchain/core/messages").map_or(json!("@langchain/core/messages"), |it| json!(it)));
-        let checkpoint =
-            locate("@langchain/langgraph").and_then(|it| project.locate(&it, "@langchain/langgraph-checkpoint"));
-        let (start_snippet, classes) =
-            (start.map(|it| bundler.value(it)), types.classes.iter().map(|&it| bundler.value(it)).collect::<Vec<_>>());
-        let setup = json!({ "program": {
-            "reducer": function, "start": start_snippet, "invariants": invariants, "classes": classes,
-            "libraries": Vec::from_iter(library), "checkpoint": checkpoint, "modules": bundler.finish(), "probes": bundler.probes,
-        }});
-
-        let dialect = NodeDialect { workspace, reads: bundler.reads };
-        let (mut main, mut twin) = (workers.remote(Role::Main), workers.remote(Role::Twin));
-        let facts = main
-            .set_up("describe.load", &setup)
-            .and_then(|()| twin.set_up("describe.load", &setup))
-            .and_then(|()| main.call("describe.reducer", ()));
-        let Facts { callable, is_async, start: [first_value] } = facts.map_err(|fault| dialect.obstacle(fault))?;
-        if !callable || is_async {
-            return Err(Obstacle::Unfit(if callable { Misfit::Async("promise") } else { Misfit::NotCallable }));
+        let locate = |package| project.locate(&self.declared.reducer.file.path, package);
+        let infer::Declared { field, state, update, .. } = &inputs.declared;
+        let mut libraries = Vec::new();
+        if [field, state, update].into_iter().any(has_messages) {
+            libraries.push(locate(MESSAGES_PACKAGE).unwrap_or(MESSAGES_PACKAGE.into()));
         }
-        let start = at.map(|_| {
-            if start.is_some() && first_value != Value::UNDEFINED { Start::Value(first_value) } else { Start::Unset }
-        });
-        let start = start.filter(|start| !(batch && *start == Start::Unset));
-        let declared = infer::Declared { field, state, update, start, batch };
-        let profile = Profile {
-            domain: infer::domain(
-                &declared,
-                super::body::read(project, project.definition(reducer, Space::Value)),
-                |_| Vec::new(),
-                settings.samples.clone(),
-            ),
-            batch,
-            invariants: settings.invariants.iter().map(|it| it.name.clone()).collect(),
-            compiled: false,
-            none_fits_state: true,
-            none_fits_update: true,
-            has_undefined: true,
-            has_serialiser: checkpoint.is_some(),
-            seeks_coverage: self.installed.is_none(),
+        let program = Program {
+            reducer,
+            start: inputs.start.map(|it| bundler.value(it)),
+            invariants,
+            classes: inputs.classes.iter().map(|&it| bundler.value(it)).collect(),
+            libraries,
+            checkpoint: locate("@langchain/langgraph")
+                .and_then(|it| project.locate(&it, "@langchain/langgraph-checkpoint")),
+            modules: bundler.finish(),
+            probes: bundler.probes,
         };
-        Ok(WorkerSubject::new(profile, dialect, main, twin))
+        Ok((program, bundler.reads))
     }
 }
 
-impl Candidate for JavaScriptReducer<'_> {
-    fn about(&self) -> &ReducerReport {
-        &self.about
-    }
+fn has_messages(shape: &Shape) -> bool {
+    let mut found = false;
+    shape.walk(&mut |part| found |= matches!(part, Shape::Object(class, _) if class.starts_with(MESSAGE_PREFIX)));
+    found
+}
 
+impl Code for JavaScriptReducer<'_> {
     fn load(&self, settings: &Settings) -> Result<Loaded<'_>, Obstacle> {
-        Ok(Loaded::new(Box::new(self.subject(settings)?)))
-    }
+        let JavaScript { workspace, project, workers } = self.language;
+        let inputs = self.inputs(settings);
+        let (program, reads) = self.program(&inputs, settings).map_err(Obstacle::Fatal)?;
+        let has_serialiser = program.checkpoint.is_some();
 
-    fn not_installed(&self, misfit: &Misfit) -> Vec<Finding> {
-        let why = format!("its reducer {misfit}");
-        self.about.fields.iter().map(|field| not_installed(field, &self.about.target, &why, Vec::new())).collect()
+        let dialect: Box<dyn Dialect> = Box::new(NodeDialect(workspace));
+        let [mut main, twin] = workers.pair(&Load { program }).map_err(|fault| dialect.obstacle(fault))?;
+        let Description { callable, is_async, start: [start] } =
+            main.call(&DescribeReducer).map_err(|fault| dialect.obstacle(fault))?;
+        if !callable || is_async {
+            return Err(Obstacle::Unfit(if callable { Misfit::Async } else { Misfit::NotCallable }));
+        }
+        let mut declared = inputs.declared;
+        declared.start = match self.declared.at {
+            None => None,
+            Some(_) if inputs.start.is_some() && start != Value::UNDEFINED => Some(Start::Value(start)),
+            // A batch channel is never unset.
+            Some(_) => (!declared.batch).then_some(Start::Unset),
+        };
+        let body = super::body::read(project, project.definition(self.declared.reducer, Space::Value));
+        let inferred = Inferred {
+            domain: infer::domain(&declared, body, |_| Vec::new(), settings.samples.clone()),
+            batch: declared.batch,
+            reads,
+            has_serialiser,
+            seeks_coverage: self.installed.is_none(),
+        };
+        Ok(Loaded {
+            subject: Box::new(WorkerSubject::new([main, twin], dialect, inferred, settings)),
+            definition: None,
+        })
     }
 }

@@ -1,10 +1,9 @@
 //! Says how to start a worker in Node.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::project::Project;
-use crate::language::host::{Launch, Workers};
+use crate::language::host::{Launch, Workers, greeting};
 use crate::project::Workspace;
 
 const MODULES: [(&str, &str); 5] = [
@@ -37,9 +36,13 @@ impl<'a> JavaScript<'a> {
             .into(),
             environment: Vec::new(),
             folder: folder.into(),
-            greeting: serde_json::json!(BTreeMap::from(MODULES)).to_string(),
+            greeting: greeting(&MODULES, &["node:internal/modules"]),
         };
         let twin = Launch { environment: vec![("REDUCER_LAB_TWIN", "1")], ..launch.clone() };
-        Self { workspace, project: Project::new(&workspace.root), workers: Workers::new(launch, twin) }
+        Self {
+            workspace,
+            project: Project::new(&workspace.root, workspace.sources.clone()),
+            workers: Workers::new(launch, twin),
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! One parsed file, and where a name in it is declared.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tree_sitter::{Node, Parser, Tree};
 
 use crate::model::value::Value;
-use crate::project::text::{MAX_NESTING, too_deep};
+use crate::project::{MAX_NESTING, too_deep};
 
 pub(super) const FUNCTIONS: [&str; 6] = [
     "arrow_function",
@@ -20,7 +21,7 @@ const TYPES_AND_VALUES: [&str; 3] = ["class_declaration", "abstract_class_declar
 
 pub(super) struct File {
     pub path: PathBuf,
-    pub text: String,
+    pub text: Arc<str>,
     tree: Tree,
 }
 
@@ -40,14 +41,14 @@ pub(super) enum Space {
 
 impl File {
     /// The error is a phrase about the file.
-    pub fn parse(path: &Path, text: String) -> Result<Self, String> {
+    pub fn parse(path: &Path, text: Arc<str>) -> Result<Self, String> {
         // Only the grammar for `.ts` reads `<T>value`, and only the other reads JSX.
         let is_plain = path.extension().is_some_and(|it| it.to_string_lossy().ends_with("ts"));
         let language =
             if is_plain { tree_sitter_typescript::LANGUAGE_TYPESCRIPT } else { tree_sitter_typescript::LANGUAGE_TSX };
         let mut parser = Parser::new();
         parser.set_language(&language.into()).map_err(|error| error.to_string())?;
-        let tree = parser.parse(&text, None).ok_or("it cannot be parsed")?;
+        let tree = parser.parse(&*text, None).ok_or("it cannot be parsed")?;
         if is_too_deep(&tree) { Err(too_deep()) } else { Ok(Self { path: path.into(), tree, text }) }
     }
 

@@ -35,5 +35,6 @@ class Embedded:
 
 
 requests = os.fdopen(os.dup(0), "rb")
-sys.meta_path.insert(0, Embedded(json.loads(requests.readline())))
-importlib.import_module(PACKAGE + ".serve").main(requests)
+greeting = json.loads(requests.readline())
+sys.meta_path.insert(0, Embedded(greeting["sources"]))
+importlib.import_module(PACKAGE + ".serve").main(requests, greeting["policy"])

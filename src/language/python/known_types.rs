@@ -1,8 +1,7 @@
 //! Library types whose annotations do not say what a realistic value is.
 
-use crate::language::infer::messages::{any_message, message, removal};
+use crate::language::infer::messages::{any_message, message};
 use crate::model::messages::MESSAGE_PREFIX;
-use crate::model::scenario::Scenario;
 use crate::model::shape::{Field, Shape};
 use crate::model::value::Value;
 
@@ -34,17 +33,6 @@ pub(super) fn expand(shape: &Shape) -> Shape {
         _ => expand(body),
     };
     Shape::Object(class.clone(), Box::new(body))
-}
-
-/// A thread of one message, and its removal.
-pub(super) fn removal_scenario() -> Scenario {
-    let with_id = |shape: Shape| {
-        let message = shape.simplest().unwrap_or_default();
-        Value::list([
-            message.rewritten(&mut |part| if part.as_str().is_some_and(str::is_empty) { "a".into() } else { part })
-        ])
-    };
-    Scenario { start: Value::list([]), history: vec![with_id(any_message())], updates: vec![with_id(removal())] }
 }
 
 fn document() -> Shape {

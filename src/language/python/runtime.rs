@@ -1,10 +1,9 @@
 //! Finds the user's interpreter, and says how to start a worker in it.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::source::Project;
-use crate::language::host::{Launch, Workers};
+use crate::language::host::{Launch, Workers, greeting};
 use crate::model::error::{Error, Result};
 use crate::project::Workspace;
 
@@ -21,10 +20,11 @@ const MODULES: &[(&str, &str)] = &worker_modules![
     "describe",
     "finish_order",
     "generated",
-    "live",
-    "recorded",
+    "graph",
     "guard",
     "history",
+    "live",
+    "observe",
     "probe",
     "screen",
     "serve",
@@ -32,9 +32,14 @@ const MODULES: &[(&str, &str)] = &worker_modules![
     "shapes",
     "slices",
     "snapshots",
+    "spies",
+    "stored",
     "values",
     "watchdog"
 ];
+/// What these do on a reducer's behalf is importing, logging or a library's own set-up.
+const EXCUSED: [&str; 8] =
+    ["importlib", "_frozen_importlib", "logging", "loguru", "structlog", "warnings", "linecache", "zoneinfo"];
 
 /// A Python project's source, and the workers that run pieces of it.
 pub(crate) struct Python<'a> {
@@ -47,18 +52,21 @@ impl<'a> Python<'a> {
     /// `chosen` is the `--python` option: an interpreter or a virtual environment. Imports may start
     /// from `roots`, and workers run in `folder`. No worker starts until one is needed.
     pub fn new(workspace: &'a Workspace, chosen: Option<&Path>, folder: &Path, roots: Vec<PathBuf>) -> Result<Self> {
-        Ok(Self { workspace, project: Project::new(roots), workers: workers(chosen, folder)? })
+        Ok(Self {
+            workspace,
+            project: Project::new(roots, workspace.sources.clone()),
+            workers: workers(chosen, folder)?,
+        })
     }
 }
 
 fn workers(chosen: Option<&Path>, folder: &Path) -> Result<Workers> {
-    let sources: BTreeMap<_, _> = MODULES.iter().copied().collect();
     let launch = Launch {
         program: interpreter(chosen, folder)?,
         arguments: ["-B", "-X", "utf8", "-c", include_str!("bootstrap.py")].map(String::from).into(),
         environment: vec![("PYTHONHASHSEED", "1")],
         folder: folder.into(),
-        greeting: serde_json::json!(sources).to_string(),
+        greeting: greeting(MODULES, &EXCUSED),
     };
     let twin = Launch { environment: vec![("PYTHONHASHSEED", "2"), ("REDUCER_LAB_TWIN", "1")], ..launch.clone() };
     Ok(Workers::new(launch, twin))

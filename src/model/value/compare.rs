@@ -1,6 +1,7 @@
 //! How alike two values are, and where they first differ.
 
 use super::{SeqKind, Value};
+use crate::model::language::Language;
 
 /// Sums taken in another order drift by far less than this.
 const ROUNDING: f64 = 1e-9;
@@ -68,16 +69,16 @@ impl Value {
     }
 
     /// A phrase that says where `self` and `other` first differ.
-    pub(crate) fn difference(&self, other: &Value) -> String {
+    pub(crate) fn difference(&self, other: &Value, language: Language) -> String {
         let mut path = String::new();
-        let contrast = contrast(self, other, &mut path);
+        let contrast = contrast(self, other, language, &mut path);
         if path.is_empty() { contrast } else { format!("at {path}: {contrast}") }
     }
 }
 
-fn contrast(left: &Value, right: &Value, path: &mut String) -> String {
+fn contrast(left: &Value, right: &Value, language: Language, path: &mut String) -> String {
     match (left, right) {
-        (Value::Object(a, left), Value::Object(b, right)) if a == b => contrast(left, right, path),
+        (Value::Object(a, left), Value::Object(b, right)) if a == b => contrast(left, right, language, path),
         (Value::Seq(a, xs), Value::Seq(b, ys)) if a == b && xs.len() != ys.len() => {
             let noun = if xs.len() == 1 { "item" } else { "items" };
             format!("{} {noun} against {}", xs.len(), ys.len())
@@ -86,7 +87,7 @@ fn contrast(left: &Value, right: &Value, path: &mut String) -> String {
             match xs.iter().zip(ys).position(|(x, y)| x != y) {
                 Some(index) => {
                     path.push_str(&format!("[{index}]"));
-                    contrast(&xs[index], &ys[index], path)
+                    contrast(&xs[index], &ys[index], language, path)
                 }
                 None => "no visible difference".into(),
             }
@@ -98,14 +99,14 @@ fn contrast(left: &Value, right: &Value, path: &mut String) -> String {
             };
             path.push_str(&format!("[{key}]"));
             match (lookup(xs, key), lookup(ys, key)) {
-                (Some(x), Some(y)) => contrast(x, y, path),
+                (Some(x), Some(y)) => contrast(x, y, language, path),
                 (x, y) => {
-                    let show = |side: Option<&Value>| side.map_or("nothing".into(), Value::brief);
+                    let show = |side: Option<&Value>| side.map_or("nothing".into(), |it| it.brief_in(language));
                     format!("{} against {}", show(x), show(y))
                 }
             }
         }
-        _ => format!("{} against {}", left.brief(), right.brief()),
+        _ => format!("{} against {}", left.brief_in(language), right.brief_in(language)),
     }
 }
 
@@ -138,8 +139,11 @@ mod tests {
 
     #[test]
     fn a_difference_names_its_path() {
-        let difference = json(r#"{"a":[{"n":1}]}"#).difference(&json(r#"{"a":[{"n":true}]}"#));
+        let difference = json(r#"{"a":[{"n":1}]}"#).difference(&json(r#"{"a":[{"n":true}]}"#), Language::Python);
         assert_eq!(difference, r#"at ["a"][0]["n"]: 1 against True"#);
-        assert_eq!(json("{}").difference(&json(r#"{"k":0}"#)), r#"at ["k"]: nothing against 0"#);
+        assert_eq!(
+            json("{}").difference(&json(r#"{"k":null}"#), Language::JavaScript),
+            r#"at ["k"]: nothing against null"#
+        );
     }
 }

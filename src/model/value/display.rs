@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{SeqKind, Value};
+use crate::model::language::Language;
 
 const BRIEF_CHARS: usize = 160;
 /// A generated text that is longer than this is only there for its length.
@@ -11,15 +12,18 @@ const SPELT_OUT: usize = 24;
 impl Value {
     /// The printed value, cut short when it is long.
     pub(crate) fn brief(&self) -> String {
-        let mut text = self.to_string();
-        if let Some((cut, _)) = text.char_indices().nth(BRIEF_CHARS) {
-            text.truncate(cut);
-            text.push('…');
-            if let Some(len) = self.items().map(<[_]>::len).or(self.entries().map(<[_]>::len)).filter(|len| *len > 1) {
-                text.push_str(&format!(" ({len} in all)"));
-            }
+        self.brief_in(Language::Python)
+    }
+
+    /// As [`Self::brief`], with `language`'s words for the constants.
+    pub(crate) fn brief_in(&self, language: Language) -> String {
+        let mut text = Spelt(self, language).to_string();
+        let Some((cut, _)) = text.char_indices().nth(BRIEF_CHARS) else { return text };
+        text.truncate(cut);
+        match self.items().map(<[_]>::len).or(self.entries().map(<[_]>::len)) {
+            Some(len @ 2..) => format!("{text}… ({len} in all)"),
+            _ => format!("{text}…"),
         }
-        text
     }
 
     /// A class's or constant's name without its module.
@@ -30,32 +34,42 @@ impl Value {
 
 impl Display for Value {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::None => out.write_str("None"),
-            Self::Bool(flag) => out.write_str(if *flag { "True" } else { "False" }),
-            Self::Int(number) => write!(out, "{number}"),
-            Self::Float(number) if number.0.is_finite() => write!(out, "{:?}", number.0),
-            Self::Float(number) => write!(out, "float(\"{}\")", number.0),
-            Self::Str(text) if text.len() > SPELT_OUT && text.bytes().all(|letter| letter == b'a') => {
+        Spelt(self, Language::Python).fmt(out)
+    }
+}
+
+struct Spelt<'a>(&'a Value, Language);
+
+impl Display for Spelt<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let &Spelt(value, language) = self;
+        let part = |part| Spelt(part, language);
+        match value {
+            Value::None => out.write_str(language.none()),
+            Value::Bool(flag) => out.write_str(language.boolean(*flag)),
+            Value::Int(number) => write!(out, "{number}"),
+            Value::Float(number) if number.0.is_finite() => write!(out, "{:?}", number.0),
+            Value::Float(number) => write!(out, "float(\"{}\")", number.0),
+            Value::Str(text) if text.len() > SPELT_OUT && text.bytes().all(|letter| letter == b'a') => {
                 write!(out, "\"a\" * {}", text.len())
             }
             // A JSON string is also a Python string.
-            Self::Str(text) => write!(out, "{}", serde_json::Value::from(text.as_str())),
-            Self::Constant(path) => out.write_str(Self::short_name(path)),
-            Self::Seq(SeqKind::List, items) => write!(out, "[{}]", commas(items)),
-            Self::Seq(SeqKind::Tuple, items) if items.len() == 1 => write!(out, "({},)", items[0]),
-            Self::Seq(SeqKind::Tuple, items) => write!(out, "({})", commas(items)),
-            Self::Seq(SeqKind::Set, items) if items.is_empty() => out.write_str("set()"),
-            Self::Seq(SeqKind::Set, items) => write!(out, "{{{}}}", commas(items)),
-            Self::Map(entries) => {
-                let entries = entries.iter().map(|(key, value)| format!("{key}: {value}"));
+            Value::Str(text) => write!(out, "{}", serde_json::Value::from(text.as_str())),
+            Value::Constant(path) => out.write_str(Value::short_name(path)),
+            Value::Seq(SeqKind::List, items) => write!(out, "[{}]", commas(items.iter().map(part))),
+            Value::Seq(SeqKind::Tuple, items) if items.len() == 1 => write!(out, "({},)", part(&items[0])),
+            Value::Seq(SeqKind::Tuple, items) => write!(out, "({})", commas(items.iter().map(part))),
+            Value::Seq(SeqKind::Set, items) if items.is_empty() => out.write_str("set()"),
+            Value::Seq(SeqKind::Set, items) => write!(out, "{{{}}}", commas(items.iter().map(part))),
+            Value::Map(entries) => {
+                let entries = entries.iter().map(|(key, value)| format!("{}: {}", part(key), part(value)));
                 write!(out, "{{{}}}", commas(entries))
             }
-            Self::Object(class, body) => {
-                let name = Self::short_name(class);
-                match keywords(class, body) {
+            Value::Object(class, body) => {
+                let name = Value::short_name(class);
+                match keywords(class, body, language) {
                     Some(arguments) => write!(out, "{name}({})", commas(arguments)),
-                    None => write!(out, "{name}({body})"),
+                    None => write!(out, "{name}({})", part(body)),
                 }
             }
         }
@@ -63,12 +77,12 @@ impl Display for Value {
 }
 
 /// An object's fields as keyword arguments. The standard collections take a map instead.
-fn keywords(class: &str, body: &Value) -> Option<Vec<String>> {
+fn keywords(class: &str, body: &Value, language: Language) -> Option<Vec<String>> {
     let Value::Map(fields) = body else { return None };
     if class.starts_with("collections:") || class == "Map" {
         return None;
     }
-    fields.iter().map(|(name, value)| Some(format!("{}={value}", name.as_str()?))).collect()
+    fields.iter().map(|(name, value)| Some(format!("{}={}", name.as_str()?, Spelt(value, language)))).collect()
 }
 
 fn commas(parts: impl IntoIterator<Item = impl Display>) -> String {

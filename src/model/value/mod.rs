@@ -108,6 +108,14 @@ impl Value {
         }
     }
 
+    /// The items of a list, and of nothing else.
+    pub(crate) fn as_list(&self) -> Option<&[Value]> {
+        match self {
+            Self::Seq(SeqKind::List, items) => Some(items),
+            _ => None,
+        }
+    }
+
     /// The entry or field called `name`.
     pub fn get(&self, name: &str) -> Option<&Value> {
         let entry = self.entries()?.iter().find(|(key, _)| key.as_str() == Some(name));

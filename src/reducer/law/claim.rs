@@ -1,53 +1,7 @@
 //! Every law, written once. Screening, shrinking, replay and reports all read these equations.
 
-use serde::{Deserialize, Serialize};
-
 use super::expr::{Equation, Expr};
-
-/// One statement about a reducer that a single witness can refute.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Claim {
-    /// A call leaves the state it was given unchanged.
-    KeepsState,
-    /// A call leaves the update unchanged.
-    KeepsUpdate,
-    /// Equal inputs give equal results.
-    Deterministic,
-    /// A call touches nothing outside itself.
-    NoSideEffect,
-    /// A call does not fail by accident.
-    NoCrash,
-    /// A call returns something other than `None`.
-    ReturnsAState,
-    /// See [`Law::Associativity`](super::Law::Associativity).
-    Associative,
-    /// See [`Law::Commutativity`](super::Law::Commutativity).
-    Commutative,
-    /// See [`Law::Idempotence`](super::Law::Idempotence).
-    Idempotent,
-    /// `None` as the state does not raise.
-    TakesNoneState,
-    /// `None` as the update does not raise.
-    TakesNoneUpdate,
-    /// JavaScript's `undefined` as the state does not throw.
-    TakesUndefinedState,
-    /// JavaScript's `undefined` as the update does not throw.
-    TakesUndefinedUpdate,
-    /// The user's invariant of this name is true after every write.
-    Invariant(String),
-    /// Repeats that are dropped across writes are dropped within one too.
-    DropsRepeatsAlike,
-    /// An update that names some items leaves the others alone.
-    KeepsOtherItems,
-    /// A state read back from a checkpoint behaves as the live one does.
-    SurvivesCheckpoint,
-    /// Storing the first write as it is equals reducing it.
-    FirstWriteHarmless,
-    /// Writing a state back to itself changes nothing.
-    AbsorbsEcho,
-}
+use crate::model::law::Claim;
 
 const S: Expr = Expr::State;
 const A: Expr = Expr::Update(0);

@@ -1,5 +1,10 @@
 //! The little language that laws are written in.
 
+use crate::model::language::Language;
+
+/// The names of the state and of each update.
+pub(crate) const OPERANDS: [&str; 4] = ["s", "a", "b", "c"];
+
 /// An expression over a reducer `f`, a state `s` and up to three updates `a`, `b`, `c`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Expr {
@@ -20,31 +25,31 @@ pub(crate) enum Expr {
 pub(crate) struct Equation(pub [Expr; 2]);
 
 impl Expr {
-    /// The text of the expression, as users see it.
+    /// The text of the expression, in Python's notation.
     pub fn render(&self, batch: bool) -> String {
-        self.code(batch, &mut |_| false)
+        self.code(batch, Language::Python, &mut |_| false)
     }
 
-    /// The text that a worker runs. `is_copied` is asked about each use of an operand, from left to right.
-    pub fn code(&self, batch: bool, is_copied: &mut dyn FnMut(&'static str) -> bool) -> String {
+    /// The expression as code. `is_copied` is asked about each use of an operand, from left to right.
+    pub fn code(&self, batch: bool, language: Language, is_copied: &mut dyn FnMut(&'static str) -> bool) -> String {
         let mut operand = |name| if is_copied(name) { format!("copy({name})") } else { name.into() };
         match self {
-            Expr::State => operand("s"),
-            Expr::Update(index) => operand(["a", "b", "c"][*index]),
-            Expr::None => "None".into(),
+            Expr::State => operand(OPERANDS[0]),
+            Expr::Update(index) => operand(OPERANDS[index + 1]),
+            Expr::None => language.none().into(),
             Expr::Undefined => "undefined".into(),
             Expr::Call(state, updates) => {
-                let state = state.code(batch, is_copied);
-                let updates = updates.iter().map(|update| update.code(batch, is_copied)).collect::<Vec<_>>().join(", ");
+                let state = state.code(batch, language, is_copied);
+                let updates: Vec<String> = updates.iter().map(|it| it.code(batch, language, is_copied)).collect();
+                let updates = updates.join(", ");
                 if batch { format!("f({state}, [{updates}])") } else { format!("f({state}, {updates})") }
             }
-            Expr::Reload(inner) => format!("reload({})", inner.code(batch, is_copied)),
-            Expr::Checked(index, inner) => format!("invariant({index}, {})", inner.code(batch, is_copied)),
+            Expr::Reload(inner) => format!("reload({})", inner.code(batch, language, is_copied)),
+            Expr::Checked(index, inner) => format!("invariant({index}, {})", inner.code(batch, language, is_copied)),
         }
     }
 
     /// The outermost operation, over `s`, `a` and `b`, and the expressions that those stand for.
-    #[cfg(any(feature = "cli", test))]
     pub fn split(&self) -> (Expr, Vec<&Expr>) {
         let state = Box::new(Expr::State);
         match self {
@@ -60,7 +65,6 @@ impl Expr {
         }
     }
 
-    #[cfg(any(feature = "cli", test))]
     pub fn mentions(&self, part: &Expr) -> bool {
         self == part || self.split().1.iter().any(|inner| inner.mentions(part))
     }

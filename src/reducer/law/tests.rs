@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use strum::VariantArray;
 
-use super::{Claim, Equation, Expr, Law};
+use super::{Equation, Expr};
+use crate::model::language::Language;
+use crate::model::law::{Claim, Law};
 
 fn texts(claim: &Claim, batch: bool) -> Vec<String> {
     let text = |equation: Equation| {
@@ -59,7 +61,7 @@ fn a_law_and_its_claims_know_each_other() {
 
 #[test]
 fn a_worker_copies_the_operands_that_it_is_told_to() {
-    assert_eq!(Claim::merged_updates().code(false, &mut |name| name == "b"), "f(a, copy(b))");
+    assert_eq!(Claim::merged_updates().code(false, Language::Python, &mut |name| name == "b"), "f(a, copy(b))");
 }
 
 #[test]

@@ -19,7 +19,6 @@ pub(crate) struct Datum(Arc<dyn Payload>);
 trait Payload: Any + Send + Sync {
     fn value(&self) -> Value;
     fn equals(&self, other: &dyn Any) -> bool;
-    fn copy(&self) -> Datum;
 }
 
 impl<T: Data> Payload for T {
@@ -29,10 +28,6 @@ impl<T: Data> Payload for T {
 
     fn equals(&self, other: &dyn Any) -> bool {
         other.downcast_ref() == Some(self)
-    }
-
-    fn copy(&self) -> Datum {
-        Datum::new(self.clone())
     }
 }
 
@@ -53,8 +48,9 @@ impl Datum {
         Payload::value(&*self.0)
     }
 
-    pub fn unshared(&self) -> Self {
-        Payload::copy(&*self.0)
+    /// Whether the two are one object.
+    pub fn is(&self, other: &Datum) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     /// It is only converted when it has another type, as a first write or an echo may.

@@ -12,7 +12,7 @@ use crate::model::outcome::{Failure, FailureKind, Outcome};
 use crate::model::value::Value;
 use crate::reducer::generate::Round;
 use crate::reducer::law::Expr;
-use crate::reducer::subject::{Mode, Probe, Probed, Profile, Screened, Screening, Status, Subject, Task};
+use crate::reducer::subject::{Assignment, CaseStatus, Mode, Probe, Probed, Profile, Screened, Screening, Subject};
 
 pub(super) type Invariant<S> = Arc<dyn Fn(&S) -> bool + Send + Sync>;
 
@@ -24,7 +24,7 @@ pub(super) struct Kernel<S: Data, U: Data> {
     pub profile: Profile,
 }
 
-enum Stop {
+enum NoResult {
     Failed(Box<Failure>),
     /// An update cannot serve as a state, or the other way round.
     Mistyped,
@@ -51,18 +51,18 @@ pub(super) fn call<S: Data, U: Data>(fold: &Fold<S, U>, state: Cow<'_, S>, updat
     panics::catch(|| fold(state, updates))?.map_err(|message| Failure::new(FailureKind::Refusal, "Err", message))
 }
 
-impl From<Failure> for Stop {
+impl From<Failure> for NoResult {
     fn from(failure: Failure) -> Self {
-        Stop::Failed(Box::new(failure))
+        NoResult::Failed(Box::new(failure))
     }
 }
 
 impl<S: Data, U: Data> Kernel<S, U> {
-    fn state<'a>(&self, expr: &Expr, operands: &Operands<'a, S, U>) -> Result<Cow<'a, S>, Stop> {
+    fn state<'a>(&self, expr: &Expr, operands: &Operands<'a, S, U>) -> Result<Cow<'a, S>, NoResult> {
         match expr {
             Expr::State => Ok(Cow::Borrowed(operands.state)),
-            Expr::None | Expr::Undefined => Value::None.to().map(Cow::Owned).map_err(|_| Stop::Mistyped),
-            Expr::Update(_) => cast(self.update(expr, operands)?).ok_or(Stop::Mistyped),
+            Expr::None | Expr::Undefined => Value::None.to().map(Cow::Owned).map_err(|_| NoResult::Mistyped),
+            Expr::Update(_) => cast(self.update(expr, operands)?).ok_or(NoResult::Mistyped),
             Expr::Call(state, updates) => {
                 let state = self.state(state, operands)?;
                 let result = if let [only] = updates.as_slice() {
@@ -77,18 +77,18 @@ impl<S: Data, U: Data> Kernel<S, U> {
             Expr::Checked(index, inner) => {
                 let state = self.state(inner, operands)?;
                 let holds = panics::catch(|| self.invariants[*index](&state))?;
-                holds.then_some(state).ok_or_else(|| Failure::new(FailureKind::Refusal, "invariant", "").into())
+                if holds { Ok(state) } else { Err(Failure::new(FailureKind::Refusal, "invariant", "").into()) }
             }
         }
     }
 
-    fn update<'a>(&self, expr: &Expr, operands: &Operands<'a, S, U>) -> Result<Cow<'a, U>, Stop> {
+    fn update<'a>(&self, expr: &Expr, operands: &Operands<'a, S, U>) -> Result<Cow<'a, U>, NoResult> {
         match expr {
             Expr::Update(index) => operands.updates[*index].map(Cow::Borrowed),
             Expr::None | Expr::Undefined => Value::None.to().ok().map(Cow::Owned),
             _ => cast(self.state(expr, operands)?),
         }
-        .ok_or(Stop::Mistyped)
+        .ok_or(NoResult::Mistyped)
     }
 
     fn fold_history<'a>(&self, start: &Value, history: impl Iterator<Item = &'a U>) -> Option<S> {
@@ -96,32 +96,34 @@ impl<S: Data, U: Data> Kernel<S, U> {
         Some(history.fold(start.to().ok()?, step))
     }
 
-    fn run(&self, task: &Task<'_>, states: &[Option<S>], updates: &[Option<U>]) -> Screened {
-        let mut screened = Screened { statuses: Vec::with_capacity(task.cases.len()), ..Screened::default() };
-        for (index, &[state, a, b, c]) in task.cases.iter().enumerate() {
+    fn run(&self, assignment: &Assignment<'_>, states: &[Option<S>], updates: &[Option<U>]) -> Screened {
+        let mut screened = Screened { statuses: Vec::with_capacity(assignment.cases.len()), ..Screened::default() };
+        for (index, &[state, a, b, c]) in assignment.cases.iter().enumerate() {
             let Some(state) = &states[state] else {
-                screened.statuses.push(Status::Skipped);
+                screened.statuses.push(CaseStatus::Skipped);
                 continue;
             };
             let operands = Operands { state, updates: [a, b, c].map(|update| updates.get(update)?.as_ref()) };
-            let [left, right] = task.equation.0.each_ref().map(|expr| self.state(expr, &operands));
+            let [left, right] = assignment.equation.0.each_ref().map(|expr| self.state(expr, &operands));
             screened.statuses.push(match (&left, &right) {
-                (Ok(left), Ok(right)) if left != right => Status::Differ,
-                (Ok(left), Ok(_)) if task.watch && **left == *state => Status::Idle,
-                (Ok(_), Ok(_)) => Status::Agree,
-                (Err(Stop::Mistyped), _) | (_, Err(Stop::Mistyped)) => Status::Skipped,
-                (Err(_), Ok(_)) => Status::LeftRaised,
-                (Ok(_), Err(_)) => Status::RightRaised,
-                (Err(_), Err(_)) => Status::BothRaised,
+                (Ok(left), Ok(right)) if left != right => CaseStatus::Differ,
+                (Ok(left), Ok(_)) if assignment.watch && **left == *state => CaseStatus::Idle,
+                (Ok(_), Ok(_)) => CaseStatus::Agree,
+                (Err(NoResult::Mistyped), _) | (_, Err(NoResult::Mistyped)) => CaseStatus::Skipped,
+                (Err(_), Ok(_)) => CaseStatus::LeftRaised,
+                (Ok(_), Err(_)) => CaseStatus::RightRaised,
+                (Err(_), Err(_)) => CaseStatus::BothRaised,
             });
             match left {
-                Ok(result) if index < task.collect => {
+                Ok(result) if index < assignment.collect => {
                     screened.collected.extend(Value::of(&*result).map(|result| (index, result)));
                 }
-                Err(Stop::Failed(failure)) if task.watch => {
+                Err(NoResult::Failed(failure)) if assignment.watch => {
                     let kind = failure.location.as_ref().map(ToString::to_string).unwrap_or_default();
                     let is_new = screened.raised.iter().all(|(_, known)| *known != kind);
-                    screened.raised.extend(is_new.then_some((index, kind)));
+                    if is_new {
+                        screened.raised.push((index, kind));
+                    }
                 }
                 _ => {}
             }
@@ -135,15 +137,15 @@ impl<S: Data, U: Data> Subject for Kernel<S, U> {
         &self.profile
     }
 
-    fn screen(&self, round: &Round, tasks: &[Task<'_>]) -> Screening {
+    fn screen(&self, round: &Round, assignments: &[Assignment<'_>]) -> Screening {
         let updates: Vec<Option<U>> = round.updates.iter().map(|update| update.to().ok()).collect();
         let states: Vec<Option<S>> = (round.states.iter())
             .map(|it| self.fold_history(&it.start, it.history.iter().filter_map(|&index| updates[index].as_ref())))
             .collect();
-        let shown = states.iter().filter(|_| !round.wide).map(|state| Value::of(state).unwrap_or_default());
+        let shown = if round.wide { &[] } else { &states[..] };
         Screening {
-            states: shown.collect(),
-            tasks: tasks.iter().map(|task| self.run(task, &states, &updates)).collect(),
+            states: shown.iter().map(|state| Value::of(state).unwrap_or_default()).collect(),
+            assignments: assignments.iter().map(|assignment| self.run(assignment, &states, &updates)).collect(),
         }
     }
 
@@ -178,8 +180,8 @@ impl<S: Data, U: Data> Subject for Kernel<S, U> {
         let equal = matches!(results.as_slice(), [Ok(left), Ok(right), ..] if left == right);
         let outcomes = results.into_iter().map(|result| match result {
             Ok(value) => Value::of(&value).ok().map(Outcome::Returned),
-            Err(Stop::Failed(failure)) => Some(Outcome::Failed(*failure)),
-            Err(Stop::Mistyped) => None,
+            Err(NoResult::Failed(failure)) => Some(Outcome::Failed(*failure)),
+            Err(NoResult::Mistyped) => None,
         });
         let outcomes = outcomes.collect::<Option<_>>()?;
         Some(Probed { state: before.into_iter().next()?, outcomes, equal, operands: changes, effects: Vec::new() })

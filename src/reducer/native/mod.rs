@@ -6,10 +6,11 @@ mod closure;
 mod kernel;
 mod panics;
 mod reducer;
-pub mod registry;
+pub(crate) mod registry;
 mod sources;
 
 pub(crate) use channel::{Datum, Folder};
 pub use closure::{Data, IntoFold};
 pub(crate) use panics::catch;
 pub use reducer::Reducer;
+pub use registry::Registry;

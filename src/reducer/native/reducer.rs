@@ -11,13 +11,14 @@ use quickcheck::Arbitrary;
 use super::closure::{Data, Fold, IntoFold};
 use super::kernel::{Invariant, Kernel, call};
 use super::sources::{Proptest, Quickcheck};
+use crate::model::language::Language;
+use crate::model::law::Law;
 use crate::model::outcome::Failure;
 use crate::model::reducer_report::{LawResult, ReducerReport};
 use crate::model::report::Report;
 use crate::model::shape::Shape;
 use crate::model::value::{ConversionError, Value};
 use crate::reducer::generate::{Domain, Inputs, Source, Start};
-use crate::reducer::law::Law;
 use crate::reducer::search::{self, Options};
 use crate::reducer::subject::{Profile, Subject};
 
@@ -182,16 +183,9 @@ impl<S: Data, U: Data> Reducer<S, U> {
         self.check_with(&self.options)
     }
 
-    /// Checks one law, and stops at its first witness.
+    /// Checks the reducer, and gives the result for one law.
     pub fn check_law(&self, law: Law) -> LawResult {
-        let violation = self.subject().ok().and_then(|subject| search::violation(&*subject, law, &self.options));
-        violation.unwrap_or_else(|| self.check().law(law).clone())
-    }
-
-    /// Checks every law and rule, and panics with the report if there is a finding or a law is undecided.
-    #[track_caller]
-    pub fn assert_holds(&self) {
-        self.check().assert_holds();
+        self.check().law(law).clone()
     }
 
     pub(crate) fn check_with(&self, options: &Options) -> Report {
@@ -240,10 +234,9 @@ impl<S: Data, U: Data> Reducer<S, U> {
             domain,
             batch: self.about.batch,
             invariants: names,
-            compiled: true,
+            language: Language::Rust,
             none_fits_state: Value::None.to::<S>().is_ok(),
             none_fits_update: Value::None.to::<U>().is_ok(),
-            has_undefined: false,
             has_serialiser: false,
             seeks_coverage: false,
         };

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::channel::Folder;
+use super::closure::Data;
+use super::reducer::Reducer;
 use crate::model::reducer_report::ReducerReport;
 use crate::model::report::Report;
-use crate::reducer::native::{Data, Folder, Reducer};
 use crate::reducer::search::Options;
 use crate::reducer::subject::Subject;
 

@@ -2,219 +2,246 @@
 
 use strum::VariantArray;
 
-use super::Options;
-use super::inquiry::Findings;
-use super::trial::Tally;
-use crate::model::finding::{Evidence, Finding};
+use super::confirm::Found;
+use super::options::Options;
+use super::progress::Tally;
+use crate::model::finding::{Basis, Evidence, Finding};
+use crate::model::law::{Claim, Law};
 use crate::model::outcome::FailureKind;
-use crate::model::reducer_report::{
-    FieldUse, LawResult, Mildness, NoneEffect, NoneSides, ReducerReport, Verdict, Witness,
-};
+use crate::model::reducer_report::{FieldUse, LawResult, NoneEffect, NoneSides, ReducerReport, Verdict};
 use crate::model::report::Report;
-use crate::model::rule::Rule;
 use crate::model::shape::Shape;
-use crate::reducer::law::{Claim, Law};
+use crate::model::witness::{Mildness, Witness};
+use crate::reducer::rules::{self, Context};
 use crate::reducer::subject::Profile;
 
-const FIX_FIRST: &str = "Fix that first.";
+/// Why a law could not be decided.
+enum Obstacle {
+    /// Something that the reducer does wrong.
+    Fault(String),
+    /// Inputs that do not suit it.
+    Inputs(String),
+    Unloaded {
+        reason: String,
+        remedy: String,
+    },
+}
 
-pub(super) fn judge(mut found: Findings, profile: &Profile, mut about: ReducerReport, options: &Options) -> Report {
+/// What the search found, less the witnesses that only follow from another fault.
+struct Results<'a> {
+    found: Found,
+    profile: &'a Profile,
+    /// The claims that varying results leave open.
+    unrepeatable: Vec<Claim>,
+}
+
+pub(super) fn judge(mut found: Found, profile: &Profile, mut about: ReducerReport, options: &Options) -> Report {
+    found.witnesses.sort_by(|a, b| (&a.claim, &a.at).cmp(&(&b.claim, &b.at)));
     let unrepeatable = drop_consequences(&mut found);
-    found.witnesses.values_mut().filter(|_| profile.has_undefined).for_each(Witness::speak_javascript);
-    about.laws = Law::VARIANTS.iter().map(|&law| (law, law_result(law, &found, profile, &unrepeatable))).collect();
-    about.batch = profile.batch;
-    if !profile.compiled {
-        about.state_type = profile.domain.states.shape.to_string();
-        about.update_type = profile.domain.updates.shape.to_string();
-        profile.domain.updates.shape.walk(&mut |shape| about.guessed |= matches!(shape, Shape::Any | Shape::Guess(_)));
-    }
-    if !found.halted {
-        about.unreached = found.unreached.clone();
-    }
-    if found.out_of_time {
-        about
-            .notes
-            .push("The reducer is slow, so the search stopped after ten seconds. --cases lifts that limit.".into());
-    }
-    if found.fragile_state && !profile.has_serialiser && !profile.compiled {
-        about.notes.push("breaks-after-checkpoint was not tested, because LangGraph is not installed.".into());
-    }
+    let results = Results { found, profile, unrepeatable };
+    results.describe(&mut about);
 
     let mut report = Report::new(options.seed);
-    for witness in found.witnesses.values() {
-        let law = witness.claim.law();
-        let required =
-            law.filter(|law| options.required.contains(law) && about.laws[law].witness.as_ref() == Some(witness));
-        let (rule, what) = match (rule(witness, profile), required) {
-            (Some(rule), _) => (rule, headline(witness)),
-            (None, Some(law)) => (Rule::RequiredLaw, format!("breaks {law}, which is required: {}", witness.summary)),
-            (None, None) => continue,
-        };
-        let location = witness.at.clone().unwrap_or_else(|| about.location.clone());
-        let evidence = Evidence::Calls(Box::new(witness.clone()));
-        report.findings.push(Finding {
-            target: about.target.clone(),
-            fields: about.fields.iter().map(FieldUse::qualified_name).collect(),
-            ..Finding::new(rule, &about.name, location, format!("`{}` {what}", about.name), evidence)
-        });
-    }
+    report.findings = results.found.witnesses.iter().filter_map(|it| finding(it, &about, profile, options)).collect();
     report.reducers.push(about);
-    report.sort_findings();
+    report.index_findings();
     report
 }
 
 /// Removes witnesses that only follow from another fault. Returns the claims that varying results leave open.
-fn drop_consequences(found: &mut Findings) -> Vec<Claim> {
-    let is_grave = |claim| found.witnesses.get(&claim).is_some_and(|witness: &Witness| witness.only.is_none());
-    let (varies, changes_update) = (is_grave(Claim::Deterministic), is_grave(Claim::KeepsUpdate));
-    // When both arguments are one object, changing the update changes the state.
-    found
-        .witnesses
-        .retain(|claim, it| !(changes_update && *claim == Claim::KeepsState && it.scenario.updates.is_empty()));
-    if found.witnesses.contains_key(&Claim::ReturnsAState) {
-        found.witnesses.retain(|claim, _| *claim == Claim::ReturnsAState || claim.law() == Some(Law::Purity));
+fn drop_consequences(found: &mut Found) -> Vec<Claim> {
+    let varies = found.is_settled(&Claim::Deterministic);
+    if found.is_settled(&Claim::KeepsUpdate) {
+        // When both arguments are one object, changing the update changes the state.
+        found.witnesses.retain(|it| it.claim != Claim::KeepsState || !it.scenario.updates.is_empty());
+    }
+    if found.refutes(&Claim::ReturnsAState) {
+        found.witnesses.retain(|it| it.claim == Claim::ReturnsAState || it.claim.law() == Some(Law::Purity));
     }
     if !varies {
         return Vec::new();
     }
-    let follows = |claim: &Claim, witness: &mut Witness| match claim {
+    let follows = |witness: &mut Witness| match witness.claim {
         Claim::NoSideEffect => witness.only == Some(Mildness::OutsideVariable),
         // A random value stamped onto the update is one fault, and the mutation is its plainer half.
         Claim::Deterministic => found.stamps_update,
-        Claim::Associative | Claim::Commutative | Claim::Idempotent => true,
-        Claim::SurvivesCheckpoint | Claim::FirstWriteHarmless | Claim::KeepsOtherItems | Claim::DropsRepeatsAlike => {
-            true
-        }
+        Claim::Associative
+        | Claim::Commutative
+        | Claim::Idempotent
+        | Claim::SurvivesCheckpoint
+        | Claim::FirstWriteHarmless
+        | Claim::KeepsOtherItems
+        | Claim::DropsRepeatsAlike
+        | Claim::Rule(_) => true,
         _ => false,
     };
-    found.witnesses.extract_if(.., follows).map(|(claim, _)| claim).collect()
+    found.witnesses.extract_if(.., follows).map(|witness| witness.claim).collect()
 }
 
-/// The rule that a witness breaks whatever the user requires.
-fn rule(witness: &Witness, profile: &Profile) -> Option<Rule> {
-    Some(match (&witness.claim, witness.only) {
-        (_, Some(Mildness::MessageIds | Mildness::Rounding)) => return None,
-        (Claim::KeepsState, _) => Rule::MutatesState,
-        (Claim::KeepsUpdate, _) => Rule::MutatesUpdate,
-        (Claim::Deterministic, _) => Rule::Nondeterministic,
-        (Claim::NoSideEffect, _) => Rule::SideEffect,
-        (Claim::NoCrash, _) => Rule::Crashes,
-        (Claim::ReturnsAState, _) => Rule::ReturnsNothing,
-        (Claim::Associative, _) if profile.batch => Rule::BatchingDependent,
-        (Claim::Invariant(_), _) => Rule::RequiredLaw,
-        (Claim::DropsRepeatsAlike, _) => Rule::DuplicateInUpdate,
-        (Claim::KeepsOtherItems, _) => Rule::LosesItem,
-        (Claim::SurvivesCheckpoint, None) => Rule::BreaksAfterCheckpoint,
-        (Claim::FirstWriteHarmless, _) => Rule::FirstWriteSkipsReducer,
-        _ => return None,
+fn finding(witness: &Witness, about: &ReducerReport, profile: &Profile, options: &Options) -> Option<Finding> {
+    let is_required = |law: Law| options.required.contains(&law) && about.laws[&law].witness.as_ref() == Some(witness);
+    let context = Context { is_batch: profile.batch, is_required: witness.claim.law().is_some_and(is_required) };
+    let (page, complaint) = rules::broken_by(witness, context)?;
+    let location = witness.at.as_ref().unwrap_or(&about.location);
+    Some(Finding {
+        causes: cause(witness).into_iter().collect(),
+        witness: Evidence::Calls(Box::new(witness.clone())),
+        evidence: Some(Basis::Run),
+        language: Some(profile.language),
+        target: about.target.clone(),
+        fields: about.fields.iter().map(FieldUse::qualified_name).collect(),
+        ..Finding::new(page, &about.name, location, format!("`{}` {complaint}", about.name))
     })
 }
 
-fn headline(witness: &Witness) -> String {
-    match witness.claim {
-        Claim::Associative => format!("depends on how its writes are batched: {}", witness.summary),
-        Claim::SurvivesCheckpoint => {
-            format!("behaves differently on a state read back from a checkpoint: {}", witness.summary)
-        }
-        _ => witness.summary.clone(),
+/// What tells this fault from others of its rule, whatever the seed. For one that has a line, that line's code does.
+fn cause(witness: &Witness) -> Option<String> {
+    match &witness.claim {
+        _ if witness.at.is_some() => None,
+        Claim::Invariant(name) => Some(name.clone()),
+        Claim::NoSideEffect => witness.variable.clone(),
+        Claim::NoCrash => witness.sides[0].outcome.failure().map(|failure| failure.class.clone()),
+        claim => claim.law().map(|law| law.to_string()),
     }
 }
 
-fn tally(found: &Findings, law: Law) -> Tally {
-    found.trials.iter().filter(|trial| law.claims().contains(&trial.claim)).map(|trial| trial.tally).sum()
-}
-
-pub(super) fn law_result(law: Law, found: &Findings, profile: &Profile, unrepeatable: &[Claim]) -> LawResult {
-    let tally = tally(found, law);
-    let witness =
-        law.claims().iter().rev().filter_map(|claim| found.witnesses.get(claim)).max_by_key(|it| it.gravity());
-    let not_applicable =
-        |reason: &str| LawResult { reason: Some(reason.into()), ..LawResult::new(Verdict::NotApplicable, 0) };
-    let mut result = match (witness, obstacle(found, profile)) {
-        (Some(witness), _) => {
-            LawResult { witness: Some(witness.clone()), ..LawResult::new(Verdict::Violated, tally.distinct.max(1)) }
+impl Results<'_> {
+    fn describe(&self, about: &mut ReducerReport) {
+        let Self { found, profile, .. } = self;
+        about.laws = Law::VARIANTS.iter().map(|&law| (law, self.law_result(law))).collect();
+        about.batch = profile.batch;
+        if !profile.is_compiled() {
+            let updates = &profile.domain.updates.shape;
+            about.state_type = profile.domain.states.shape.to_string();
+            about.update_type = updates.to_string();
+            updates.walk(&mut |shape| about.guessed |= matches!(shape, Shape::Any | Shape::Guess(_)));
         }
-        _ if law == Law::NoneSafety && !profile.none_fits_state && !profile.none_fits_update => {
+        if !found.halted {
+            about.unreached = found.unreached.clone();
+        }
+        if found.out_of_time {
+            let note = "The reducer is slow, so the search stopped after ten seconds. --cases lifts that limit.";
+            about.notes.push(note.into());
+        }
+        if found.fragile_state && !profile.has_serialiser && !profile.is_compiled() {
+            about.notes.push("breaks-after-checkpoint was not tested, because LangGraph is not installed.".into());
+        }
+    }
+
+    fn tally(&self, law: Law) -> Tally {
+        self.found.progress.iter().filter(|it| law.claims().contains(&it.claim)).map(|it| it.tally).sum()
+    }
+
+    fn law_result(&self, law: Law) -> LawResult {
+        let mut result = self.verdict(law);
+        if law == Law::NoneSafety && matches!(result.verdict, Verdict::Holds | Verdict::Violated) {
+            let profile = self.profile;
+            result.none = Some(NoneSides {
+                state: self.none_effect(Claim::TakesNoneState, profile.none_fits_state),
+                update: self.none_effect(Claim::TakesNoneUpdate, profile.none_fits_update),
+            });
+            result.undefined = profile.has_undefined().then(|| NoneSides {
+                state: self.none_effect(Claim::TakesUndefinedState, true),
+                update: self.none_effect(Claim::TakesUndefinedUpdate, true),
+            });
+        }
+        result
+    }
+
+    fn verdict(&self, law: Law) -> LawResult {
+        let (Self { found, profile, unrepeatable }, tally) = (self, self.tally(law));
+        let not_applicable =
+            |reason: &str| LawResult { reason: Some(reason.into()), ..LawResult::new(Verdict::NotApplicable, 0) };
+        // Of equally grave witnesses, the law's first claim has the say.
+        let witnesses = found.witnesses.iter().rev().filter(|witness| law.claims().contains(&witness.claim));
+        if let Some(witness) = witnesses.max_by_key(|witness| witness.gravity()) {
+            let violated = LawResult::new(Verdict::Violated, tally.distinct.max(1));
+            return LawResult { witness: Some(witness.clone()), ..violated };
+        }
+        if law == Law::NoneSafety && !profile.none_fits_state && !profile.none_fits_update {
             return not_applicable("the types rule out None");
         }
-        (_, Some((reason, remedy))) => LawResult::inconclusive(tally.distinct, reason, remedy),
-        _ if law.claims().iter().any(|claim| unrepeatable.contains(claim)) => {
-            LawResult::inconclusive(0, "its results vary for equal inputs".into(), FIX_FIRST.into())
+        if let Some(obstacle) = self.obstacle_to_every_law() {
+            return self.inconclusive(tally.distinct, obstacle);
         }
-        _ if law == Law::Associativity && !profile.batch && tally.is_hollow() && !found.out_of_time => {
-            not_applicable("an update cannot serve as a state")
+        if law.claims().iter().any(|claim| unrepeatable.contains(claim)) {
+            return self.inconclusive(0, Obstacle::Fault("its results vary for equal inputs".into()));
         }
-        _ if tally.is_hollow() => {
-            let (reason, remedy) = few_cases(found, profile);
-            LawResult::inconclusive(tally.distinct, reason, remedy)
+        if !tally.is_hollow() {
+            return LawResult::new(Verdict::Holds, tally.distinct);
         }
-        _ => LawResult::new(Verdict::Holds, tally.distinct),
-    };
-    let has_fault = [Claim::NoCrash, Claim::NoSideEffect, Claim::ReturnsAState]
-        .iter()
-        .any(|claim| found.witnesses.contains_key(claim))
-        || !unrepeatable.is_empty();
-    result.awaits_a_fix = has_fault && result.remedy.as_deref() == Some(FIX_FIRST);
-    if law == Law::NoneSafety && result.verdict != Verdict::Inconclusive {
-        let effect = |claim: Claim, fits: bool| match found.none_effects.get(&claim) {
-            _ if found.witnesses.contains_key(&claim) => NoneEffect::Raises,
-            _ if !fits => NoneEffect::Impossible,
-            effect => effect.copied().unwrap_or(NoneEffect::Unknown),
-        };
-        result.undefined = profile.has_undefined.then(|| NoneSides {
-            state: effect(Claim::TakesUndefinedState, true),
-            update: effect(Claim::TakesUndefinedUpdate, true),
-        });
-        let state = effect(Claim::TakesNoneState, profile.none_fits_state);
-        result.none = Some(NoneSides { state, update: effect(Claim::TakesNoneUpdate, profile.none_fits_update) });
+        if law == Law::Associativity && !profile.batch && !found.out_of_time {
+            return not_applicable("an update cannot serve as a state");
+        }
+        self.inconclusive(tally.distinct, self.why_few_cases())
     }
-    result
-}
 
-/// What keeps every law from holding, as a reason and a remedy.
-fn obstacle(found: &Findings, profile: &Profile) -> Option<(String, String)> {
-    let calls = tally(found, Law::Purity);
-    if found.witnesses.contains_key(&Claim::ReturnsAState) {
-        Some(("it never returns a state".into(), FIX_FIRST.into()))
-    } else if found.halted || calls.is_hollow() {
-        Some(few_cases(found, profile))
-    } else if calls.is_idle() && profile.domain.updates.shape.alternatives().into_iter().any(is_always_empty) {
-        let reason = "no item of an update can be built, as its type is abstract, endless or too large";
-        Some((reason.into(), better_inputs(profile).into()))
-    } else if calls.is_idle() && (profile.compiled || !found.unreached.is_empty()) {
-        // With every line run, a reducer that keeps its first value has been tested in full.
-        Some(("no update changed the state".into(), better_inputs(profile).into()))
-    } else {
-        None
+    fn none_effect(&self, claim: Claim, fits_the_type: bool) -> NoneEffect {
+        if self.found.refutes(&claim) {
+            NoneEffect::Raises
+        } else if !fits_the_type {
+            NoneEffect::Impossible
+        } else {
+            self.found.none_effects.get(&claim).copied().unwrap_or(NoneEffect::Unknown)
+        }
+    }
+
+    fn inconclusive(&self, cases: usize, obstacle: Obstacle) -> LawResult {
+        let better_inputs = if self.profile.is_compiled() {
+            "Supply valid updates with `updates_from`, `arbitrary_updates` or `samples`."
+        } else {
+            "Annotate its parameters more exactly, or give it `samples` in the configuration."
+        };
+        match obstacle {
+            Obstacle::Fault(reason) => {
+                let faults = [Claim::NoCrash, Claim::NoSideEffect, Claim::ReturnsAState];
+                let has_finding = faults.iter().any(|claim| self.found.refutes(claim)) || !self.unrepeatable.is_empty();
+                LawResult {
+                    awaits_a_fix: has_finding,
+                    ..LawResult::inconclusive(cases, reason, "Fix that first.".into())
+                }
+            }
+            Obstacle::Inputs(reason) => LawResult::inconclusive(cases, reason, better_inputs.into()),
+            Obstacle::Unloaded { reason, remedy } => LawResult::inconclusive(cases, reason, remedy),
+        }
+    }
+
+    fn obstacle_to_every_law(&self) -> Option<Obstacle> {
+        let (Self { found, profile, .. }, calls) = (self, self.tally(Law::Purity));
+        if found.refutes(&Claim::ReturnsAState) {
+            Some(Obstacle::Fault("it never returns a state".into()))
+        } else if found.halted || calls.is_hollow() {
+            Some(self.why_few_cases())
+        } else if calls.is_idle() && profile.domain.updates.shape.alternatives().into_iter().any(is_always_empty) {
+            let reason = "no item of an update can be built, as its type is abstract, endless or too large";
+            Some(Obstacle::Inputs(reason.into()))
+        } else if calls.is_idle() && (profile.is_compiled() || !found.unreached.is_empty()) {
+            // With every line run, a reducer that keeps its first value has been tested in full.
+            Some(Obstacle::Inputs("no update changed the state".into()))
+        } else {
+            None
+        }
+    }
+
+    fn why_few_cases(&self) -> Obstacle {
+        let (found, language) = (&self.found, self.profile.language);
+        let Some((scenario, failure)) = &found.failed_call else {
+            let reason = if found.out_of_time { "it is too slow to test" } else { "hardly any input could be built" };
+            return Obstacle::Inputs(reason.into());
+        };
+        let (update, fails) = (scenario.updates[0].brief_in(language), failure.phrase(language));
+        match failure.kind {
+            FailureKind::Unloaded => {
+                Obstacle::Unloaded { reason: failure.class.clone(), remedy: failure.message.clone() }
+            }
+            FailureKind::Fatal => Obstacle::Fault(format!("it {fails} on the update {update}")),
+            FailureKind::Blocked => Obstacle::Fault("its side effect was refused".into()),
+            _ if found.refutes(&Claim::NoCrash) => Obstacle::Fault("nearly every call crashes".into()),
+            _ => Obstacle::Inputs(format!("nearly every input was turned down: on the update {update} it {fails}")),
+        }
     }
 }
 
 fn is_always_empty(shape: &Shape) -> bool {
     matches!(shape, Shape::Seq(_, item) | Shape::Map(_, item) if !item.is_inhabited())
-}
-
-fn few_cases(found: &Findings, profile: &Profile) -> (String, String) {
-    let Some((scenario, failure)) = &found.failed_call else {
-        let reason = if found.out_of_time { "it is too slow to test" } else { "hardly any input could be built" };
-        return (reason.into(), better_inputs(profile).into());
-    };
-    let update = scenario.updates[0].brief();
-    match failure.kind {
-        FailureKind::Unloaded => (failure.class.clone(), failure.message.clone()),
-        FailureKind::Fatal => (format!("it {failure} on the update {update}"), FIX_FIRST.into()),
-        FailureKind::Blocked => ("its side effect was refused".into(), FIX_FIRST.into()),
-        _ if found.witnesses.contains_key(&Claim::NoCrash) => ("nearly every call crashes".into(), FIX_FIRST.into()),
-        _ => (
-            format!("nearly every input was turned down: on the update {update} it {failure}"),
-            better_inputs(profile).into(),
-        ),
-    }
-}
-
-fn better_inputs(profile: &Profile) -> &'static str {
-    if profile.compiled {
-        "Supply valid updates with `updates_from`, `arbitrary_updates` or `samples`."
-    } else {
-        "Annotate its parameters more exactly, or give it `samples` in the configuration."
-    }
 }

@@ -5,29 +5,39 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::compile::Reducers;
-use super::explore::{Options, contests, diverges, finish_orders};
 use super::features;
 use super::generate::{self, Stock};
 use super::shrink::shrink;
-use super::single::finish_order_finding;
 use super::spec::Spec;
 use crate::graph::engine::{Graph, Semantics, Trace};
-use crate::graph::schedule::Schedule;
-use crate::model::finding::Finding;
-use crate::model::fuzz_report::{Divergence, FuzzSummary, GraphReport};
-use crate::model::reducer_report::{Mildness, Verdict};
+use crate::graph::explore::{Observation, Runner, explore};
+use crate::graph::fuzz::fuzz;
+use crate::graph::log::{Contest, OrderEffect, RunLog};
+use crate::graph::options::Options;
+use crate::graph::refold;
+use crate::model::finding::{Evidence, Finding};
+use crate::model::fuzz_report::{FuzzSummary, GraphReport};
+use crate::model::law::Law;
+use crate::model::reducer_report::Verdict;
 use crate::model::report::Report;
+use crate::model::schedule::Schedule;
 use crate::model::span::Location;
+use crate::model::witness::Mildness;
 use crate::reducer::generate::stream;
-use crate::reducer::law::Law;
-use crate::reducer::native::registry::Registry;
+use crate::reducer::native::Registry;
 use crate::reducer::search;
 
+/// Threads are slow, so only one graph in this many also runs on them.
 const THREADED_EVERY: usize = 50;
 /// Several are shrunk, because some only come down to a `Send` or a subgraph rather than two plain nodes.
 const SHRUNK: usize = 6;
+/// Echoes and `Send`s in a loop multiply, and a huge run shows nothing that a small one does not.
 const MAX_TASKS: usize = 40;
 const MAX_STATE_PARTS: usize = 250;
+/// The example in a report is the first of this many graphs that a reader can take in at a glance.
+const EXAMPLE_CANDIDATES: usize = 50;
+const EXAMPLE_STEPS: usize = 3;
+const EXAMPLE_WIDTH: usize = 4;
 const NAME: &str = "generated";
 
 /// Generates graphs from the registry's pure reducers, and fuzzes each.
@@ -45,16 +55,17 @@ pub(crate) struct Campaign<'a> {
 }
 
 impl<'a> Campaign<'a> {
+    /// Of two reducers with one name, that of the later registry counts.
     pub fn new(registries: &[&Registry], options: &'a Options) -> Self {
         let mut entries: Vec<_> = registries.iter().rev().flat_map(|registry| &registry.entries).collect();
         let mut names = BTreeSet::new();
         entries.retain(|entry| names.insert(&entry.about().name));
         let checked = entries.par_iter().filter_map(|entry| {
             let report = entry.check(&search::Options { seed: options.seed, ..search::Options::default() });
-            let is_pure =
-                report.law(Law::Purity).witness.as_ref().is_none_or(|it| it.only == Some(Mildness::MessageIds));
-            let stock = Stock::of(&***entry, options.seed).filter(|_| is_pure)?;
-            Some((report.law(Law::Commutativity).verdict == Verdict::Holds, stock))
+            if report.law(Law::Purity).witness.as_ref().is_some_and(|it| it.only != Some(Mildness::MessageIds)) {
+                return None;
+            }
+            Some((report.law(Law::Commutativity).verdict == Verdict::Holds, Stock::of(&***entry, options.seed)?))
         });
         let checked: Vec<(bool, Stock)> = checked.collect();
         let commuting = checked.iter().filter(|(commutes, _)| *commutes).map(|(_, stock)| stock.name.clone()).collect();
@@ -85,7 +96,7 @@ impl<'a> Campaign<'a> {
         let one = |index| {
             let summary = self.fuzz(index);
             tick();
-            let divergent = Vec::from_iter((summary.finish_order_dependent > 0).then_some(index));
+            let divergent = if summary.finish_order_dependent > 0 { vec![index] } else { Vec::new() };
             (summary, divergent)
         };
         let merge = |(mut all, mut divergent): (FuzzSummary, Vec<usize>), (more, others): (FuzzSummary, Vec<usize>)| {
@@ -101,45 +112,46 @@ impl<'a> Campaign<'a> {
             summary.shown.push(GraphReport { name: NAME.into(), undecided, ..GraphReport::default() });
         }
         summary.shown.extend(self.example());
-        let shrunk: Vec<Spec> = divergent
-            .into_par_iter()
-            .map(|index| shrink(self.graph(index).0, &mut |it| self.divergent(it).is_some()))
-            .collect();
-        let plainest =
-            shrunk.into_iter().min_by_key(|spec| (spec.routers.len() + spec.family().len(), spec.nodes.len().max(2)));
-        Report {
-            findings: plainest.and_then(|spec| self.finding(&spec)).into_iter().collect(),
-            fuzz: Some(summary),
-            ..Report::new(self.options.seed)
-        }
+
+        let shrunk = divergent.into_par_iter().map(|index| shrink(self.graph(index).0, &mut |it| self.diverges(it)));
+        let plainest = shrunk.min_by_key(|spec| (spec.routers.len() + spec.family().len(), spec.nodes.len().max(2)));
+        let findings = plainest.and_then(|spec| self.finding(&spec)).into_iter().collect();
+        Report { findings, fuzz: Some(summary), ..Report::new(self.options.seed) }
     }
 
     fn fuzz(&self, index: usize) -> FuzzSummary {
-        let (spec, graph, baseline) = self.graph(index);
-        let threaded = index.is_multiple_of(THREADED_EVERY) && baseline.width() > 1;
-        let explored = finish_orders(&graph, &baseline, self.options.step_orders(), self.semantics, threaded);
+        let (spec, graph, _) = self.graph(index);
+        let runner = graph.runner(self.semantics);
+        let Ok(Observation { facts, mut log, run }) = runner.observe();
+        let Ok(()) = refold::observed::refold(&facts, &mut log, &runner.channels(&run), self.options.task_orders());
+        let threaded = index.is_multiple_of(THREADED_EVERY) && run.width() > 1;
+        let Ok(explored) = explore(&runner, &run, self.options.finish_orders(), threaded);
         let mut summary = FuzzSummary {
             graphs: 1,
             schedules: explored.schedules,
-            finish_order_dependent: explored.divergent.is_some().into(),
+            finish_order_dependent: explored.divergence.is_some().into(),
             exhaustive: explored.is_exhaustive.into(),
             threaded: threaded.into(),
-            features: features::used(&spec, &graph, &baseline).into_iter().map(|feature| (feature.into(), 1)).collect(),
+            features: features::used(&spec, &graph, &run).into_iter().map(|feature| (feature.into(), 1)).collect(),
             ..FuzzSummary::default()
         };
-        for contest in contests(&graph, &baseline, self.options.task_orders()) {
+        if !explored.doubts.is_empty() {
+            let name = format!("generated graph {index}");
+            summary.shown.push(GraphReport { name, undecided: explored.doubts, ..GraphReport::default() });
+        }
+        for (step, contest) in
+            log.steps.iter().enumerate().flat_map(|(at, it)| it.contests.iter().map(move |it| (at, it)))
+        {
             summary.contested = 1;
-            let Some(reducer) = &graph.channels[contest.channel].reducer else { continue };
-            // The laws say nothing about an Overwrite, or about a state that no reducer made.
-            let is_ordinary = contest.was_set
-                && !spec.stores_a_wrapper(&graph.channels[contest.channel].name)
-                && contest.writers.iter().flat_map(|(_, writes)| writes).all(|write| !write.overwrites);
-            let is_predicted = is_ordinary && self.commuting.contains(reducer.name());
+            let Some(reducer) = &spec.channels[&contest.key].reducer else { continue };
+            let is_predicted = self.commuting.contains(reducer)
+                && !spec.stores_a_wrapper(&contest.key)
+                && is_ordinary(&graph, &run, &log, step, contest);
             summary.predicted_stable += usize::from(is_predicted);
-            if contest.reordering.is_some() {
+            if !matches!(contest.effect, OrderEffect::Nothing) {
                 summary.task_order_dependent = 1;
                 summary.law_contradictions += usize::from(is_predicted);
-                summary.changed_by_task_order.insert(reducer.name().into(), 1);
+                summary.changed_by_task_order.insert(reducer.clone(), 1);
             }
         }
         summary
@@ -147,38 +159,53 @@ impl<'a> Campaign<'a> {
 
     /// One of the first graphs, to show what is meant: its finish order changes nothing, and its task order would.
     fn example(&self) -> Option<GraphReport> {
-        let is_small = |trace: &Trace| trace.end.is_ok() && trace.steps.len() <= 3 && trace.width() <= 4;
-        let graphs = (0..self.options.graphs.min(THREADED_EVERY))
-            .map(|index| (index, self.graph(index)))
-            .filter(|(_, it)| is_small(&it.2));
-        let mut shown = graphs.filter_map(|(index, (_, graph, _))| {
-            Some(GraphReport {
-                name: format!("generated graph {index}, as an example"),
-                ..graph.fuzz_with(self.options).fuzz?.shown.pop()?
-            })
-        });
-        shown.find(|graph| !graph.task_order.is_empty())
+        (0..self.options.graphs.min(EXAMPLE_CANDIDATES)).find_map(|index| {
+            let (_, graph, trace) = self.graph(index);
+            if trace.end.is_err() || trace.steps.len() > EXAMPLE_STEPS || trace.width() > EXAMPLE_WIDTH {
+                return None;
+            }
+            let shown = graph.fuzz_with(self.options).fuzz?.shown.pop()?;
+            let name = format!("generated graph {index}, as an example");
+            (!shown.task_order.is_empty()).then_some(GraphReport { name, ..shown })
+        })
     }
 
-    fn divergent(&self, spec: &Spec) -> Option<(Graph, Schedule)> {
-        let (graph, baseline) = self.baseline(spec)?;
-        let schedule = finish_orders(&graph, &baseline, self.options.step_orders(), self.semantics, false).divergent?;
-        Some((graph, schedule))
+    fn diverges(&self, spec: &Spec) -> bool {
+        self.baseline(spec).is_some_and(|(graph, baseline)| {
+            let Ok(explored) = explore(&graph.runner(self.semantics), &baseline, self.options.finish_orders(), false);
+            explored.divergence.is_some()
+        })
     }
 
+    /// A generated graph breaks most rules, and only the one about finish order is the engine's fault.
     fn finding(&self, spec: &Spec) -> Option<Finding> {
-        let (graph, schedule) = self.divergent(spec)?;
-        let divergence = diverges(&graph, [Schedule::default(), schedule], self.options.commit_order)?;
-        let divergence = Divergence { graph: serde_json::to_value(spec).ok(), ..divergence };
-        Some(finish_order_finding(&graph, divergence, Location { file: NAME.into(), line: 1 }))
+        let mut graph = spec.compile(NAME, &self.reducers).ok()?;
+        graph.location = Location { file: NAME.into(), line: 1 };
+        for vertex in &mut graph.topology.vertices {
+            vertex.location = graph.location.clone();
+        }
+        let Ok(analysis) = fuzz(&graph.runner(self.semantics), self.options);
+        analysis.report.findings.into_iter().find_map(|mut finding| {
+            let Evidence::Schedules(divergence) = &mut finding.witness else { return None };
+            divergence.graph = serde_json::to_value(spec).ok();
+            Some(finding)
+        })
     }
 }
 
-/// Echoes and `Send`s in a loop multiply, and a huge run shows nothing that a small one does not.
+/// The laws say nothing about an Overwrite, or about a channel that is still unset.
+fn is_ordinary(graph: &Graph, trace: &Trace, log: &RunLog, step: usize, contest: &Contest) -> bool {
+    let before = step.checked_sub(1).and_then(|previous| trace.steps[previous].checkpoint.as_ref());
+    let was_set =
+        before.zip(graph.find_channel(&contest.key)).is_some_and(|(values, channel)| values[channel].is_some());
+    let mut writes = log.steps[step].tasks.iter().flat_map(|task| task.behaviour.writes_to(&contest.key));
+    was_set && !writes.any(|write| write.overwrites)
+}
+
 fn is_modest(graph: &Graph, trace: &Trace) -> bool {
     let last = trace.steps.iter().rev().find_map(|step| step.checkpoint.as_ref());
     !trace.was_cut_short()
-        && trace.steps.iter().map(|step| step.tasks.len()).sum::<usize>() <= MAX_TASKS
+        && trace.widths().iter().sum::<usize>() <= MAX_TASKS
         && last.is_none_or(|values| graph.state(values).size() <= MAX_STATE_PARTS)
 }
 

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::spec::{NodeSpec, RouterSpec, Spec, Target, WriteSpec, digest};
-use crate::graph::engine::{END, Graph, START, Task, Write};
+use crate::graph::engine::{END, Graph, PendingWrite, START, Task};
 use crate::model::suggestion::suggestion;
 use crate::model::value::Value;
 use crate::reducer::native::registry::Registry;
 use crate::reducer::native::{Datum, Folder};
 
+/// LangGraph's own default for Python.
 const MAX_RECURSION_LIMIT: usize = 10_007;
 
 /// The reducers that channels may name.
@@ -19,7 +20,6 @@ pub(crate) struct Reducers(BTreeMap<String, Arc<dyn Folder>>);
 pub(crate) struct Mistake {
     /// The keys and positions that lead to it.
     pub path: Vec<String>,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub message: String,
 }
 
@@ -50,8 +50,8 @@ impl Reducers {
         Self(entries.map(|entry| (entry.about().name.clone(), entry.folder())).collect())
     }
 
-    pub fn get(&self, name: &str) -> Option<&Arc<dyn Folder>> {
-        self.0.get(name)
+    fn find(&self, name: &str) -> Compiled<Arc<dyn Folder>> {
+        self.0.get(name).cloned().map_or_else(|| unknown("reducer", name, self.0.keys()), Ok)
     }
 }
 
@@ -59,29 +59,43 @@ impl Spec {
     pub fn compile(&self, name: &str, reducers: &Reducers) -> Compiled<Graph> {
         let mut graph = Graph::new(name);
         for (name, channel) in &self.channels {
-            let find = |name: &String| {
-                reducers.get(name).cloned().map_or_else(|| unknown("reducer", name, reducers.0.keys()), Ok)
-            };
-            let reducer = channel.reducer.as_ref().map(find).transpose().within(&[&"channels", name, &"reducer"])?;
-            graph.add_channel(name, reducer, channel.unset);
+            let reducer = channel.reducer.as_ref().map(|it| reducers.find(it)).transpose();
+            graph.add_channel(name, reducer.within(&[&"channels", name, &"reducer"])?, channel.unset);
         }
         for (name, node) in &self.nodes {
             self.add_node(&mut graph, name, node, reducers).within(&[&"nodes", name])?;
         }
+        self.wire(&mut graph)?;
+        self.set_up_the_call(&mut graph)?;
+        let mut sources = self.edges.iter().map(|edge| &edge.0).chain(self.routers.iter().map(|it| &it.after));
+        if !sources.any(|from| from == START) {
+            return mistake("no edge or router starts from START".into()).within(&[&"edges"]);
+        }
+        Ok(graph)
+    }
+
+    fn wire(&self, graph: &mut Graph) -> Compiled<()> {
         for (index, (from, to)) in self.edges.iter().enumerate() {
             self.source(from).and_then(|()| self.target(to)).within(&[&"edges", &index])?;
             graph.edge(from, to);
         }
         for (index, (from, to)) in self.joins.iter().enumerate() {
-            let is_empty = if from.is_empty() { mistake("a join needs a source".into()) } else { Ok(()) };
-            is_empty.and(from.iter().chain([to]).try_for_each(|name| self.node(name))).within(&[&"joins", &index])?;
+            if from.is_empty() {
+                return mistake("a join needs a source".into()).within(&[&"joins", &index]);
+            }
+            from.iter().chain([to]).try_for_each(|name| self.node(name)).within(&[&"joins", &index])?;
             graph.join(&from.iter().map(String::as_str).collect::<Vec<_>>(), to);
         }
         for (index, router) in self.routers.iter().enumerate() {
-            self.add_router(&mut graph, router).within(&[&"routers", &index])?;
+            self.add_router(graph, router).within(&[&"routers", &index])?;
         }
+        Ok(())
+    }
+
+    /// The input, the schemas and the recursion limit.
+    fn set_up_the_call(&self, graph: &mut Graph) -> Compiled<()> {
         for (key, value) in &self.input {
-            let write = self.write(&graph, key, value, false).within(&[&"input", key])?;
+            let write = self.write(graph, key, value, false).within(&[&"input", key])?;
             graph.input.push(write);
         }
         if let Some(keys) = self.schema(&self.input_keys).within(&[&"input-keys"])? {
@@ -90,20 +104,14 @@ impl Spec {
         if let Some(keys) = self.schema(&self.output_keys).within(&[&"output-keys"])? {
             graph.output_keys(&keys);
         }
-        match self.recursion_limit {
-            Some(limit @ 1..=MAX_RECURSION_LIMIT) => drop(graph.recursion_limit(limit)),
-            Some(_) => {
-                mistake(format!("the limit must be from 1 to {MAX_RECURSION_LIMIT}")).within(&[&"recursion-limit"])?
+        if let Some(limit) = self.recursion_limit {
+            if !(1..=MAX_RECURSION_LIMIT).contains(&limit) {
+                return mistake(format!("the limit must be from 1 to {MAX_RECURSION_LIMIT}"))
+                    .within(&[&"recursion-limit"]);
             }
-            None => {}
+            graph.recursion_limit(limit);
         }
-        let has_entry = self
-            .edges
-            .iter()
-            .map(|edge| &edge.0)
-            .chain(self.routers.iter().map(|it| &it.after))
-            .any(|from| from == START);
-        if has_entry { Ok(graph) } else { mistake("no edge or router starts from START".into()).within(&[&"edges"]) }
+        Ok(())
     }
 
     fn channel(&self, name: &str) -> Compiled<usize> {
@@ -129,18 +137,18 @@ impl Spec {
         if name == END { Ok(()) } else { self.node(name) }
     }
 
-    fn write(&self, graph: &Graph, key: &str, value: &Value, overwrites: bool) -> Compiled<Write> {
+    fn write(&self, graph: &Graph, key: &str, value: &Value, overwrites: bool) -> Compiled<PendingWrite> {
         let channel = self.channel(key)?;
         let Some(reducer) = &graph.channels[channel].reducer else {
-            return Ok(Write { channel, value: Datum::new(value.clone()), overwrites });
+            return Ok(PendingWrite { channel, value: Datum::new(value.clone()), overwrites });
         };
         match if overwrites { reducer.state_from(value) } else { reducer.update_from(value) } {
-            Ok(value) => Ok(Write { channel, value, overwrites }),
+            Ok(value) => Ok(PendingWrite { channel, value, overwrites }),
             Err(why) => mistake(format!("`{}` cannot take {}: {why}", reducer.name(), value.brief())),
         }
     }
 
-    fn choices(&self, graph: &Graph, write: &WriteSpec) -> Compiled<Vec<Write>> {
+    fn choices(&self, graph: &Graph, write: &WriteSpec) -> Compiled<Vec<PendingWrite>> {
         let choices = write
             .values()
             .map(|value| self.write(graph, &write.key, value, write.overwrite))

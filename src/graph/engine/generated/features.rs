@@ -3,11 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::spec::Spec;
-use crate::graph::engine::{BarrierError, Graph, Stop, Trace};
+use crate::graph::engine::{BarrierError, Graph, Halt, Trace};
 
 pub(super) fn used(spec: &Spec, graph: &Graph, trace: &Trace) -> BTreeSet<&'static str> {
     let mut used = BTreeSet::new();
-    let mut note = |feature, is_used: bool| used.extend(is_used.then_some(feature));
+    let mut note = |feature, is_used: bool| {
+        if is_used {
+            used.insert(feature);
+        }
+    };
     let mut runs = vec![0; graph.topology.vertices.len()];
     for (index, step) in trace.steps.iter().enumerate() {
         let before = index.checked_sub(1).and_then(|previous| trace.steps[previous].checkpoint.as_ref());
@@ -45,16 +49,17 @@ pub(super) fn used(spec: &Spec, graph: &Graph, trace: &Trace) -> BTreeSet<&'stat
     );
     note("input schema", graph.input.iter().any(|write| !graph.channels[write.channel].is_input));
     note("output schema", trace.end.is_ok() && graph.channels.iter().any(|channel| !channel.is_output));
-    note(
-        match trace.end {
-            Err(Stop::Barrier(BarrierError::Conflict(_))) => "InvalidUpdateError",
-            Err(Stop::Barrier(BarrierError::SecondOverwrite)) => "second Overwrite",
-            Err(Stop::Barrier(BarrierError::Reducer(..))) => "failing reducer",
-            Err(Stop::Node { .. }) => "failing node",
-            Err(Stop::RecursionLimit(_) | Stop::EndlessPauses | Stop::Overgrown) => "recursion limit",
-            Ok(_) => "clean end",
-        },
-        true,
-    );
+    note(ending(trace), true);
     used
+}
+
+fn ending(trace: &Trace) -> &'static str {
+    match trace.end {
+        Err(Halt::Barrier(BarrierError::Conflict(_))) => "InvalidUpdateError",
+        Err(Halt::Barrier(BarrierError::SecondOverwrite)) => "second Overwrite",
+        Err(Halt::Barrier(BarrierError::Reducer(..))) => "failing reducer",
+        Err(Halt::Node { .. }) => "failing node",
+        Err(Halt::RecursionLimit(_) | Halt::EndlessPauses | Halt::Overgrown) => "recursion limit",
+        Ok(_) => "clean end",
+    }
 }

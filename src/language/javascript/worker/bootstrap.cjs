@@ -24,8 +24,8 @@ function readLine() {
   return line;
 }
 
-/** @type {Record<string, string>} */
-const sources = JSON.parse(readLine() ?? "{}");
+/** @type {{sources: Record<string, string>, policy: unknown}} */
+const { sources, policy } = JSON.parse(readLine() ?? "{}");
 /** @type {Record<string, {exports: any}>} */
 const loaded = {};
 
@@ -36,4 +36,4 @@ function embedded(name) {
   return loaded[name].exports;
 }
 
-embedded("./serve.cjs").serve(readLine, (/** @type {string} */ url) => import(url));
+embedded("./serve.cjs").serve(policy, readLine, (/** @type {string} */ url) => import(url));

@@ -3,7 +3,7 @@ const { Stopped, effects } = require("./guard.cjs");
 const { decode, encode, fingerprint, fresh, same } = require("./values.cjs");
 
 /** @typedef {import("./session.cjs").Session} Session */
-/** @typedef {{task: any, statuses: string, raised: [number, string][], novel: number[], collected: unknown[]}} Reply */
+/** @typedef {{comparison: any, statuses: string, raised: [number, string][], novel: number[], collected: unknown[]}} Reply */
 
 class Thrown {
   /** @param {any} error */
@@ -41,7 +41,7 @@ const isThrown = (it) => it instanceof Thrown;
 /** Adds one case. The lists hold the columns that ran a new line, and those that had an effect or changed an operand.
  * @param {Reply} reply @param {any[]} row @param {number[]} novel @param {number[]} touched */
 function note(reply, row, novel, touched) {
-  const { sides, watch, collect } = reply.task;
+  const { sides, watch, collect } = reply.comparison;
   const x = row[sides[0]], y = row[sides[1]], index = reply.statuses.length;
   let status = isThrown(x) ? (isThrown(y) ? "b" : "l") : isThrown(y) ? "r" : same(x, y) ? "=" : "d";
   if (watch) {
@@ -64,10 +64,10 @@ async function screen(session, { round, tables, step, on_copies: onCopies, shows
   const reached = fingerprint(states);
   const hasChanged = () => !onCopies && (fingerprint(updates) !== untouched || fingerprint(states) !== reached);
   const replies = [];
-  for (const { cases, chunks, formulas, tasks } of tables) {
+  for (const { cases, chunks, formulas, comparisons } of tables) {
     const functions = formulas.map((/** @type {any} */ it) => session.expression(it.code));
     /** @type {Reply[]} */
-    const own = tasks.map((/** @type {any} */ task) => ({ task, statuses: "", raised: [], novel: [], collected: [] }));
+    const own = comparisons.map((/** @type {any} */ comparison) => ({ comparison, statuses: "", raised: [], novel: [], collected: [] }));
     for (const [start, end, verifies] of chunks) {
       for (let index = start; index < end && (index < 4 || index % 4 > 0 || performance.now() < deadline); index++) {
         const row = cases.map((/** @type {number[]} */ it, /** @type {number} */ operand) => (operand === 0 ? states : updates)[it[index]]);
@@ -88,7 +88,7 @@ async function screen(session, { round, tables, step, on_copies: onCopies, shows
     }
     replies.push(...own);
   }
-  return hasChanged() ? null : { states: showsStates ? states.map(encode) : [], tasks: replies, unreached: session.unreached() };
+  return hasChanged() ? null : { states: showsStates ? states.map(encode) : [], compared: replies, unreached: session.unreached() };
 }
 
 /** @param {Session} session @param {any} request */
@@ -111,7 +111,7 @@ async function probe(session, { scenario, expressions, mode, step }) {
     reply.outcomes.push(result instanceof Thrown ? { error: session.describeError(result.error) } : { ok: encode(result) });
     if (isWatched) {
       reply.operands = operands.map((/** @type {unknown} */ it, /** @type {number} */ index) => [before[index], encode(it)]);
-      reply.effects = effects.slice(0, 4).map(({ does, stack }) => ({ does, location: session.innermost(stack) }));
+      reply.effects = effects.slice(0, 4).map((it) => session.describeEffect(it));
       afterOne = session.snapshot();
     }
   }

@@ -1,4 +1,4 @@
-// Sees what user code does outside the process, refuses what could do harm, and makes chance repeatable.
+// Sees what user code does outside the process, refuses what the policy says, and makes chance repeatable.
 const { syncBuiltinESMExports } = require("node:module");
 const { basename } = require("node:path");
 
@@ -8,23 +8,22 @@ const EPOCH = IS_TWIN ? 1250 : 1_950_000_000_000;
 const WRITES = /^(writeFile|appendFile|mkdir|mkdtemp|rm|rmdir|unlink|rename|copyFile|cp|truncate|chmod|chown|symlink|link|utimes|createWriteStream)(Sync)?$/;
 const READS = /^(readFile|readdir|createReadStream|open)(Sync)?$/;
 
-/** @type {{does: string, stack: string}[]} */
+/**
+ * @typedef {{refused: string[], secret_files: string, excused: string[]}} Policy
+ * @typedef {{act: string, file: string, stack: string}} Effect
+ */
+
+/** @type {Effect[]} */
 const effects = [];
 let [readings, entropy] = [0, 0];
 
 class Stopped extends Error {
-  /** @param {"blocked" | "exit"} kind @param {string} message */
-  constructor(kind, message) {
-    super(message);
+  /** @param {"blocked" | "exit"} kind @param {Effect} [effect] */
+  constructor(kind, effect) {
+    super(effect ? "refused by reducer-lab" : "");
     this.kind = kind;
+    this.effect = effect;
   }
-}
-
-/** @param {string} does @param {boolean} refuse */
-function note(does, refuse) {
-  const stack = new Error().stack ?? "";
-  if (!stack.includes("node:internal/modules")) effects.push({ does, stack });
-  if (refuse) throw new Stopped("blocked", `reducer-lab does not run code that ${does}`);
 }
 
 /** @param {any} owner @param {RegExp} names @param {(...given: any[]) => void} before */
@@ -38,28 +37,35 @@ function intercept(owner, names, before) {
   }
 }
 
-function install() {
+/** @param {Policy} policy */
+function install({ refused, secret_files: secretFiles, excused }) {
+  /** @param {string} act */
+  const note = (act, file = "") => {
+    const effect = { act, file, stack: new Error().stack ?? "" };
+    if (!excused.some((module) => effect.stack.includes(module))) effects.push(effect);
+    if (refused.includes(act)) throw new Stopped("blocked", effect);
+  };
   /** @param {unknown} path */
-  const write = (path) => note(`writes the file \`${basename(String(path))}\``, true);
+  const write = (path) => note("write-file", basename(String(path)));
   /** @param {unknown} path @param {unknown} flags */
   const read = (path, flags) => {
     const name = basename(String(path));
     if (typeof flags === "string" && /^[wa]|^r\+/.test(flags) && flags !== "ascii") write(path);
-    note(`reads the file \`${name}\``, /^\.env|\.env$/.test(name));
+    note(new RegExp(secretFiles).test(name) ? "read-secret" : "read-file", name);
   };
   for (const owner of [require("node:fs"), require("node:fs/promises")]) {
     intercept(owner, WRITES, write);
     intercept(owner, READS, read);
   }
-  intercept(require("node:child_process"), /^(spawn|exec|fork)/, () => note("starts a process", true));
-  const network = () => note("uses the network", true);
+  intercept(require("node:child_process"), /^(spawn|exec|fork)/, () => note("start-process"));
+  const network = () => note("use-network");
   intercept(require("node:net").Socket.prototype, /^connect$/, network);
   intercept(require("node:dgram"), /^createSocket$/, network);
   intercept(require("node:dns"), /^(lookup|resolve)/, network);
   Object.assign(globalThis, { fetch: network });
-  Object.defineProperty(process, "stdin", { get: () => note("reads from the terminal", true) });
+  Object.defineProperty(process, "stdin", { get: () => note("read-terminal") });
   process.exit = () => {
-    throw new Stopped("exit", "");
+    throw new Stopped("exit");
   };
   process.on("unhandledRejection", () => {}).on("uncaughtException", () => {});
   replaceChance();

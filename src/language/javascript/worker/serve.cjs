@@ -26,8 +26,8 @@ async function answer(session, request) {
   return timed(request.patience + request.seconds, () => screen(session, request));
 }
 
-/** @param {() => string | undefined} readLine @param {(url: string) => Promise<any>} importUrl */
-async function serve(readLine, importUrl) {
+/** @param {import("./guard.cjs").Policy} policy @param {() => string | undefined} readLine @param {(url: string) => Promise<any>} importUrl */
+async function serve(policy, readLine, importUrl) {
   // Replies go back down the socket that requests come from, so user code can print without harm.
   for (const descriptor of [1, 2]) {
     closeSync(descriptor);
@@ -39,7 +39,7 @@ async function serve(readLine, importUrl) {
     for (let rest = Buffer.from(`${text}\n`); rest.length > 0; ) rest = rest.subarray(writeSync(0, rest));
   };
   const exit = process.exit;
-  guard.install();
+  guard.install(policy);
   const session = new Session(importUrl);
   send({});
   for (let line = readLine(); line !== undefined; line = readLine()) {

@@ -85,7 +85,6 @@ class Session {
     this.names = {
       f: await value(reducer),
       start: start && (await value(start)),
-      None: null,
       copy: values.fresh,
       reload: async (/** @type {unknown} */ it) => {
         serde ??= new (await this.importFile(String(checkpoint))).MemorySaver().serde;
@@ -137,6 +136,11 @@ class Session {
     return frames.find(({ file }) => this.program.modules.some((it) => it.file === file)) ?? null;
   }
 
+  /** @param {import("./guard.cjs").Effect} effect */
+  describeEffect({ act, file, stack }) {
+    return { act, file, location: this.innermost(stack) };
+  }
+
   /** The facts from which Rust tells a refusal from a crash. @param {any} error */
   describeError(error) {
     const special = error === BROKEN_INVARIANT ? "invariant" : error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? "hang" : "raise";
@@ -147,6 +151,7 @@ class Session {
       location: this.innermost(String(error?.stack)),
       through: [],
       explicit: error === this.meant,
+      effect: error instanceof guard.Stopped && error.effect ? this.describeEffect(error.effect) : null,
     };
   }
 }

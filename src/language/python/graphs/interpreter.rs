@@ -5,7 +5,8 @@ use std::collections::{HashMap, VecDeque};
 use ruff_python_ast::{Expr, StmtClassDef};
 use ruff_text_size::{Ranged, TextSize};
 
-use super::values::{Arguments, Body, Builder, Condition, Known, Part, Scope, Shared, shared};
+use super::values::{Arguments, Body, Builder, Known, Part, Scope, Shared, shared};
+use crate::graph::behaviour::Condition;
 use crate::language::python::source::{At, Module, Project, Symbol};
 
 /// Expressions evaluated on one path, after which its code is taken not to end.

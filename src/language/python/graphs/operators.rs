@@ -3,7 +3,8 @@
 use ruff_python_ast::{CmpOp, Expr, ExprBoolOp, ExprCompare, Operator};
 
 use super::interpreter::Interpreter;
-use super::values::{Condition, Dict, Known, List, Part, shared};
+use super::values::{Dict, Known, List, Part, shared};
+use crate::graph::behaviour::Condition;
 use crate::language::python::source::constant;
 use crate::model::value::Value;
 

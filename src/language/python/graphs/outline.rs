@@ -1,4 +1,4 @@
-//! A graph as far as source shows it: its channels, its wiring and its nodes' behaviour.
+//! Turns a builder, as far as source shows it, into the facts about its graph.
 
 use std::collections::BTreeMap;
 
@@ -6,72 +6,22 @@ use ruff_python_ast::Expr;
 
 use super::builder::START;
 use super::interpreter::{Interpreter, each_path};
-use super::values::{Arguments, Builder, Condition, Dict, Function, Known, shared};
-use crate::graph::superstep::Access;
+use super::values::{Arguments, Builder, Dict, Function, Known, shared};
+use crate::graph::behaviour::Read;
+use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
 use crate::graph::topology::{ENTRY, Join, Topology};
 use crate::language::python::runtime::Python;
-use crate::language::python::source::{At, Field, Schema};
-use crate::model::report::Gap;
+use crate::language::python::source::{At, Channel, Field, Schema};
+use crate::model::language::Language;
 use crate::model::span::Location;
-use crate::model::value::Value;
-
-/// A graph as far as source shows it.
-pub(super) struct Outline<'p> {
-    pub location: Location,
-    pub channels: BTreeMap<&'p str, Field<'p>>,
-    /// Whether every channel is known, so that any other key is unknown to LangGraph too.
-    pub knows_every_key: bool,
-    /// Keys that may hold something before any node has written them.
-    pub supplied: Vec<&'p str>,
-    pub topology: Topology,
-    /// One for each vertex.
-    pub nodes: Vec<Behaviour>,
-    pub gaps: Vec<Gap>,
-}
-
-#[derive(Default)]
-pub(super) struct Behaviour {
-    pub writes: Vec<Written>,
-    pub router_reads: Vec<Access>,
-    /// The node's own `goto` and each of its routers make one choice each, among these.
-    pub choices: Vec<Vec<Move>>,
-    /// Channels that it changes in place, and the expression that does so.
-    pub mutations: Vec<(Access, String)>,
-}
-
-/// One key that a node writes, on one of its paths.
-#[derive(Clone)]
-pub(super) struct Written {
-    pub access: Access,
-    pub conditions: Vec<Condition>,
-    pub sketch: Value,
-    pub echo: Option<Echo>,
-    pub removes_messages: bool,
-    /// The key is only there because the whole state is written back.
-    pub is_incidental: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Echo {
-    Unchanged,
-    /// With something added to it.
-    Extended,
-    /// Less some messages.
-    Reduced,
-}
-
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct Move {
-    pub nodes: Vec<usize>,
-    /// Each target of a `Send`. One that is sent to an unknown number of times is here twice.
-    pub sends: Vec<usize>,
-    pub conditions: Vec<Condition>,
-}
 
 pub(super) struct Outliner<'p, 'b> {
     pub python: &'p Python<'p>,
     pub builder: &'b Builder<'p>,
-    pub outline: Outline<'p>,
+    pub facts: Facts,
+    /// The declaration of each channel.
+    pub fields: BTreeMap<&'p str, Field<'p>>,
+    /// How many graphs this one is inside.
     pub nesting: usize,
 }
 
@@ -79,67 +29,76 @@ impl<'p> Python<'p> {
     pub(super) fn place(&self, at: At<'_, Expr>) -> Location {
         self.workspace.location(&at.module.path, at.line())
     }
-
-    pub(super) fn outline(&'p self, builder: &Builder<'p>, nesting: usize) -> Outline<'p> {
-        let (channels, supplied, topology, nodes, gaps) = Default::default();
-        let knows_every_key = builder.state.is_some() && builder.skipped.is_empty();
-        let outline =
-            Outline { location: self.place(builder.at), channels, knows_every_key, supplied, topology, nodes, gaps };
-        let mut outliner = Outliner { python: self, builder, outline, nesting };
-        outliner.wire();
-        builder.nodes.iter().for_each(|node| outliner.read_node(node));
-        builder.routers.iter().for_each(|router| outliner.read_router(router));
-        outliner.outline
-    }
 }
 
-impl<'p> Outliner<'p, '_> {
-    pub fn gap(&mut self, at: At<'p, Expr>, reason: String) {
-        self.outline.gaps.push(Gap { location: self.python.place(at), reason, hides_reducers: false });
+impl<'p, 'b> Outliner<'p, 'b> {
+    pub fn read(python: &'p Python<'p>, builder: &'b Builder<'p>, nesting: usize) -> Self {
+        let name = python.workspace.relative(&builder.at.module.path);
+        let facts = Facts::new(&name, &python.place(builder.at), Language::Python, Topology::default());
+        let mut outliner = Outliner { python, builder, facts, fields: BTreeMap::new(), nesting };
+        outliner.read_schemas();
+        outliner.wire();
+        for node in &builder.nodes {
+            outliner.read_node(node);
+        }
+        for router in &builder.routers {
+            outliner.read_router(router);
+        }
+        outliner
+    }
+
+    pub fn give_up(&mut self, hides: Hidden, at: At<'p, Expr>, reason: String) {
+        self.facts.blind_spots.push(BlindSpot { hides, location: self.python.place(at), reason });
     }
 
     /// Of several declarations of a key, the first wins.
     pub fn add_schema(&mut self, schema: Option<&Schema<'p>>) {
-        self.outline.knows_every_key &= schema.is_some_and(|it| it.is_complete);
+        self.facts.knows_every_key &= schema.is_some_and(|it| it.is_complete);
         for field in schema.iter().flat_map(|it| &it.fields) {
-            self.outline.channels.entry(field.key).or_insert_with(|| field.clone());
+            let kind = match field.declaration.channel {
+                Channel::Plain => ChannelKind::Plain,
+                Channel::Reduced { .. } => ChannelKind::Reduced,
+                Channel::Lost { .. } | Channel::Other => ChannelKind::Other,
+            };
+            self.facts.channels.entry(field.key.into()).or_insert(kind);
+            self.fields.entry(field.key).or_insert_with(|| field.clone());
         }
     }
 
     pub fn index(&self, name: &str) -> Option<usize> {
-        if name == START { Some(ENTRY) } else { self.outline.topology.find(name).filter(|&index| index != ENTRY) }
+        if name == START { Some(ENTRY) } else { self.facts.topology.find(name).filter(|&index| index != ENTRY) }
+    }
+
+    fn read_schemas(&mut self) {
+        let builder = self.builder;
+        self.add_schema(builder.state.as_ref());
+        for schema in builder.input.iter().chain(&builder.output) {
+            self.add_schema(schema.as_ref());
+        }
+        let declared = builder.input.iter().flatten().flat_map(|it| &it.fields).map(|it| it.key);
+        let kept = self.fields.keys().copied().filter(|key| builder.has_checkpointer || *key == "messages");
+        self.facts.supplied = declared.chain(kept).map(String::from).collect();
     }
 
     fn wire(&mut self) {
         let builder = self.builder;
-        self.add_schema(builder.state.as_ref());
-        builder.input.iter().chain(&builder.output).for_each(|schema| self.add_schema(schema.as_ref()));
-        let declared = builder.input.iter().flatten().flat_map(|it| &it.fields).map(|it| it.key);
-        let kept = self.outline.channels.keys().copied().filter(|key| builder.has_checkpointer || *key == "messages");
-        self.outline.supplied = declared.chain(kept).collect();
-        builder
-            .skipped
-            .iter()
-            .for_each(|&at| self.gap(at, "this call names a node that is only known at run time".into()));
-
-        self.outline.nodes.push(Behaviour::default());
+        for &at in &builder.skipped {
+            self.facts.knows_every_key = false;
+            self.give_up(Hidden::Anything, at, "this call names a node that is only known at run time".into());
+        }
         for node in &builder.nodes {
-            if self.outline.topology.find(&node.name).is_none() {
-                let index = self.outline.topology.add(&node.name, self.python.place(node.at));
-                self.outline.topology.vertices[index].deferred = node.deferred;
-                self.outline.nodes.push(Behaviour::default());
+            if self.facts.topology.find(&node.name).is_none() {
+                let index = self.facts.add_node(&node.name, self.python.place(node.at));
+                self.facts.topology.vertices[index].deferred = node.deferred;
             }
         }
         for (sources, target, _) in &builder.edges {
             let sources: Option<Vec<usize>> = sources.iter().map(|name| self.index(name)).collect();
-            match sources.zip(self.index(target)) {
-                Some((sources, target)) if sources.len() == 1 => {
-                    self.outline.topology.vertices[sources[0]].edges.push(target)
-                }
-                Some((sources, target)) if !sources.is_empty() => {
-                    self.outline.topology.joins.push(Join { sources, target })
-                }
-                _ => {}
+            let (Some(sources), Some(target)) = (sources, self.index(target)) else { continue };
+            match sources[..] {
+                [] => {}
+                [source] => self.facts.topology.vertices[source].edges.push(target),
+                _ => self.facts.topology.joins.push(Join { sources, target }),
             }
         }
     }
@@ -181,5 +140,25 @@ impl<'p> Outliner<'p, '_> {
                 None => {}
             }
         });
+    }
+
+    /// Adds what one path read to `reads`, which has one entry for each key: its plainest and earliest read.
+    pub fn note_reads(&self, path: &Interpreter<'p>, reads: &mut Vec<Read>) {
+        for seen in &path.reads {
+            let mut read = Read {
+                is_of_last_item: seen.is_of_last_item,
+                members: seen.members.clone(),
+                ..Read::whole(&seen.key, &self.python.place(seen.at))
+            };
+            let Some(known) = reads.iter_mut().find(|known| known.key == read.key) else {
+                reads.push(read);
+                continue;
+            };
+            if (read.is_of_last_item, &read.location) < (known.is_of_last_item, &known.location) {
+                std::mem::swap(known, &mut read);
+            }
+            read.members.retain(|member| !known.members.contains(member));
+            known.members.extend(read.members);
+        }
     }
 }

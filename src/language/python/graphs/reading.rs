@@ -1,4 +1,4 @@
-//! Finds the graphs that a module builds, and checks each.
+//! Finds the graphs that a module builds.
 
 use std::path::PathBuf;
 
@@ -7,102 +7,91 @@ use ruff_python_ast::{Stmt, StmtClassDef, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
 use super::interpreter::{Interpreter, each_path};
-use super::rules::judge;
+use super::outline::Outliner;
 use super::values::{Arguments, Builder, Known};
-use crate::graph::superstep::distinct;
+use crate::graph::source::ReadGraph;
+use crate::language::python::load::Source;
 use crate::language::python::runtime::Python;
-use crate::language::python::source::{Module, Symbol, suites};
-use crate::model::finding::Finding;
-use crate::model::report::Report;
+use crate::language::python::source::{Channel, Module, Symbol, suites};
+use crate::project::Settings;
 
 /// A function, and the class that it is a method of.
 type Factory<'p> = (&'p StmtFunctionDef, Option<&'p StmtClassDef>);
 
 impl<'p> Python<'p> {
-    pub fn check_graphs(&'p self, files: &[PathBuf], seed: u64) -> Report {
-        let modules = self.modules_mentioning(files, "StateGraph");
-        let mut report =
-            Report::merged(seed, modules.par_iter().map(|module| self.check_module(module, seed)).collect::<Vec<_>>());
-        report.not_analysed.sort();
-        report.not_analysed.dedup();
-        report
+    pub(in crate::language::python) fn graphs_in(&'p self, files: &[PathBuf]) -> Vec<Vec<ReadGraph<'p>>> {
+        let mut modules = self.modules(files, Some("StateGraph")).0;
+        modules.sort_by_key(|module| &module.path);
+        let graphs_of = |module: &'p Module| -> Vec<Vec<ReadGraph<'p>>> {
+            let builders = self.builders(module);
+            let graphs = builders.chunk_by(|a, b| a.at.start() == b.at.start());
+            graphs.map(|variants| variants.iter().map(|builder| self.read_graph(builder)).collect()).collect()
+        };
+        modules.into_par_iter().flat_map_iter(graphs_of).collect()
     }
 
-    /// The names that the graphs give their nodes and keys.
-    pub fn graph_names(&'p self, files: &[PathBuf]) -> Vec<String> {
-        let outlines = self
-            .modules_mentioning(files, "StateGraph")
-            .into_iter()
-            .flat_map(|it| self.builders(it))
-            .map(|it| self.outline(&it, 0));
-        let names = outlines.flat_map(|outline| {
-            let written = outline.nodes.into_iter().flat_map(|node| node.writes).map(|it| it.access.key);
-            outline
-                .topology
-                .vertices
-                .into_iter()
-                .map(|it| it.name)
-                .chain(written)
-                .chain(outline.channels.into_keys().map(String::from))
-        });
-        names.collect()
-    }
-
-    fn check_module(&'p self, module: &'p Module, seed: u64) -> Report {
-        let mut report = Report::new(seed);
-        let builders = self.builders(module);
-        for variants in builders.chunk_by(|a, b| a.at.start() == b.at.start()) {
-            let mut findings = Vec::new();
-            for builder in variants {
-                let (found, gaps) = judge(self, &self.outline(builder, 0), seed);
-                findings.extend(
-                    found.into_iter().map(|it| Finding { target: self.workspace.relative(&module.path), ..it }),
-                );
-                report.not_analysed.extend(gaps);
-            }
-            report.findings.extend(distinct(findings));
-            report.graphs.push(self.place(variants[0].at));
-        }
-        report
+    fn read_graph(&'p self, builder: &Builder<'p>) -> ReadGraph<'p> {
+        let Outliner { facts, fields, .. } = Outliner::read(self, builder, 0);
+        let load_reducer = move |key: &str| {
+            let field = fields.get(key)?;
+            let Channel::Reduced { reducer, batch, .. } = field.declaration.channel else { return None };
+            let loaded = self.load(&Source::Expression(reducer), Some(field), Some(batch), &Settings::default());
+            Some(loaded.ok()?.subject)
+        };
+        ReadGraph { facts, load_reducer: Box::new(load_reducer) }
     }
 
     /// Each graph that the module's own code creates, once for each way that conditions can wire it.
     fn builders(&'p self, module: &'p Module) -> Vec<Builder<'p>> {
-        let mut found: Vec<Builder<'p>> = Vec::new();
-        let collect = |found: &mut Vec<Builder<'p>>, start: &dyn Fn(&mut Interpreter<'p>)| {
-            each_path(&self.project, module, true, |it| {
-                start(it);
-                for builder in it.builders.iter().map(|it| it.borrow()).filter(|it| std::ptr::eq(it.at.module, module))
-                {
-                    if found.iter().all(|known| wiring(known) != wiring(&builder)) {
-                        found.push(builder.clone());
-                    }
-                }
-            });
-        };
-        collect(&mut found, &|it| drop(it.globals(module)));
+        let mut found = Vec::new();
+        self.collect_builders(module, &mut found, |it| {
+            it.globals(module);
+        });
         let mut factories = Vec::new();
         find_factories(module, &module.body, None, &mut factories);
-        for (function, class) in factories {
-            if found.iter().all(|builder| !function.range.contains(builder.at.start())) {
-                collect(&mut found, &|it| {
-                    let factory = match class {
-                        Some(class) => {
-                            let instance = it.instantiate(module.at(class), Arguments::default());
-                            let is_done =
-                                it.builders.iter().any(|builder| function.range.contains(builder.borrow().at.start()));
-                            if is_done { Known::Opaque } else { it.attribute(&instance, &function.name, None) }
-                        }
-                        None => it.symbol(Symbol::Function(module.at(function))),
-                    };
-                    if let Known::Function(factory) = factory {
-                        it.invoke(&factory, Arguments::default());
-                    }
-                });
+        for factory in factories {
+            if found.iter().all(|builder| !factory.0.range.contains(builder.at.start())) {
+                self.collect_builders(module, &mut found, |it| call_factory(it, module, factory));
             }
         }
         found.sort_by_key(|builder| builder.at.start());
         found
+    }
+
+    /// Follows each path through `code`, and adds the builders that are new.
+    fn collect_builders(
+        &'p self,
+        module: &'p Module,
+        found: &mut Vec<Builder<'p>>,
+        code: impl Fn(&mut Interpreter<'p>),
+    ) {
+        each_path(&self.project, module, true, |path| {
+            code(path);
+            for builder in path.builders.iter().map(|it| it.borrow()) {
+                if std::ptr::eq(builder.at.module, module)
+                    && found.iter().all(|known| wiring(known) != wiring(&builder))
+                {
+                    found.push(builder.clone());
+                }
+            }
+        });
+    }
+}
+
+fn call_factory<'p>(path: &mut Interpreter<'p>, module: &'p Module, (function, class): Factory<'p>) {
+    let factory = match class {
+        Some(class) => {
+            let instance = path.instantiate(module.at(class), Arguments::default());
+            // The constructor may have called it already.
+            if path.builders.iter().any(|builder| function.range.contains(builder.borrow().at.start())) {
+                return;
+            }
+            path.attribute(&instance, &function.name, None)
+        }
+        None => path.symbol(Symbol::Function(module.at(function))),
+    };
+    if let Known::Function(factory) = factory {
+        path.invoke(&factory, Arguments::default());
     }
 }
 
@@ -121,9 +110,11 @@ fn find_factories<'p>(
     found: &mut Vec<Factory<'p>>,
 ) {
     for statement in body.iter().filter(|it| module.text[it.range()].contains("StateGraph")) {
-        found.extend(statement.as_function_def_stmt().map(|function| (function, class)));
-        suites(statement)
-            .into_iter()
-            .for_each(|inner| find_factories(module, inner, statement.as_class_def_stmt(), found));
+        if let Stmt::FunctionDef(function) = statement {
+            found.push((function, class));
+        }
+        for inner in suites(statement) {
+            find_factories(module, inner, statement.as_class_def_stmt(), found);
+        }
     }
 }

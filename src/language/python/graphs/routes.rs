@@ -2,63 +2,77 @@
 
 use ruff_python_ast::Expr;
 
-use super::outline::{Move, Outliner};
-use super::values::{Condition, Known, List, Router};
-use crate::graph::superstep::Access;
+use super::outline::Outliner;
+use super::values::{Function, Known, List, Router};
+use crate::graph::behaviour::{Condition, Move, Read};
+use crate::graph::facts::Hidden;
 use crate::language::python::source::At;
 use crate::model::value::Value;
+
+/// What a router does on all its paths.
+#[derive(Default)]
+struct Routing {
+    moves: Vec<Move>,
+    reads: Vec<Read>,
+    /// On some path it is not known where it leads.
+    is_open: bool,
+    returns_a_command: bool,
+}
+
+impl Routing {
+    fn add(&mut self, moves: Option<Vec<Move>>) {
+        self.is_open |= moves.is_none();
+        self.moves.extend(moves.unwrap_or_default());
+    }
+}
 
 impl<'p> Outliner<'p, '_> {
     pub fn read_router(&mut self, router: &Router<'p>) {
         let Some(index) = self.index(&router.source) else { return };
-        let (mut moves, mut reads, mut returns_a_command) = (Some(Vec::new()), Vec::new(), false);
-        match self.callable(&router.route) {
-            Some(function) => {
-                self.input_schema(&function);
-                self.paths(&function, |it, mut returned| {
-                    if let (Known::Test(_), Some(at)) = (&returned, it.last_return) {
-                        returned = Known::Constant(it.truth(&returned, at.node).into());
-                    }
-                    let more = self.moves(
-                        &returned,
-                        &router.path_map,
-                        function.returns.map(|it| function.module.at(it)),
-                        &it.conditions,
-                    );
-                    moves = moves.take().zip(more).map(|(known, more)| [known, more].concat());
-                    returns_a_command |= returned.built("Command").is_some();
-                    reads.extend(it.reads.iter().map(|read| Access {
-                        is_of_last_item: read.is_of_last_item,
-                        members: read.members.clone(),
-                        ..Access::certain(&read.key, &self.python.place(read.at))
-                    }));
-                });
-            }
-            None => {
-                let is_tools_condition =
-                    matches!(&router.route, Known::Library(path) if path.ends_with("tools_condition"));
-                let usual = Known::list(["tools", "__end__"].map(|name| Known::Constant(name.into())).into(), false);
-                let path_map =
-                    if is_tools_condition && router.path_map.constant().is_some() { &usual } else { &router.path_map };
-                moves = self.moves(&Known::Opaque, path_map, None, &[]);
-            }
-        }
-        if returns_a_command {
-            self.gap(
+        let routing = match self.callable(&router.route) {
+            Some(function) => self.follow_router(router, &function),
+            None => self.guess_router(router),
+        };
+        let source = &router.source;
+        if routing.returns_a_command {
+            let reason = format!("the router after `{source}` returns a Command, which only works in a node");
+            self.give_up(Hidden::Routes, router.at, reason);
+        } else if routing.is_open {
+            self.give_up(
+                Hidden::Routes,
                 router.at,
-                format!("the router after `{}` returns a Command, which only works in a node", router.source),
+                format!("where the router after `{source}` leads could not be followed"),
             );
-        } else if moves.is_none() {
-            self.gap(router.at, format!("where the router after `{}` leads could not be followed", router.source));
         }
-        reads.sort_by(|a, b| (&a.key, a.is_of_last_item, &a.location).cmp(&(&b.key, b.is_of_last_item, &b.location)));
-        reads.dedup_by(|later, first| {
-            let is_same = later.key == first.key;
-            first.members.extend(later.members.iter().filter(|_| is_same).cloned());
-            is_same
+        let behaviour = self.facts.node_mut(index);
+        behaviour.router_reads.extend(routing.reads);
+        behaviour.choices.push(if routing.is_open { Vec::new() } else { distinct_moves(routing.moves) });
+    }
+
+    fn follow_router(&mut self, router: &Router<'p>, function: &Function<'p>) -> Routing {
+        self.input_schema(function);
+        let annotation = function.returns.map(|it| function.module.at(it));
+        let mut routing = Routing::default();
+        self.paths(function, |path, mut returned| {
+            if let (Known::Test(_), Some(at)) = (&returned, path.last_return) {
+                returned = Known::Constant(path.truth(&returned, at.node).into());
+            }
+            routing.add(self.moves(&returned, &router.path_map, annotation, &path.conditions));
+            routing.returns_a_command |= returned.built("Command").is_some();
+            self.note_reads(path, &mut routing.reads);
         });
-        self.outline.nodes[index].router_reads.extend(reads);
-        self.outline.nodes[index].choices.push(distinct_moves(moves.unwrap_or_default()));
+        routing
+    }
+
+    /// A router whose code is not there may lead anywhere that its path map allows.
+    fn guess_router(&self, router: &Router<'p>) -> Routing {
+        let is_tools_condition = matches!(&router.route, Known::Library(path) if path.ends_with("tools_condition"));
+        let usual = Known::list(["tools", "__end__"].map(|name| Known::Constant(name.into())).into(), false);
+        let path_map =
+            if is_tools_condition && router.path_map.constant().is_some() { &usual } else { &router.path_map };
+        let mut routing = Routing::default();
+        routing.add(self.moves(&Known::Opaque, path_map, None, &[]));
+        routing
     }
 
     /// Where `returned` leads. An unknown name may be any one of those in `path_map` or in the return annotation.
@@ -80,7 +94,8 @@ impl<'p> Outliner<'p, '_> {
                 (Some(send), _) => {
                     let node = send.get(0, "node").and_then(Known::text).and_then(|name| self.index(name));
                     is_complete &= node.is_some();
-                    known.sends.extend(node.into_iter().cycle().take(1 + usize::from(targets.is_open)));
+                    let times = if targets.is_open { 2 } else { 1 };
+                    known.sends.extend(std::iter::repeat_n(node, times).flatten());
                 }
                 (_, Some(name)) if mapped.is_empty() && path_map.constant().is_some() => {
                     known.nodes.extend(name.as_str().and_then(|it| self.index(it)))
@@ -95,11 +110,10 @@ impl<'p> Outliner<'p, '_> {
         if is_complete {
             return Some(vec![known]);
         }
-        let annotated = annotation
-            .into_iter()
-            .flat_map(|it| it.text().split(['"', '\'']).skip(1).step_by(2))
-            .filter(|_| mapped.is_empty());
-        let names: Vec<&str> = mapped.iter().filter_map(|(_, node)| node.text()).chain(annotated).collect();
+        let names: Vec<&str> = match annotation {
+            Some(annotation) if mapped.is_empty() => annotation.text().split(['"', '\'']).skip(1).step_by(2).collect(),
+            _ => mapped.iter().filter_map(|(_, node)| node.text()).collect(),
+        };
         let one_of = |name: &&str| Move {
             nodes: self.index(name).into_iter().collect(),
             conditions: conditions.into(),

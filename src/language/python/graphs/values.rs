@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use ruff_python_ast::{Expr, Parameters, Stmt, StmtClassDef};
 
+use crate::graph::behaviour::Condition;
 use crate::graph::sketch::Hole;
 use crate::language::python::source::{At, Module, Schema};
 use crate::model::value::{SeqKind, Value};
@@ -84,14 +85,6 @@ pub(super) struct Part {
     pub is_whole: bool,
     /// It was reached through `.copy()`, which only shares its parts for a plain container.
     pub is_through_copy: bool,
-}
-
-/// That a channel equals `value` or, without one, is truthy.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Condition {
-    pub key: String,
-    pub value: Option<Value>,
-    pub holds: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -257,13 +250,15 @@ impl<'p> Dict<'p> {
 
     /// Any key may have been set.
     pub fn forget(&mut self) {
-        (self.is_open, self.is_overwritten) = (true, true);
+        self.is_open = true;
+        self.is_overwritten = true;
     }
 
     /// Once a key is taken out of the state, it is no longer known to be written back whole.
     pub fn remove(&mut self, key: &Known<'p>) {
         self.entries.retain(|entry| key.constant().is_some_and(|key| entry.key != *key));
-        self.is_open |= std::mem::take(&mut self.is_state);
+        self.is_open |= self.is_state;
+        self.is_state = false;
         self.is_overwritten = true;
     }
 
@@ -271,13 +266,17 @@ impl<'p> Dict<'p> {
     pub fn merge(&mut self, other: &Known<'p>) {
         let Known::Dict(other) = other else {
             self.is_overwritten |= self.carries.is_some();
-            (self.is_open, self.carries) = (true, self.carries.take().or(other.carries()));
+            self.is_open = true;
+            self.carries = self.carries.take().or(other.carries());
             return;
         };
         // A dict that is merged into itself is borrowed already, and gains nothing.
         let Ok(other) = other.try_borrow() else { return };
-        other.entries.iter().for_each(|it| self.set(&Known::Constant(it.key.clone()), it.value.clone(), it.at));
-        (self.is_open, self.is_state) = (self.is_open || other.is_open, self.is_state || other.is_state);
+        for entry in &other.entries {
+            self.set(&Known::Constant(entry.key.clone()), entry.value.clone(), entry.at);
+        }
+        self.is_open |= other.is_open;
+        self.is_state |= other.is_state;
         self.is_overwritten |= other.is_overwritten || (other.is_open && self.carries.is_some());
         self.carries = self.carries.take().or(other.carries.clone());
     }
@@ -290,19 +289,6 @@ impl<'p> Arguments<'p> {
 
     pub fn named(&self, name: &str) -> Option<&Known<'p>> {
         self.named.iter().rev().find(|(known, _)| known == name).map(|(_, value)| value)
-    }
-}
-
-impl Condition {
-    pub fn are_compatible(ours: &[Self], theirs: &[Self]) -> bool {
-        ours.iter().all(|one| theirs.iter().all(|other| !one.excludes(other)))
-    }
-
-    /// Whether the two cannot both be true of one state.
-    pub fn excludes(&self, other: &Condition) -> bool {
-        let are_different_values = self.value.is_some() && other.value.is_some() && self.holds && other.holds;
-        self.key == other.key
-            && if self.value == other.value { self.holds != other.holds } else { are_different_values }
     }
 }
 

@@ -1,237 +1,264 @@
 //! What each node writes, and what it changes in place.
 
-use super::interpreter::Mutation;
-use super::outline::{Echo, Outliner, Written};
+use super::interpreter::{Interpreter, Mutation};
+use super::outline::Outliner;
 use super::routes::{as_targets, distinct_moves};
-use super::values::{Builder, Condition, Dict, Known, Node, Output, shared};
+use super::values::{Builder, Dict, Entry, Function, Known, List, Node, Output, shared};
+use crate::graph::behaviour::{Behaviour, Change, Move, Write, WriteBack};
+use crate::graph::facts::{ChannelKind, Facts, Hidden};
 use crate::graph::sketch::Hole;
-use crate::graph::superstep::Access;
-use crate::language::python::source::{Channel, Field, Schema};
+use crate::language::python::source::{Field, Schema};
 use crate::model::span::Location;
-use crate::model::value::Value;
 
+/// Each level reads its subgraphs again for every path, so deeper ones are left out.
 const MAX_NESTING: usize = 4;
 const SKETCH_DEPTH: usize = 4;
+
+/// What a node returns on one path.
+#[derive(Default)]
+struct Returned {
+    writes: Vec<Write>,
+    /// It may write keys besides these.
+    is_open: bool,
+    moves: Vec<Move>,
+}
 
 impl<'p> Outliner<'p, '_> {
     pub fn read_node(&mut self, node: &Node<'p>) {
         let Some(index) = self.index(&node.name) else { return };
-        node.input.iter().for_each(|schema| self.add_schema(schema.as_ref()));
+        if let Some(schema) = &node.input {
+            self.add_schema(schema.as_ref());
+        }
         let at = self.python.place(node.at);
-        if let Known::Builder(child) = &node.action {
+        let behaviour = if let Known::Builder(child) = &node.action {
             let child = child.borrow().clone();
-            return self.outline.nodes[index].writes = self.subgraph_writes(&child, &Dict::state(), &at);
-        }
-        if node.action.built("ToolNode").is_some() {
-            let written = plain_write(Access::certain("messages", &at), &Known::Opaque, &[]);
-            return self.outline.nodes[index]
-                .writes
-                .extend(self.outline.channels.contains_key("messages").then_some(written));
-        }
-        let Some(function) = self.callable(&node.action) else {
-            return self.gap(node.at, format!("the code of node `{}` could not be followed", node.name));
+            Behaviour { writes: self.subgraph_writes(&child, &Dict::state(), &at), ..Behaviour::default() }
+        } else if node.action.built("ToolNode").is_some() {
+            let messages = self.fields.get("messages").map(|field| plain_write(field.key, &at, &Known::Opaque));
+            Behaviour { writes: messages.into_iter().collect(), ..Behaviour::default() }
+        } else if let Some(function) = self.callable(&node.action) {
+            self.read_function(node, &function, &at)
+        } else {
+            let reason = format!("the code of node `{}` could not be followed", node.name);
+            return self.give_up(Hidden::Node(node.name.clone()), node.at, reason);
         };
-        let input = node.input.clone().flatten().or(self.input_schema(&function)).or(self.builder.state.clone());
-        let (mut paths, mut moves, mut mutations, mut is_whole) = (Vec::new(), Vec::new(), Vec::new(), true);
-        self.paths(&function, |it, returned| {
-            let at = it.last_return.map_or(at.clone(), |at| self.python.place(at));
-            let mut writes = Vec::new();
-            let mut goto = Vec::new();
-            let parts = if matches!(returned, Known::List(_)) { returned.elements().items } else { vec![returned] };
-            for part in parts {
-                let command = part.built("Command");
-                if command.is_none_or(|command| command.named("graph").is_none()) {
-                    goto.extend(command.and_then(|it| it.named("goto")).cloned());
-                    let update = command.map_or(Some(&part), |it| it.named("update"));
-                    is_whole &= update
-                        .is_none_or(|update| self.update(update, input.as_ref(), &at, &it.conditions, &mut writes));
-                }
-            }
-            let targets = goto.iter().fold(Known::list(Vec::new(), false).elements(), |mut all, one| {
-                all.extend(as_targets(one));
-                all
-            });
-            moves.extend(
-                self.moves(
-                    &Known::List(shared(targets)),
-                    &Known::NONE,
-                    function.returns.map(|it| function.module.at(it)),
-                    &it.conditions,
-                )
-                .unwrap_or_default(),
-            );
-            mutations.append(&mut it.mutations);
-            paths.push(writes);
-        });
-        if !is_whole {
-            self.gap(node.at, format!("node `{}` may write keys that its source does not spell out", node.name));
-        }
-
-        let is_on_every_path = |key: &str| {
-            paths.iter().all(|writes| writes.iter().any(|it: &Written| it.access.key == key && it.access.is_certain))
-        };
-        let mut writes: Vec<Written> = Vec::new();
-        for written in paths.iter().flatten() {
-            let is_known = |it: &Written| {
-                (&it.access.location, &it.access.key, &it.sketch, &it.conditions)
-                    == (&written.access.location, &written.access.key, &written.sketch, &written.conditions)
-            };
-            if !writes.iter().any(is_known) {
-                writes.push(Written {
-                    access: Access { is_certain: is_on_every_path(&written.access.key), ..written.access.clone() },
-                    ..written.clone()
-                });
-            }
-        }
-        // Pydantic validates a node's input, which copies its lists and dicts.
-        let sees_the_channels = input.as_ref().is_some_and(|schema| !schema.is_model);
-        mutations.retain(|Mutation { part, needs_a_container, .. }| {
-            let is_in_place = |field| {
-                (!needs_a_container || part.is_whole)
-                    && (is_container(field) || !(*needs_a_container || part.is_through_copy))
-            };
-            sees_the_channels && self.outline.channels.get(part.key.as_str()).is_some_and(is_in_place)
-        });
-        mutations.sort_by_key(|it| it.at.line());
-        let mutations = mutations
-            .iter()
-            .map(|it| (Access::certain(&it.part.key, &self.python.place(it.at)), it.at.text().into()))
-            .collect();
-        let behaviour = &mut self.outline.nodes[index];
-        (behaviour.writes, behaviour.mutations) = (writes, mutations);
-        behaviour.choices.push(distinct_moves(moves));
+        *self.facts.node_mut(index) = behaviour;
     }
 
-    /// Adds what `update` writes, and says whether that is all.
-    fn update(
+    fn read_function(&mut self, node: &Node<'p>, function: &Function<'p>, at: &Location) -> Behaviour {
+        let input = node.input.clone().flatten().or(self.input_schema(function)).or(self.builder.state.clone());
+        let (mut paths, mut mutations, mut reads) = (Vec::new(), Vec::new(), Vec::new());
+        self.paths(function, |path, returned| {
+            let at = path.last_return.map_or(at.clone(), |at| self.python.place(at));
+            paths.push(self.returned(path, returned, function, input.as_ref(), &at));
+            mutations.append(&mut path.mutations);
+            self.note_reads(path, &mut reads);
+        });
+        if paths.iter().any(|path| path.is_open) {
+            let reason = format!("node `{}` may write keys that its source does not spell out", node.name);
+            self.give_up(Hidden::Node(node.name.clone()), node.at, reason);
+        }
+        // Pydantic validates a node's input, which copies its lists and dicts.
+        let sees_the_channels = input.is_some_and(|schema| !schema.is_model);
+        Behaviour {
+            reads: Some(reads),
+            writes: distinct_writes(&paths),
+            changes: if sees_the_channels { self.changes(mutations) } else { Vec::new() },
+            router_reads: Vec::new(),
+            choices: vec![distinct_moves(paths.into_iter().flat_map(|path| path.moves).collect())],
+        }
+    }
+
+    /// `value` is an update, a `Command`, or a list of those.
+    fn returned(
         &self,
-        update: &Known<'p>,
+        path: &Interpreter<'p>,
+        value: Known<'p>,
+        function: &Function<'p>,
         input: Option<&Schema<'p>>,
         at: &Location,
-        conditions: &[Condition],
-        writes: &mut Vec<Written>,
-    ) -> bool {
+    ) -> Returned {
+        let mut returned = Returned::default();
+        let mut targets = List::default();
+        let parts = if matches!(value, Known::List(_)) { value.elements().items } else { vec![value] };
+        for part in &parts {
+            let update = match part.built("Command") {
+                // It is meant for the parent graph.
+                Some(command) if command.named("graph").is_some() => None,
+                Some(command) => {
+                    targets.extend(command.named("goto").map(as_targets).unwrap_or_default());
+                    command.named("update")
+                }
+                None => Some(part),
+            };
+            if let Some(update) = update {
+                self.add_update(update, input, at, &mut returned);
+            }
+        }
+        for write in &mut returned.writes {
+            write.conditions.clone_from(&path.conditions);
+        }
+        let annotation = function.returns.map(|it| function.module.at(it));
+        let moves = self.moves(&Known::List(shared(targets)), &Known::NONE, annotation, &path.conditions);
+        Returned { moves: moves.unwrap_or_default(), ..returned }
+    }
+
+    fn add_update(&self, update: &Known<'p>, input: Option<&Schema<'p>>, at: &Location, returned: &mut Returned) {
         let dict = match update {
             Known::Dict(dict) => dict.borrow(),
             Known::OutputOf(Output { graph, given, key: None }) => {
-                writes.extend(self.subgraph_writes(&graph.borrow(), &given.borrow(), at));
-                return !given.borrow().is_open;
+                returned.writes.extend(self.subgraph_writes(&graph.borrow(), &given.borrow(), at));
+                returned.is_open |= given.borrow().is_open;
+                return;
             }
-            other => return other.constant() == Some(&Value::None),
+            other => {
+                returned.is_open |= other.constant() != Known::NONE.constant();
+                return;
+            }
         };
-        for entry in &dict.entries {
-            let Some(key) = entry.key.as_str() else { continue };
-            let mut written = plain_write(Access::certain(key, &self.python.place(entry.at)), &entry.value, conditions);
-            if let Known::OutputOf(Output { graph, given, key: Some(picked) }) = &entry.value {
+        returned.writes.extend(dict.entries.iter().filter_map(|entry| self.entry_write(entry, at)));
+        returned.is_open |= dict.is_open;
+        // What an unknown update overrides is not known, so nothing can be said to be written back.
+        if dict.is_state && !dict.is_open {
+            let rest = input.iter().flat_map(|it| &it.fields).filter(|field| dict.get(field.key).is_none());
+            returned.writes.extend(rest.map(|field| incidental_write(field.key, at)));
+        }
+    }
+
+    fn entry_write(&self, entry: &Entry<'p>, at: &Location) -> Option<Write> {
+        let key = entry.key.as_str()?;
+        let mut write = plain_write(key, &self.python.place(entry.at), &entry.value);
+        match &entry.value {
+            Known::OutputOf(Output { graph, given, key: Some(picked) }) if picked == key => {
                 let all = self.subgraph_writes(&graph.borrow(), &given.borrow(), at);
-                written.echo = all.iter().find(|it| picked == key && it.access.key == key).and_then(|it| it.echo);
+                write.write_back = all.iter().find(|it| it.key == key).and_then(|it| it.write_back);
             }
             // A reducer may merge a dict key by key. Without one, the write replaces them all.
-            let is_merged = self
-                .outline
-                .channels
-                .get(key)
-                .is_some_and(|it| matches!(it.declaration.channel, Channel::Reduced { .. }));
-            if let Known::Dict(value) = &entry.value
-                && (is_merged || written.echo.is_some())
-                && !value.borrow().is_overwritten
-            {
-                written.access.members =
-                    value.borrow().entries.iter().filter_map(|it| it.key.as_str().map(String::from)).collect();
-            }
-            writes.push(written);
-        }
-        // What an unknown update overrides is not known, so nothing can be said to be written back.
-        for field in input.iter().filter(|_| dict.is_state && !dict.is_open).flat_map(|it| &it.fields) {
-            if dict.entries.iter().all(|entry| entry.key.as_str() != Some(field.key)) {
-                writes.push(echoed(field.key, at, Echo::Unchanged, conditions));
-            }
-        }
-        !dict.is_open
-    }
-
-    fn subgraph_writes(&self, child: &Builder<'p>, given: &Dict<'p>, at: &Location) -> Vec<Written> {
-        let schema = |given: &Option<Option<Schema<'p>>>| given.clone().unwrap_or(child.state.clone());
-        let (Some(input), Some(output), true) =
-            (schema(&child.input), schema(&child.output), self.nesting < MAX_NESTING)
-        else {
-            return Vec::new();
-        };
-        let inner = self.python.outline(child, self.nesting + 1);
-        let write = |field: &Field<'p>| {
-            let own: Vec<&Written> = inner
-                .nodes
-                .iter()
-                .flat_map(|it| &it.writes)
-                .filter(|it| it.access.key == field.key && !it.is_incidental)
-                .collect();
-            let is_input = input.fields.iter().any(|it| it.key == field.key);
-            let replacement = given.get(field.key).filter(|it| it.carries().as_deref() != Some(field.key));
-            let is_passed_in = is_input
-                && replacement.is_none()
-                && (given.get(field.key).is_some() || (given.is_state && !given.is_open));
-            let is_reduced = inner
-                .channels
-                .get(field.key)
-                .is_some_and(|it| matches!(it.declaration.channel, Channel::Reduced { .. }));
-            let echo = match own.as_slice() {
-                _ if !is_passed_in => None,
-                // A node that could not be followed may have replaced it.
-                [] => (is_reduced || inner.gaps.is_empty()).then_some(Echo::Unchanged),
-                _ if own.iter().any(|it| it.removes_messages) => Some(Echo::Reduced),
-                _ => (is_reduced || own.iter().all(|it| it.echo.is_some())).then_some(Echo::Extended),
-            };
-            let access =
-                Access { is_certain: own.iter().any(|it| it.access.is_certain), ..Access::certain(field.key, at) };
-            match own.as_slice() {
-                [] if is_input && replacement.is_some() => {
-                    Some(plain_write(Access::certain(field.key, at), &Known::Opaque, &[]))
+            Known::Dict(value) if self.facts.is_kind(key, ChannelKind::Reduced) || write.write_back.is_some() => {
+                let value = value.borrow();
+                if !value.is_overwritten {
+                    write.members = value.entries.iter().filter_map(|it| it.key.as_str().map(String::from)).collect();
                 }
-                [] => echo.map(|echo| echoed(field.key, at, echo, &[])),
-                _ => Some(Written { echo, ..plain_write(access, &Known::Opaque, &[]) }),
             }
+            _ => {}
+        }
+        Some(write)
+    }
+
+    fn changes(&self, mut mutations: Vec<Mutation<'p>>) -> Vec<Change> {
+        mutations.retain(|Mutation { part, needs_a_container, .. }| {
+            let Some(field) = self.fields.get(part.key.as_str()) else { return false };
+            match needs_a_container {
+                true => part.is_whole && is_container(field),
+                false => !part.is_through_copy || is_container(field),
+            }
+        });
+        mutations.sort_by_key(|it| (it.at.line(), it.at.text()));
+        mutations.dedup_by(|a, b| std::ptr::eq(a.at.node, b.at.node) && a.part.key == b.part.key);
+        let change = |it: &Mutation<'p>| Change {
+            key: it.part.key.clone(),
+            location: self.python.place(it.at),
+            code: Some(it.at.text().split_whitespace().collect::<Vec<_>>().join(" ")),
         };
-        output.fields.iter().filter(|field| self.outline.channels.contains_key(field.key)).filter_map(write).collect()
+        mutations.iter().map(change).collect()
+    }
+
+    /// What `child` hands back when it is `given` that input.
+    fn subgraph_writes(&self, child: &Builder<'p>, given: &Dict<'p>, at: &Location) -> Vec<Write> {
+        let schema = |given: &Option<Option<Schema<'p>>>| given.clone().unwrap_or(child.state.clone());
+        let (Some(input), Some(output)) = (schema(&child.input), schema(&child.output)) else { return Vec::new() };
+        if self.nesting >= MAX_NESTING {
+            return Vec::new();
+        }
+        let inner = Outliner::read(self.python, child, self.nesting + 1).facts;
+        let shared = output.fields.iter().filter(|field| self.fields.contains_key(field.key));
+        shared
+            .filter_map(|field| {
+                let is_input = input.fields.iter().any(|it| it.key == field.key);
+                output_write(&inner, field.key, if is_input { passed(given, field.key) } else { Passed::Nothing }, at)
+            })
+            .collect()
     }
 }
 
-fn plain_write(access: Access, value: &Known<'_>, conditions: &[Condition]) -> Written {
-    let is_unchanged = matches!(value, Known::Part(_));
-    let echo = value
-        .carries()
-        .filter(|key| *key == access.key)
-        .map(|_| if is_unchanged { Echo::Unchanged } else { Echo::Extended });
-    let sketch = if value.built("Overwrite").is_some() { Hole::Overwrite.into() } else { value.sketch(SKETCH_DEPTH) };
-    Written {
-        access,
-        conditions: conditions.into(),
-        sketch,
-        echo,
+/// What a subgraph is given under one key.
+#[derive(PartialEq)]
+enum Passed {
+    Nothing,
+    TheChannel,
+    AnotherValue,
+}
+
+fn passed(given: &Dict<'_>, key: &str) -> Passed {
+    match given.get(key) {
+        Some(value) if value.carries().as_deref() == Some(key) => Passed::TheChannel,
+        Some(_) => Passed::AnotherValue,
+        None if given.is_state && !given.is_open => Passed::TheChannel,
+        None => Passed::Nothing,
+    }
+}
+
+/// The write to `key` that a subgraph's output makes, if any.
+fn output_write(inner: &Facts, key: &str, passed: Passed, at: &Location) -> Option<Write> {
+    let own: Vec<&Write> = inner.writes_by((0..inner.nodes.len()).collect(), key).map(|(_, write)| write).collect();
+    let is_reduced = inner.is_kind(key, ChannelKind::Reduced);
+    let opaque = plain_write(key, at, &Known::Opaque);
+    if own.is_empty() {
+        return match passed {
+            Passed::AnotherValue => Some(opaque),
+            // A node that could not be followed may have replaced it.
+            Passed::TheChannel if is_reduced || inner.blind_spots.is_empty() => Some(incidental_write(key, at)),
+            _ => None,
+        };
+    }
+    let write_back = if passed != Passed::TheChannel {
+        None
+    } else if own.iter().any(|it| it.removes_messages) {
+        Some(WriteBack::Reduced)
+    } else {
+        (is_reduced || own.iter().all(|it| it.write_back.is_some())).then_some(WriteBack::Extended)
+    };
+    Some(Write { write_back, is_certain: own.iter().any(|it| it.is_certain), ..opaque })
+}
+
+/// The writes of all paths, each once. One is certain if every path makes a write to its key.
+fn distinct_writes(paths: &[Returned]) -> Vec<Write> {
+    let is_on_every_path =
+        |key: &str| paths.iter().all(|path| path.writes.iter().any(|it| it.key == key && it.is_certain));
+    let mut writes: Vec<Write> = Vec::new();
+    for new in paths.iter().flat_map(|path| &path.writes) {
+        let is_same = |it: &Write| {
+            (&it.location, &it.key, &it.value, &it.conditions) == (&new.location, &new.key, &new.value, &new.conditions)
+        };
+        if !writes.iter().any(is_same) {
+            writes.push(Write { is_certain: is_on_every_path(&new.key), ..new.clone() });
+        }
+    }
+    writes
+}
+
+fn plain_write(key: &str, at: &Location, value: &Known<'_>) -> Write {
+    let write_back = match value {
+        _ if value.carries().as_deref() != Some(key) => None,
+        Known::Part(_) => Some(WriteBack::Unchanged),
+        _ => Some(WriteBack::Extended),
+    };
+    Write {
+        write_back,
+        overwrites: value.built("Overwrite").is_some(),
         removes_messages: value.removes_messages(),
-        is_incidental: false,
+        ..Write::certain(key, at, value.sketch(SKETCH_DEPTH))
     }
 }
 
-/// A key that is written back only if it is set.
-fn echoed(key: &str, at: &Location, echo: Echo, conditions: &[Condition]) -> Written {
-    let access = Access { is_certain: false, ..Access::certain(key, at) };
-    Written {
-        sketch: Value::Constant(format!("={key}").into()),
-        echo: Some(echo),
-        is_incidental: true,
-        ..plain_write(access, &Known::Opaque, conditions)
-    }
+/// A key of the whole state, which is written back only if it is set.
+fn incidental_write(key: &str, at: &Location) -> Write {
+    let write = Write::certain(key, at, Hole::Shared(key).into());
+    Write { is_certain: false, is_incidental: true, write_back: Some(WriteBack::Unchanged), ..write }
 }
 
 fn is_container(field: &Field<'_>) -> bool {
-    let declared = field
-        .declaration
-        .value_type
-        .text()
-        .trim_start_matches("Optional[")
-        .trim_start_matches("typing.")
-        .to_lowercase();
-    ["list", "dict", "set", "deque", "sequence", "mutable", "counter", "defaultdict"]
-        .iter()
-        .any(|name| declared.starts_with(name))
+    let declared = field.declaration.value_type.text().trim_start_matches("Optional[").trim_start_matches("typing.");
+    let containers = ["list", "dict", "set", "deque", "sequence", "mutable", "counter", "defaultdict"];
+    containers.iter().any(|name| declared.to_lowercase().starts_with(name))
 }

@@ -58,6 +58,11 @@ def equal(left: Any, right: Any) -> bool:
         return False
 
 
+def is_shuffle(left: Any, right: Any) -> bool:
+    """Whether both are lists of the very same items."""
+    return type(left) is type(right) is list and len(left) == len(right) and sorted(map(id, left)) == sorted(map(id, right))
+
+
 def each(function: Callable[..., Any], columns: list[list[Any]]) -> tuple[list[Any], bool]:
     """The result for each row, and whether any raised. A loop in Python would cost as much as a reducer does."""
     results: list[Any] = []

@@ -36,7 +36,7 @@ def load(session: Session, program: dict[str, Any]) -> None:
     # Libraries read the clock as they are imported, which only happens for a worker's first reducer.
     chance.restart()
     # A library's reducer is followed through its own package.
-    function = unwrapped(session.reducer)[0]
+    function = unwrapped(session.target)[0]
     package = getattr(function, "__globals__", {}).get("__name__", "").partition(".")[0]
     if package and not session.owns(function.__code__.co_filename) and package not in sys.stdlib_module_names:
         folders = getattr(sys.modules[package], "__path__", [])
@@ -57,7 +57,7 @@ def locate(_: Session, module: str) -> str | None:
 
 
 def reducer(session: Session) -> dict[str, Any]:
-    function = session.reducer
+    function = session.target
     definition = function_facts(session, function)
     try:
         parameters = inspect.signature(function).parameters.values()
@@ -93,8 +93,8 @@ def field(session: Session, annotation: dict[str, Any]) -> dict[str, Any]:
     return {"shape": shapes.describe(hint, module), "start": start}
 
 
-def evaluate(session: Session, snippet: dict[str, Any]) -> Any:
-    return values.encode(session.slices.evaluate(snippet))
+def value(session: Session) -> Any:
+    return values.encode(session.target)
 
 
 def name(session: Session, scope: int, path: list[str], imports: list[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
-"""Sees what user code does outside the process, and refuses what could do harm."""
+"""Sees what user code does outside the process, and refuses what the policy says."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from types import FrameType
@@ -8,29 +9,33 @@ from typing import Any, NamedTuple
 
 from .watchdog import watch
 
-NETWORK = {"socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname", "socket.__new__"}
-PROCESSES = {"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn"}
-SIGNALS = {"os.kill", "os.killpg"}
-# Each event, and how many of its arguments are paths that it changes.
-WRITES = {"os.rename": 2, "os.link": 2, "os.symlink": 2, "sqlite3.connect": 1} | {
+NETWORK = ("connect", "sendto", "getaddrinfo", "gethostbyname", "__new__")
+PROCESSES = ("system", "exec", "fork", "forkpty", "posix_spawn", "spawn")
+# The act behind each audit event that is not about a file.
+ACTS = {
+    **{f"socket.{name}": "use-network" for name in NETWORK},
+    **{f"os.{name}": "start-process" for name in PROCESSES},
+    "subprocess.Popen": "start-process",
+    "os.kill": "signal-process",
+    "os.killpg": "signal-process",
+    "os.listdir": "list-folder",
+    "os.scandir": "list-folder",
+    "os.putenv": "set-variable",
+    "os.unsetenv": "remove-variable",
+    "builtins.input": "read-terminal",
+}
+# Each event that is, and how many of its arguments are paths.
+PATHS = {"open": 1, "os.rename": 2, "os.link": 2, "os.symlink": 2, "sqlite3.connect": 1} | {
     f"os.{name}": 1 for name in ("mkdir", "remove", "rmdir", "truncate", "chmod", "chown", "utime")
 }
-HARMLESS = {
-    "os.listdir": "lists a folder",
-    "os.scandir": "lists a folder",
-    "os.putenv": "sets an environment variable",
-    "os.unsetenv": "removes an environment variable",
-    "builtins.input": "reads from the terminal",
-}
-WATCHED = {"open", *NETWORK, *PROCESSES, *SIGNALS, *WRITES, *HARMLESS}
 WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 UNIX_SOCKET = 1
-# What these do on a reducer's behalf is importing, logging or a library's own set-up.
-EXCUSED = {"importlib", "_frozen_importlib", "logging", "loguru", "structlog", "warnings", "linecache", "zoneinfo"}
+NO_FILES = ("", ":memory:", os.devnull)
 
 
 class Effect(NamedTuple):
-    does: str
+    act: str
+    file: str
     # The files and lines that led to it.
     stack: list[tuple[str, int]]
     refused: bool
@@ -39,58 +44,63 @@ class Effect(NamedTuple):
 
     def described(self, is_users: Callable[[str], bool]) -> dict[str, Any]:
         places = ({"file": file, "line": line} for file, line in self.stack if is_users(file))
-        return {"does": self.does, "location": next(places, None)}
+        return {"act": self.act, "file": self.file, "location": next(places, None)}
 
 
 effects: list[Effect] = []
 
 
 class Blocked(PermissionError):
-    pass
+    def __init__(self, effect: Effect) -> None:
+        super().__init__("refused by reducer-lab")
+        self.effect = effect
 
 
-def install(scratch: str) -> None:
-    inside = os.path.realpath(scratch) + os.sep
+class Guard:
+    def __init__(self, policy: dict[str, Any], scratch: str) -> None:
+        self.refused, self.excused = set(policy["refused"]), set(policy["excused"])
+        self.secret_files = re.compile(policy["secret_files"])
+        self.scratch = os.path.realpath(scratch) + os.sep
 
-    def is_outside(path: str) -> bool:
-        return path not in ("", ":memory:", os.devnull) and not (os.path.realpath(path) + os.sep).startswith(inside)
+    def on_act(self, event: str, arguments: tuple[Any, ...]) -> None:
+        is_local_socket = event == "socket.__new__" and arguments[1] == UNIX_SOCKET
+        is_own_signal = ACTS[event] == "signal-process" and arguments[0] == os.getpid()
+        if not is_local_socket and not is_own_signal:
+            self.note(ACTS[event], "")
+
+    def on_file(self, event: str, arguments: tuple[Any, ...]) -> None:
+        paths = [os.fsdecode(it) for it in arguments[: PATHS[event]] if isinstance(it, (str, bytes, os.PathLike))]
+        if all(path in NO_FILES for path in paths):
+            return
+        name = os.path.basename(paths[0])
+        if event == "open" and not arguments[2] & WRITE_FLAGS:
+            self.note("read-secret" if self.secret_files.search(name) else "read-file", name)
+        else:
+            self.note("write-scratch" if all(map(self.is_scratch, paths)) else "write-file", name)
+
+    def is_scratch(self, path: str) -> bool:
+        return (os.path.realpath(path) + os.sep).startswith(self.scratch)
+
+    def note(self, act: str, file: str) -> None:
+        stack, is_excused = [], False
+        frame: FrameType | None = sys._getframe()
+        while frame is not None:
+            stack.append((frame.f_code.co_filename, frame.f_lineno))
+            is_excused = is_excused or str(frame.f_globals.get("__name__")).partition(".")[0] in self.excused
+            frame = frame.f_back
+        effect = Effect(act, file, stack, act in self.refused, len(watch.results))
+        if not is_excused:
+            effects.append(effect)
+        if effect.refused:
+            raise Blocked(effect)
+
+
+def install(policy: dict[str, Any], scratch: str) -> None:
+    guard = Guard(policy, scratch)
+    handlers = dict.fromkeys(ACTS, guard.on_act) | dict.fromkeys(PATHS, guard.on_file)
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in WATCHED:
-            return
-        paths = [
-            os.fsdecode(it) for it in arguments[: WRITES.get(event, 1)] if isinstance(it, (str, bytes, os.PathLike))
-        ]
-        name = os.path.basename(paths[0]) if paths else ""
-        if event in HARMLESS:
-            note(HARMLESS[event], refuse=False)
-        elif event in NETWORK:
-            if event != "socket.__new__" or arguments[1] != UNIX_SOCKET:
-                note("uses the network", refuse=True)
-        elif event in PROCESSES:
-            note("starts a process", refuse=True)
-        elif event in SIGNALS:
-            if arguments[0] != os.getpid():
-                note("signals another process", refuse=True)
-        elif not paths or paths[0] in (os.devnull, ":memory:"):
-            return
-        elif event != "open" or arguments[2] & WRITE_FLAGS:
-            outside = any(map(is_outside, paths))
-            note(f"writes the file `{name}`" if outside else "writes a temporary file", refuse=outside)
-        else:
-            note(f"reads the file `{name}`", refuse=name == ".env" or name.startswith(".env.") or name.endswith(".env"))
+        if event in handlers:
+            handlers[event](event, arguments)
 
     sys.addaudithook(hook)
-
-
-def note(effect: str, refuse: bool) -> None:
-    stack, excused = [], False
-    frame: FrameType | None = sys._getframe(2)
-    while frame is not None:
-        stack.append((frame.f_code.co_filename, frame.f_lineno))
-        excused = excused or str(frame.f_globals.get("__name__")).partition(".")[0] in EXCUSED
-        frame = frame.f_back
-    if not excused:
-        effects.append(Effect(effect, stack, refuse, len(watch.results)))
-    if refuse:
-        raise Blocked(f"reducer-lab does not run code that {effect}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import guard, values
-from .calls import UNBUILT, NoValue, Stuck, built, each, equal, fold
+from .calls import UNBUILT, NoValue, Stuck, built, each, equal, fold, is_shuffle
 from .session import Session
 from .snapshots import fingerprint
 from .watchdog import watch
@@ -31,7 +31,7 @@ def screen(
     """None means that the pool changed, which spoils the results."""
     session.refresh()
     watch.patience = patience
-    replies = [[Reply(task) for task in table["tasks"]] for table in tables]
+    replies = [[Reply(it) for it in table["comparisons"]] for table in tables]
     try:
         pool = Pool(session, round, session.expression(step), on_copies)
         for table, own in zip(tables, replies, strict=True):
@@ -45,7 +45,7 @@ def screen(
         shows_states = False
     return {
         "states": [None if it is UNBUILT else values.encode(it) for it in pool.states] if shows_states else [],
-        "tasks": [vars(reply) for own in replies for reply in own],
+        "compared": [vars(reply) for own in replies for reply in own],
         "unreached": session.coverage.unreached(),
     }
 
@@ -63,21 +63,21 @@ class Column:
 
 
 class Reply:
-    def __init__(self, task: dict[str, Any]) -> None:
-        self.task, self.statuses = task, ""
+    def __init__(self, comparison: dict[str, Any]) -> None:
+        self.comparison, self.statuses = comparison, ""
         self.raised: list[tuple[int, str]] = []
         self.novel: list[int] = []
         self.collected: list[tuple[int, Any]] = []
 
     def add(self, columns: list[Column], compares_fields: bool) -> None:
-        (left, right), start = (columns[side] for side in self.task["sides"]), len(self.statuses)
+        (left, right), start = (columns[side] for side in self.comparison["sides"]), len(self.statuses)
         letters = [
             "=" if is_equal is True else status(x, y, compares_fields)
             for is_equal, x, y in zip(
                 each(operator.eq, [left.cells, right.cells])[0], left.cells, right.cells, strict=True
             )
         ]
-        if self.task["watch"]:
+        if self.comparison["watch"]:
             idle = each(operator.eq, [left.cells, columns[0].cells])[0]
             letters = [
                 "i" if it is True and letter == "=" else letter for letter, it in zip(letters, idle, strict=True)
@@ -85,7 +85,7 @@ class Reply:
             for position in left.touched:
                 letters[position] = "!"
             self.novel += [start + position for position in left.novel]
-            wanted = enumerate(left.cells[: max(0, self.task["collect"] - start)], start)
+            wanted = enumerate(left.cells[: max(0, self.comparison["collect"] - start)], start)
             self.collected += [(index, values.encode(it)) for index, it in wanted if type(it) is not NoValue]
             for index, it in enumerate(() if left.is_whole else left.cells, start):
                 if type(it) is NoValue and it.kind and all(it.kind != kind for _, kind in self.raised):
@@ -94,7 +94,7 @@ class Reply:
 
 
 def status(x: Any, y: Any, compares_fields: bool) -> str:
-    if type(x) is type(y) is list and len(x) == len(y) and sorted(map(id, x)) == sorted(map(id, y)):
+    if is_shuffle(x, y):
         return "o"
     if x is UNBUILT or y is UNBUILT:
         return "-"

@@ -12,7 +12,7 @@ from . import guard, watchdog
 from .session import Session
 
 
-def main(requests: BinaryIO) -> None:
+def main(requests: BinaryIO, policy: dict[str, Any]) -> None:
     # The protocol moves to private descriptors, so that user code can print and read without harm.
     replies = os.dup(1)
     nowhere = os.open(os.devnull, os.O_RDWR)
@@ -22,7 +22,7 @@ def main(requests: BinaryIO) -> None:
     # Imports and pools make many objects and few cycles, so collecting at the usual rate is wasted.
     gc.set_threshold(50_000, 20, 100)
     watchdog.start(replies)
-    guard.install(os.environ["TMPDIR"])
+    guard.install(policy, os.environ["TMPDIR"])
 
     session = Session()
     with open(replies, "wb") as out:

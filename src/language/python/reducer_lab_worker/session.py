@@ -1,4 +1,4 @@
-"""The reducer that is loaded now, and what has been learnt about it."""
+"""The reducer or graph that is loaded now, and what has been learnt about it."""
 
 import functools
 import opcode
@@ -39,6 +39,8 @@ class Session:
         self.stateful = False
         # Set once `==` has told apart two values with equal fields.
         self.compares_fields = False
+        # Set if the target is a function that makes a graph: how many run configurations it takes.
+        self.factory_configs: int | None = None
 
     def owns(self, file: str) -> bool:
         return file.startswith(self.owned)
@@ -48,7 +50,7 @@ class Session:
         values.forget()
         self.slices = Slices(self.program["modules"])
         self.slices.load_all()
-        self.reducer = self.slices.evaluate(self.program["reducer"])
+        self.target = self.slices.evaluate(self.program["target"])
         invariants = [self.slices.evaluate(snippet) for snippet in self.program["invariants"]]
 
         def invariant(index: int, state: Any) -> Any:
@@ -56,9 +58,9 @@ class Session:
                 raise BrokenInvariant
             return state
 
-        self.names: dict[str, Any] = {"f": self.reducer, "reload": reload, "invariant": invariant, "copy": values.fresh}
+        self.names: dict[str, Any] = {"f": self.target, "reload": reload, "invariant": invariant, "copy": values.fresh}
         self.expressions: dict[str, Callable[..., Any]] = {}
-        self.outside = Outside(self.reducer, self.slices.modules.values())
+        self.outside = Outside(self.target, self.slices.modules.values())
         self.at_load = self.outside.snapshot()
 
     def refresh(self) -> None:
@@ -97,6 +99,7 @@ class Session:
             "location": location,
             "through": [module for module in through if not module.startswith(str(__package__))][-8:],
             "explicit": explicit,
+            "effect": error.effect.described(self.owns) if isinstance(error, guard.Blocked) else None,
         }
 
 

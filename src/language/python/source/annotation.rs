@@ -1,18 +1,15 @@
 //! What LangGraph makes of a field's annotation.
 
 use ruff_python_ast::{Expr, ExprCall, Operator, Stmt, StmtReturn};
-use ruff_python_stdlib::sys::is_known_standard_library;
 
 use super::module::At;
 use super::names::{Symbol, dotted};
 use super::notes::{Channel, Note, REDUCER_PARAMETERS, WITHOUT_SIGNATURE};
-use super::project::Project;
-use crate::project::Misfit;
+use super::project::{Project, is_standard};
+use crate::reducer::declaration::Misfit;
 
 /// Aliases nested deeper than this are circular.
 const MAX_NESTING: usize = 12;
-/// The minor version of Python 3 whose standard library is assumed.
-const STANDARD_LIBRARY_VERSION: u8 = 12;
 /// Packages that export no alias of an `Annotated` with a reducer.
 const WITHOUT_REDUCERS: [&str; 3] = ["builtins", "langchain_core", "pydantic"];
 
@@ -57,7 +54,7 @@ impl Project {
             return lost(Misfit::NoSignature);
         }
         if matches!(symbol, Symbol::Function(function) if function.is_async) {
-            return lost(Misfit::Async("coroutine"));
+            return lost(Misfit::Async);
         }
         match parameters {
             Some(count) if count != REDUCER_PARAMETERS => lost(Misfit::Parameters(count)),
@@ -81,9 +78,7 @@ impl Project {
         let symbol =
             self.resolve(annotation.node.as_subscript_expr().map_or(annotation, |it| annotation.with(&it.value)));
         match (&symbol, symbol.external()) {
-            (_, Some((package, _))) => {
-                WITHOUT_REDUCERS.contains(&package) || is_known_standard_library(STANDARD_LIBRARY_VERSION, package)
-            }
+            (_, Some((package, _))) => WITHOUT_REDUCERS.contains(&package) || is_standard(package),
             (Symbol::Value(value), _) if value.is_subscript_expr() => {
                 depth > 0 && self.is_transparent(*value, depth - 1)
             }

@@ -21,7 +21,7 @@ pub(crate) use module::{At, Module};
 pub(crate) use names::{Symbol, dotted};
 pub(crate) use notes::{Channel, positional};
 pub(crate) use program::{Link, Program, Snippet};
-pub(crate) use project::Project;
+pub(crate) use project::{Project, is_standard};
 pub(crate) use schemas::{DefaultValue, Field, Schema};
 pub(crate) use slice::Slicer;
 pub(crate) use uses::read_names;

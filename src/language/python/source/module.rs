@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal};
 use ruff_python_ast::{AnyNodeRef, PySourceType, Stmt, Suite};
@@ -9,7 +10,7 @@ use ruff_source_file::LineIndex;
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::bindings::{Bindings, MODULE, Role, suites};
-use crate::project::text::{MAX_NESTING, too_deep};
+use crate::project::{MAX_NESTING, too_deep};
 
 pub(crate) struct Module {
     /// The file, or the folder of a namespace package.
@@ -17,7 +18,7 @@ pub(crate) struct Module {
     /// Its dotted name when `root` is on the import path.
     pub name: String,
     pub root: PathBuf,
-    pub text: String,
+    pub text: Arc<str>,
     pub body: Suite,
     pub(super) bindings: Bindings,
     lines: LineIndex,
@@ -50,7 +51,7 @@ impl<'a> SourceOrderVisitor<'a> for Nesting {
 
 impl Module {
     /// The error is a line and what is wrong there.
-    pub(super) fn parse(path: &Path, text: String) -> Result<Self, (u32, String)> {
+    pub(super) fn parse(path: &Path, text: Arc<str>) -> Result<Self, (u32, String)> {
         let lines = LineIndex::from_source_text(&text);
         let line = |offset| lines.line_index(offset).get() as u32;
         let parsed = ruff_python_parser::parse_unchecked_source(&text, PySourceType::Python);
@@ -106,7 +107,7 @@ impl Module {
     }
 
     pub fn end(&self) -> TextSize {
-        TextSize::of(&self.text)
+        TextSize::of(&*self.text)
     }
 
     /// The statement's text with the indentation of its line, so that its later lines still align.

@@ -6,7 +6,7 @@ use super::bindings::suites;
 use super::module::At;
 use super::names::{Symbol, dotted};
 use super::project::Project;
-use crate::project::Misfit;
+use crate::reducer::declaration::Misfit;
 
 /// A state and an update.
 pub(super) const REDUCER_PARAMETERS: usize = 2;

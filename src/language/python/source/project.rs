@@ -2,13 +2,15 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use elsa::sync::{FrozenMap, FrozenVec};
 use ruff_python_ast::{Expr, Stmt};
 use ruff_python_stdlib::sys::is_known_standard_library;
 
 use super::module::{At, Module};
-use crate::project::text::read_source;
+use crate::project::Sources;
 
 /// These always come from the environment. A second copy of their classes would break `isinstance`.
 const NEVER_SLICED: [&str; 5] = ["langgraph", "langchain", "langchain_core", "pydantic", "typing_extensions"];
@@ -24,30 +26,42 @@ type Import = (OsString, u32, String, Option<String>);
 pub(crate) struct Project {
     /// Folders that imports may start from, besides those around the importing file.
     pub roots: Vec<PathBuf>,
+    sources: Arc<Sources>,
+    has_met_a_broken_file: AtomicBool,
     modules: FrozenMap<PathBuf, Box<Result<Module, Unreadable>>>,
     /// Where each import leads, since following code asks again and again.
     imports: FrozenMap<Import, Box<Option<PathBuf>>>,
     quoted: FrozenVec<Box<Expr>>,
 }
 
+/// Whether `package` comes with Python, going by the list of version 3.12.
+pub(crate) fn is_standard(package: &str) -> bool {
+    const MINOR_VERSION: u8 = 12;
+    is_known_standard_library(MINOR_VERSION, package)
+}
+
 pub(super) fn is_never_ours(module: &str) -> bool {
     let package = module.split('.').next().unwrap_or_default();
-    NEVER_SLICED.contains(&package) || is_known_standard_library(12, package)
+    NEVER_SLICED.contains(&package) || is_standard(package)
 }
 
 impl Project {
-    pub fn new(roots: Vec<PathBuf>) -> Self {
-        Self { roots, ..Self::default() }
+    pub fn new(roots: Vec<PathBuf>, sources: Arc<Sources>) -> Self {
+        Self { roots, sources, ..Self::default() }
     }
 
     pub fn module(&self, path: &Path) -> Result<&Module, &Unreadable> {
-        let read = || if path.is_dir() { Ok(String::new()) } else { read_source(path).map_err(|why| (1, why)) };
-        match self.modules.get(path) {
-            Some(known) => known.as_ref(),
-            None => {
-                self.modules.insert(path.into(), Box::new(read().and_then(|text| Module::parse(path, text)))).as_ref()
-            }
+        if let Some(known) = self.modules.get(path) {
+            return known.as_ref();
         }
+        let text = if path.is_dir() { Ok("".into()) } else { self.sources.code(path).map_err(|why| (1, why)) };
+        let module = text.and_then(|text| Module::parse(path, text));
+        self.has_met_a_broken_file.fetch_or(module.is_err(), Ordering::Relaxed);
+        self.modules.insert(path.into(), Box::new(module)).as_ref()
+    }
+
+    pub fn has_met_a_broken_file(&self) -> bool {
+        self.has_met_a_broken_file.load(Ordering::Relaxed)
     }
 
     /// A module that exists only here. `name` must be unique to `text`.
@@ -78,10 +92,8 @@ impl Project {
     fn search(&self, from: &Module, level: u32, dotted: &str, member: Option<&str>) -> Option<PathBuf> {
         let below = |base: &Path| {
             let folder: PathBuf = base.join(dotted.replace('.', "/")).components().collect();
-            file_for(&folder).or_else(|| {
-                (level > 0 && folder.is_dir() || member.is_some_and(|it| file_for(&folder.join(it)).is_some()))
-                    .then_some(folder)
-            })
+            let has_member = || member.is_some_and(|it| file_for(&folder.join(it)).is_some());
+            file_for(&folder).or_else(|| ((level > 0 && folder.is_dir()) || has_member()).then(|| folder.clone()))
         };
         if level > 0 {
             return below(from.path.ancestors().nth(level as usize)?);
@@ -90,7 +102,8 @@ impl Project {
             return None;
         }
         if INSTALL_FOLDERS.iter().any(|folder| from.root.ends_with(folder)) {
-            return below(&from.root).filter(|_| dotted.split('.').next() == from.name.split('.').next());
+            let is_same_package = dotted.split('.').next() == from.name.split('.').next();
+            return if is_same_package { below(&from.root) } else { None };
         }
         let mut outward = Vec::new();
         for folder in from.root.ancestors() {
@@ -125,10 +138,10 @@ impl Project {
 
     /// The module that `module.path:name` names, if it is in the project.
     pub fn find(&self, dotted: &str) -> Option<PathBuf> {
-        self.roots
-            .iter()
-            .filter(|_| !is_never_ours(dotted))
-            .find_map(|root| file_for(&root.join(dotted.replace('.', "/"))))
+        if is_never_ours(dotted) {
+            return None;
+        }
+        self.roots.iter().find_map(|root| file_for(&root.join(dotted.replace('.', "/"))))
     }
 
     pub(super) fn submodule(&self, package: &Module, name: &str) -> Option<PathBuf> {

@@ -8,7 +8,7 @@ use super::module::{At, Module};
 use super::names::{Symbol, dotted};
 use super::notes::Channel;
 use super::project::Project;
-use crate::project::Misfit;
+use crate::reducer::declaration::Misfit;
 
 /// Longer chains of base classes are circular.
 pub(super) const MAX_ANCESTRY: usize = 16;

@@ -1,0 +1,61 @@
+//! One graph to fuzz, as the user names it and as a finding's target stores it.
+
+use std::path::{Path, PathBuf};
+
+use super::scope::existing;
+use crate::model::error::{Error, Result};
+use crate::project::{Files, Workspace};
+
+/// A stored target is this, and then the command's arguments as a JSON list.
+const PREFIX: &str = "fuzz:";
+const INPUT: &str = "--input=";
+const CHECKPOINTS: &str = "--checkpoints=";
+
+pub(super) struct FuzzTarget {
+    pub file: PathBuf,
+    /// The graph's name in a source file. A graph file holds only one.
+    pub name: Option<String>,
+    pub input: Option<serde_json::Value>,
+    pub checkpoints: Option<PathBuf>,
+}
+
+impl FuzzTarget {
+    /// Relative paths start from `base`.
+    pub fn new(typed: &str, input: Option<serde_json::Value>, checkpoints: Option<&Path>, base: &Path) -> Result<Self> {
+        let (file, name) = match typed.rsplit_once(':') {
+            Some((file, name)) if Files::is_source(file.as_ref()) => (file, Some(name.into())),
+            _ if Files::is_source(typed.as_ref()) => {
+                return Err(Error(format!("name the graph in {typed}, as in {typed}:graph")));
+            }
+            _ => (typed, None),
+        };
+        let checkpoints = checkpoints.map(|path| existing(path, base)).transpose()?;
+        Ok(Self { file: existing(file, base)?, name, input, checkpoints })
+    }
+
+    pub fn stored(&self, workspace: &Workspace) -> String {
+        let file = workspace.relative(&self.file);
+        let mut arguments = vec![self.name.as_ref().map_or(file.clone(), |name| format!("{file}:{name}"))];
+        if let Some(input) = &self.input {
+            arguments.push(format!("{INPUT}{input}"));
+        }
+        if let Some(checkpoints) = &self.checkpoints {
+            arguments.push(format!("{CHECKPOINTS}{}", workspace.relative(checkpoints)));
+        }
+        format!("{PREFIX}{}", serde_json::json!(arguments))
+    }
+
+    /// `None` means that `stored` is a target of `check`.
+    pub fn restore(stored: &str, workspace: &Workspace) -> Option<Result<Self>> {
+        let list = stored.strip_prefix(PREFIX)?;
+        let unreadable = || Error(format!("`{stored}` is not a target that `fuzz` wrote"));
+        let restore = || {
+            let arguments: Vec<String> = serde_json::from_str(list).map_err(|_| unreadable())?;
+            let (graph, options) = arguments.split_first().ok_or_else(unreadable)?;
+            let option = |name| options.iter().find_map(|it| it.strip_prefix(name));
+            let input = option(INPUT).map(serde_json::from_str).transpose().map_err(|_| unreadable())?;
+            Self::new(graph, input, option(CHECKPOINTS).map(Path::new), &workspace.root)
+        };
+        Some(restore())
+    }
+}

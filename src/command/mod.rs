@@ -1,0 +1,16 @@
+//! The commands. Each returns what it found, and prints nothing.
+
+mod against;
+pub mod check;
+mod checked;
+mod context;
+mod examine;
+pub mod fuzz;
+mod fuzz_target;
+mod graph_file;
+pub mod list;
+pub mod replay;
+mod scope;
+mod today;
+
+pub(crate) use context::{Context, Progress};

@@ -1,0 +1,157 @@
+//! What is known of a graph apart from any one run: its channels, its wiring, its nodes, and the gaps in those.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::behaviour::{Behaviour, Condition, Write};
+use super::topology::Topology;
+use crate::model::language::Language;
+use crate::model::report::Gap;
+use crate::model::span::Location;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    /// As the user would name it.
+    pub name: String,
+    pub location: Location,
+    pub language: Language,
+    pub channels: BTreeMap<String, ChannelKind>,
+    /// Whether every channel is known, so that any other key is unknown to LangGraph too.
+    pub knows_every_key: bool,
+    /// Keys that may hold something before any node has written them.
+    pub supplied: Vec<String>,
+    /// The names of the invariants that its runs are held to.
+    pub invariants: Vec<String>,
+    pub topology: Topology,
+    /// One for each vertex of the topology. A graph that was built and not read has only the choices that a run made.
+    pub nodes: Vec<Arc<Behaviour>>,
+    pub blind_spots: Vec<BlindSpot>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ChannelKind {
+    /// It takes one write per step.
+    Plain,
+    Reduced,
+    /// Any other kind, one whose reducer is reported as lost, or one that could not be told.
+    Other,
+}
+
+/// Something that could not be followed, and what that hides.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct BlindSpot {
+    pub hides: Hidden,
+    pub location: Location,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Hidden {
+    /// What the node of this name does.
+    Node(String),
+    /// What becomes of writes to this key.
+    Key(String),
+    /// Which nodes run together.
+    Routes,
+    /// Whole nodes, or whole steps.
+    Anything,
+}
+
+impl BlindSpot {
+    pub fn gap(&self) -> Gap {
+        Gap { location: self.location.clone(), reason: self.reason.clone(), hides_reducers: false }
+    }
+}
+
+impl Facts {
+    /// A graph with these nodes, of which nothing is known yet.
+    pub fn new(name: &str, location: &Location, language: Language, topology: Topology) -> Self {
+        Self {
+            name: name.into(),
+            location: location.clone(),
+            language,
+            channels: BTreeMap::new(),
+            knows_every_key: true,
+            supplied: Vec::new(),
+            invariants: Vec::new(),
+            nodes: vec![Arc::default(); topology.vertices.len()],
+            topology,
+            blind_spots: Vec::new(),
+        }
+    }
+
+    pub fn add_node(&mut self, name: &str, location: Location) -> usize {
+        self.nodes.push(Arc::default());
+        self.topology.add(name, location)
+    }
+
+    pub fn node_mut(&mut self, node: usize) -> &mut Behaviour {
+        Arc::make_mut(&mut self.nodes[node])
+    }
+
+    pub fn node_name(&self, node: usize) -> &str {
+        &self.topology.vertices[node].name
+    }
+
+    pub fn is_kind(&self, key: &str, kind: ChannelKind) -> bool {
+        self.channels.get(key) == Some(&kind)
+    }
+
+    /// The nodes that `node` may trigger.
+    pub fn successors(&self, node: usize) -> Vec<usize> {
+        let joined = self.topology.joins.iter().filter(|join| join.sources.contains(&node)).map(|join| join.target);
+        let routed = self.nodes[node].choices.iter().flatten().flat_map(|option| option.targets());
+        self.topology.vertices[node].edges.iter().copied().chain(routed).chain(joined).collect()
+    }
+
+    /// The nodes that `node` triggers whatever it chooses.
+    pub fn sure_successors(&self, node: usize) -> Vec<usize> {
+        let mut found = self.topology.vertices[node].edges.clone();
+        for options in &self.nodes[node].choices {
+            let Some((first, others)) = options.split_first() else { continue };
+            found.extend(first.targets().filter(|&target| others.iter().all(|it| it.targets().any(|to| to == target))));
+        }
+        found
+    }
+
+    /// For each node, those that may trigger it.
+    pub fn predecessors(&self) -> Vec<BTreeSet<usize>> {
+        let mut all = vec![BTreeSet::new(); self.nodes.len()];
+        for node in 0..self.nodes.len() {
+            for next in self.successors(node) {
+                all[next].insert(node);
+            }
+        }
+        all
+    }
+
+    /// Whether `source` can trigger `node` on a state that meets `conditions`.
+    pub fn can_lead(&self, source: usize, node: usize, conditions: &[Condition]) -> bool {
+        let mut moves = self.nodes[source].choices.iter().flatten().filter(|it| it.nodes.contains(&node));
+        self.topology.vertices[source].edges.contains(&node)
+            || self.topology.joins.iter().any(|join| join.target == node)
+            || moves.any(|it| Condition::are_compatible(&it.conditions, conditions))
+    }
+
+    /// What `nodes` mean to write to `key`, each write with its node.
+    pub fn writes_by<'a>(&'a self, nodes: BTreeSet<usize>, key: &'a str) -> impl Iterator<Item = (usize, &'a Write)> {
+        let writes = nodes.into_iter().flat_map(move |node| self.nodes[node].writes_to(key).map(move |it| (node, it)));
+        writes.filter(|(_, write)| !write.is_incidental)
+    }
+}
+
+/// All the nodes that `next` leads to from `from`, in one or more moves.
+pub(crate) fn reachable<I: IntoIterator<Item = usize>>(from: usize, next: impl Fn(usize) -> I) -> BTreeSet<usize> {
+    let (mut found, mut pending) = (BTreeSet::new(), vec![from]);
+    while let Some(node) = pending.pop() {
+        for neighbour in next(node) {
+            if found.insert(neighbour) {
+                pending.push(neighbour);
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,60 @@
+//! Analyses a graph that can be run: one run is observed and refolded, and the others vary the finish order.
+
+use super::coverage::{Analysis, Coverage};
+use super::explore::{Observation, Runner, explore};
+use super::facts::{BlindSpot, Hidden};
+use super::log::{RunLog, Stop};
+use super::options::Options;
+use super::refold::{self, TaskOrder};
+use super::routes;
+use super::rules::{self, Findings};
+use crate::model::fuzz_report::{FuzzSummary, GraphReport};
+use crate::model::outcome::FailureKind;
+use crate::model::report::Report;
+
+pub(crate) fn fuzz<R: Runner>(runner: &R, options: &Options) -> Result<Analysis, R::Error> {
+    let Observation { mut facts, mut log, run } = runner.observe()?;
+    refold::observed::refold(&facts, &mut log, &runner.channels(&run), options.task_orders())?;
+    routes::learn(&mut facts, &log);
+
+    let explored = explore(runner, &run, options.finish_orders(), R::HAS_THREADS)?;
+    let runs = explored.views(runner)?;
+    log.divergence = explored.divergence;
+    let mut findings = Findings::default();
+    let left_open = rules::apply(&facts, &log, &mut findings);
+
+    let undecided: Vec<String> = unexplained_stop(&log).into_iter().chain(explored.doubts).collect();
+    let mut task_order = TaskOrder::default();
+    task_order.note(&log);
+    let shown = GraphReport { name: facts.name.clone(), runs, undecided: undecided.clone(), ..GraphReport::default() };
+    let summary = FuzzSummary {
+        schedules: explored.schedules,
+        exhaustive: explored.is_exhaustive.into(),
+        threaded: R::HAS_THREADS.into(),
+        finish_order_dependent: log.divergence.is_some().into(),
+        ..task_order.summary(shown)
+    };
+    let not_analysed = left_open.iter().map(BlindSpot::gap).collect();
+    let mut report =
+        Report { findings: findings.merged(), fuzz: Some(summary), not_analysed, ..Report::new(options.seed) };
+    report.index_findings();
+
+    // Whatever stopped the run may hide the steps that would have followed.
+    let stopped = log.stop.iter().map(|_| "the run stops early".into());
+    let hide = |reason| BlindSpot { hides: Hidden::Anything, location: facts.location.clone(), reason };
+    let hidden: Vec<BlindSpot> = undecided.into_iter().chain(stopped).map(hide).chain(left_open).collect();
+    facts.blind_spots.extend(hidden);
+    let mut coverage = Coverage::none(facts);
+    coverage.visit(&log);
+    Ok(Analysis { report, graphs: vec![coverage] })
+}
+
+/// A conflict and a crash are findings. Any other early end leaves the rest of the graph untested.
+fn unexplained_stop(log: &RunLog) -> Option<String> {
+    match log.stop.as_ref()? {
+        Stop::Conflict(_) => None,
+        Stop::Reducer(failure) if failure.kind == FailureKind::Crash => None,
+        Stop::Reducer(failure) => Some(format!("the run did not finish: a reducer {failure}")),
+        Stop::Other(why) => Some(format!("the run did not finish: {why}")),
+    }
+}

@@ -1,0 +1,275 @@
+//! Refolds writes that source only sketches, by filling their holes or by putting samples in their place.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::effect::likeness;
+use crate::graph::behaviour::{Write, WriteBack};
+use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden, reachable};
+use crate::graph::log::{Contest, Echo, OrderEffect, Reordering, RunLog};
+use crate::graph::sketch::Hole;
+use crate::model::law::Claim;
+use crate::model::messages::MESSAGE_PREFIX;
+use crate::model::outcome::Outcome;
+use crate::model::scenario::Scenario;
+use crate::model::value::{Likeness, Value};
+use crate::model::witness::Witness;
+use crate::reducer::generate::{DEFAULT_CASES, Plan};
+use crate::reducer::probe::{Prober, equation};
+use crate::reducer::shrink::{USUAL_EFFORT, shrink};
+use crate::reducer::subject::Subject;
+
+/// Enough pairs of updates for a majority to mean something. They come a few from each of as many rounds.
+const SAMPLE_PAIRS: usize = 12;
+const SAMPLES_PER_ROUND: usize = 3;
+
+/// Loads the reducer of a key, if it can.
+pub(crate) type LoadReducer<'a> = Box<dyn Fn(&str) -> Option<Box<dyn Subject + 'a>> + Send + 'a>;
+
+/// What there is to ask the reducer of one key.
+#[derive(Default)]
+struct Questions {
+    /// A step, a task and a write, by their positions.
+    write_backs: Vec<([usize; 3], WriteBack)>,
+    /// A step, two of its tasks, and the sketches of what they can write together.
+    rivals: Vec<(usize, [usize; 2], Vec<[Value; 2]>)>,
+}
+
+/// Returns a blind spot for each reducer that was needed and could not be loaded.
+pub(crate) fn refold(facts: &Facts, log: &mut RunLog, load: &LoadReducer<'_>, seed: u64) -> Vec<BlindSpot> {
+    let mut unloaded = Vec::new();
+    // One reducer at a time, since each holds two workers.
+    for (key, questions) in questions(facts, log) {
+        let Some(subject) = load(&key) else {
+            let reason = format!("the reducer of `{key}` could not be loaded, so the rules that need it were left out");
+            unloaded.push(BlindSpot { hides: Hidden::Key(key), location: facts.location.clone(), reason });
+            continue;
+        };
+        let vocabulary = subject.profile().domain.vocabulary();
+        Sampler::new(Prober::new(&*subject, &vocabulary), seed).answer(&key, questions, log);
+    }
+    unloaded
+}
+
+fn questions(facts: &Facts, log: &RunLog) -> BTreeMap<String, Questions> {
+    let mut all: BTreeMap<String, Questions> = BTreeMap::new();
+    let is_reduced = |key: &str| facts.is_kind(key, ChannelKind::Reduced);
+    for (step, position, task) in log.tasks() {
+        for (index, write) in task.behaviour.writes.iter().enumerate().filter(|(_, write)| is_reduced(&write.key)) {
+            if let Some(write_back) = write.write_back {
+                all.entry(write.key.clone()).or_default().write_backs.push(([step, position, index], write_back));
+            }
+        }
+    }
+    let predecessors = facts.predecessors();
+    for rivals in log.rivals().into_iter().filter(|rivals| is_reduced(rivals.key)) {
+        let [first, second] = rivals.tasks.map(|task| &log.steps[rivals.step].tasks[task]);
+        let in_full = |write| {
+            with_entries_written_back(write, || {
+                let mut earlier = reachable(first.node, |node| predecessors[node].iter().copied());
+                earlier.retain(|&node| node != first.node && node != second.node);
+                facts.writes_by(earlier, rivals.key).map(|(_, write)| write).collect()
+            })
+        };
+        let mut sketches = Vec::new();
+        for ours in first.behaviour.writes_to(rivals.key) {
+            for theirs in second.behaviour.writes_to(rivals.key).filter(|theirs| ours.can_meet(theirs)) {
+                sketches.extend(in_full(ours).zip(in_full(theirs)).map(<[Value; 2]>::from));
+            }
+        }
+        sketches.retain(can_differ);
+        if !sketches.is_empty() {
+            all.entry(rivals.key.into()).or_default().rivals.push((rivals.step, rivals.tasks, sketches));
+        }
+    }
+    all
+}
+
+/// A write's sketch, with the entries of a dict that it writes back, as far as `earlier` writes spell them out.
+fn with_entries_written_back<'a>(write: &Write, earlier: impl FnOnce() -> Vec<&'a Write>) -> Option<Value> {
+    let mut entries = match (&write.value, write.write_back) {
+        // It wins wherever it sorts.
+        _ if write.overwrites => return None,
+        (sketch, None) => return Some(sketch.clone()),
+        (Value::Map(own), _) => own.clone(),
+        (_, Some(WriteBack::Unchanged)) => Vec::new(),
+        _ => return None,
+    };
+    // Every task that writes an entry back has the same value for it.
+    let shared = |part| if part == Hole::Unknown.into() { Hole::Shared(&write.key).into() } else { part };
+    let certain = earlier().into_iter().filter(|it| it.is_certain);
+    for (key, value) in certain.filter_map(|it| it.value.entries()).flatten() {
+        if entries.iter().all(|(known, _)| known != key) {
+            entries.push((key.clone(), value.rewritten(&mut { shared })));
+        }
+    }
+    (!entries.is_empty()).then_some(Value::Map(entries))
+}
+
+fn can_differ([ours, theirs]: &[Value; 2]) -> bool {
+    ours != theirs || ours.any(&|part| Hole::of(part) == Some(Hole::Unknown))
+}
+
+/// An ordinary update, and the value that a channel would start with for it.
+struct Sample {
+    update: Value,
+    start: Value,
+}
+
+struct Sampler<'a> {
+    prober: Prober<'a>,
+    /// No two are equal.
+    samples: Vec<Sample>,
+}
+
+impl<'a> Sampler<'a> {
+    fn new(prober: Prober<'a>, seed: u64) -> Self {
+        let plan = Plan::new(&prober.profile().domain, seed, DEFAULT_CASES);
+        let mut samples: Vec<Sample> = Vec::new();
+        for round in (0..SAMPLE_PAIRS).map(|index| plan.round(index, &[]).0).filter(|round| !round.wide) {
+            let is_new = |update: &&Value| !update.is_blank() && samples.iter().all(|known| known.update != **update);
+            let new: Vec<Value> = round.updates.iter().filter(is_new).take(SAMPLES_PER_ROUND).cloned().collect();
+            samples.extend(new.into_iter().map(|update| Sample { update, start: round.states[0].start.clone() }));
+        }
+        samples.truncate(2 * SAMPLE_PAIRS);
+        Self { prober, samples }
+    }
+
+    /// Many tasks ask the same, so each answer is kept.
+    fn answer(&self, key: &str, questions: Questions, log: &mut RunLog) {
+        let mut witnesses = HashMap::new();
+        for ([step, task, write], write_back) in questions.write_backs {
+            let Some(witness) = witnesses.entry(write_back).or_insert_with(|| self.echo(write_back)) else { continue };
+            let Some(written) = witness.sides[1].outcome.value().cloned() else { continue };
+            let (held, result) = (witness.state.clone(), witness.sides[0].outcome.clone());
+            log.steps[step].echoes.push(Echo { task, write, held, written, result });
+        }
+        let mut clashes = HashMap::new();
+        for (step, tasks, sketches) in questions.rivals {
+            let clash = sketches
+                .into_iter()
+                .find_map(|pair| clashes.entry(pair).or_insert_with_key(|pair| self.clash(pair)).clone());
+            if let Some(reordering) = clash {
+                let effect = OrderEffect::Decisive(Box::new(reordering));
+                log.steps[step].contests.push(Contest {
+                    key: key.into(),
+                    writers: tasks.into(),
+                    effect,
+                    is_in_place: false,
+                });
+            }
+        }
+    }
+
+    fn echo(&self, write_back: WriteBack) -> Option<Witness> {
+        let ordinary = self.ordinary_echo(write_back != WriteBack::Unchanged);
+        match write_back {
+            WriteBack::Reduced => ordinary.or_else(|| self.echo_of(&removal())),
+            _ => ordinary,
+        }
+    }
+
+    /// A witness that writing a state back changes it, if that is so for most updates.
+    fn ordinary_echo(&self, is_extended: bool) -> Option<Witness> {
+        let scenario = |pair: &[Sample]| Scenario {
+            start: pair[0].start.clone(),
+            history: vec![pair[0].update.clone()],
+            updates: if is_extended { vec![pair[1].update.clone()] } else { Vec::new() },
+        };
+        let pairs = self.samples.chunks_exact(2);
+        let mut witnesses: Vec<Witness> = pairs.clone().filter_map(|pair| self.echo_of(&scenario(pair))).collect();
+        // A reducer that only trips on an unusual update, such as a removal, absorbs an ordinary echo.
+        if witnesses.len() * 2 <= pairs.len() {
+            return None;
+        }
+        let mut smallest = witnesses.swap_remove(0);
+        shrink(&self.prober.profile().domain, smallest.scenario.clone(), USUAL_EFFORT, &mut |candidate| {
+            let Some(smaller) = self.echo_of(candidate) else { return false };
+            smallest = smaller;
+            true
+        });
+        Some(smallest)
+    }
+
+    fn echo_of(&self, scenario: &Scenario) -> Option<Witness> {
+        equation::sides_differ(self.prober, &Claim::AbsorbsEcho, scenario).filter(|witness| witness.only.is_none())
+    }
+
+    /// Two writes like `sketches` whose order decides what the channel keeps.
+    fn clash(&self, sketches: &[Value; 2]) -> Option<Reordering> {
+        let filled = [0, 1].map(|side| self.filled(&sketches[side], side));
+        if let [Some(first), Some(second)] = filled {
+            return self.in_both_orders([first, second]);
+        }
+        // Of an unknown value only this can be said: that the reducer always keeps one write whole and drops the other.
+        let mut clashes = Vec::new();
+        for pair in self.samples.chunks_exact(2) {
+            let writes = [0, 1].map(|side| filled[side].as_ref().unwrap_or(&pair[side].update).clone());
+            if writes[0] != writes[1] {
+                clashes.push(self.in_both_orders(writes).filter(keeps_one_write_whole)?);
+            }
+        }
+        clashes.into_iter().min_by_key(|clash| clash.values.iter().map(Value::size).sum::<usize>())
+    }
+
+    /// `sketch` with a text, a number or a list in each hole, whichever the type admits. The two sides get
+    /// different ones, except in a hole that they share.
+    fn filled(&self, sketch: &Value, side: usize) -> Option<Value> {
+        const SHARED: usize = 2;
+        if Hole::of(sketch).is_some() {
+            return None;
+        }
+        if !sketch.any(&|part| Hole::of(part).is_some()) {
+            return Some(sketch.clone());
+        }
+        let fillers: [[Value; 3]; 3] = [
+            ["x", "y", "z"].map(Value::from),
+            [1, 2, 3].map(Value::Int),
+            [0, 1, 2].map(|item| Value::list([Value::Int(item)])),
+        ];
+        let fill = |filler: [Value; 3]| {
+            sketch.rewritten(&mut |part| match Hole::of(&part) {
+                Some(Hole::Unknown) => filler[side].clone(),
+                Some(Hole::Shared(_)) => filler[SHARED].clone(),
+                None => part,
+            })
+        };
+        fillers.into_iter().map(fill).find(|it| self.prober.profile().domain.updates.shape.admits(it))
+    }
+
+    fn in_both_orders(&self, writes: [Value; 2]) -> Option<Reordering> {
+        let fold = |first: usize| {
+            let (first, second) = (&writes[first], &writes[1 - first]);
+            let result = match self.prober.profile().domain.start.fixed() {
+                Some(start) => {
+                    self.prober.state_after(&Scenario { start: start.clone(), ..Scenario::default() }, &[first, second])
+                }
+                None => self.prober.state_after(&Scenario { start: first.clone(), ..Scenario::default() }, &[second]),
+            };
+            result.map(Outcome::Returned)
+        };
+        let outcomes = [fold(0)?, fold(1)?];
+        // Results that vary by themselves say nothing about order.
+        let is_decisive = likeness(&outcomes[0], &outcomes[1]) == Likeness::Different && fold(0)? == outcomes[0];
+        is_decisive.then(|| Reordering {
+            values: writes.into(),
+            orders: [vec![0, 1], vec![1, 0]],
+            outcomes,
+            culprits: [0, 1],
+        })
+    }
+}
+
+fn keeps_one_write_whole(clash: &Reordering) -> bool {
+    let is_a_write = |kept: &Value| clash.values.iter().any(|write| write.is_same_as(kept));
+    clash.outcomes.iter().all(|outcome| outcome.value().is_some_and(is_a_write))
+}
+
+/// A thread of one message, and its removal.
+fn removal() -> Scenario {
+    let write = |class: &str, fields: &[&str]| {
+        let body = Value::record(fields.iter().map(|&name| (name, "a".into())));
+        Value::list([Value::Object(format!("{MESSAGE_PREFIX}:{class}").into(), Box::new(body))])
+    };
+    let (message, removal) = (write("HumanMessage", &["content", "id"]), write("RemoveMessage", &["id"]));
+    Scenario { start: Value::list([]), history: vec![message], updates: vec![removal] }
+}

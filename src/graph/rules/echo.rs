@@ -1,0 +1,86 @@
+//! A write of what the channel already holds, which its reducer does not absorb.
+
+use super::case::Case;
+use crate::graph::behaviour::Write;
+use crate::graph::facts::{BlindSpot, Hidden};
+use crate::graph::log::{Echo, Task};
+use crate::model::finding::Finding;
+use crate::model::rule::Rule;
+use crate::model::rule::{Page, Severity};
+
+pub(super) const PAGE: Page = Page {
+    rule: Rule::Echo,
+    severity: Severity::Error,
+    when: "A subgraph, or a node that returns the state it read, writes a value back, and reducing it again \
+        changes the state. It is a warning when a run only shows that the values match.",
+    consequence: "What was already in the channel is added once more, or a removal is undone.",
+    fix: "Return only what is new. Keep the key out of a subgraph's input or output schema, or call the subgraph \
+        from a node that returns only the added items.",
+    other_fixes: &[],
+    exempt: "Reducers that absorb the echo, as add_messages does when nothing is removed.",
+    example: r#"
+ class State(TypedDict):
+     scans: Annotated[list[str], operator.add]
+
+ class Nothing(TypedDict):
+     pass
+
+-customs = StateGraph(State)
++customs = StateGraph(State, input_schema=Nothing)
+ customs.add_node("clear", lambda state: {"scans": ["cleared"]}).add_edge(START, "clear")
+ builder = StateGraph(State)
+ builder.add_node("collect", lambda state: {"scans": ["collected"]}).add_edge(START, "collect")
+ builder.add_node("customs", customs.compile()).add_edge("collect", "customs")
+ graph = builder.compile()"#,
+};
+
+pub(super) fn trigger(case: &mut Case<'_>) {
+    for step in &case.log.steps {
+        for echo in &step.echoes {
+            let task = &step.tasks[echo.task];
+            let write = &task.behaviour.writes[echo.write];
+            if !case.log.is_observed() && !can_start(case, task, write) {
+                continue;
+            }
+            if case.log.is_observed() || can_be_filled(case, task, &write.key) {
+                case.report(step, finding(case, task, write, echo));
+            } else if let Some(spot) = unread_writer(case, task, write) {
+                case.undecided.push(spot);
+            }
+        }
+    }
+}
+
+/// Whether some route leads to the task on a state in which it makes `write`. One that no known route leads to may.
+fn can_start(case: &Case<'_>, task: &Task, write: &Write) -> bool {
+    let sources = &case.predecessors[task.node];
+    sources.is_empty() || sources.iter().any(|&source| case.facts.can_lead(source, task.node, &write.conditions))
+}
+
+/// Whether `key` can hold something by the time that `task` runs.
+fn can_be_filled(case: &Case<'_>, task: &Task, key: &str) -> bool {
+    case.facts.supplied.iter().any(|it| it == key)
+        || case.facts.writes_by(case.ancestors(task.node), key).next().is_some()
+}
+
+/// An earlier node that could not be read may have filled the channel.
+fn unread_writer(case: &Case<'_>, task: &Task, write: &Write) -> Option<BlindSpot> {
+    let is_hidden = |name: &&str| case.facts.blind_spots.iter().any(|it| it.hides == Hidden::Node((*name).into()));
+    let unread = case.ancestors(task.node).into_iter().map(|node| case.facts.node_name(node)).find(is_hidden)?;
+    let (node, key) = (case.node_of(task), &write.key);
+    let reason = format!("`{node}` writes `{key}` back, which is an echo if `{unread}` has put something there");
+    Some(BlindSpot { hides: Hidden::Key(key.clone()), location: write.location.clone(), reason })
+}
+
+fn finding(case: &Case<'_>, task: &Task, write: &Write, echo: &Echo) -> Finding {
+    let (node, key) = (case.node_of(task), &write.key);
+    let is_certain = write.write_back.is_some();
+    let verb = if is_certain { "writes back" } else { "seems to write back" };
+    let message = format!("`{node}` {verb} what `{key}` already holds, and its reducer does not absorb that");
+    Finding::about_key(&PAGE, key, &write.location, message)
+        .with_node(node, &write.location)
+        .with_fact("the channel holds", case.brief(&echo.held))
+        .with_fact("written back", case.brief(&echo.written))
+        .with_fact("reduced to", echo.result.phrase(case.facts.language))
+        .warning_unless(is_certain)
+}

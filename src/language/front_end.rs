@@ -1,0 +1,128 @@
+//! What a language must provide. Selecting, grouping, checking and judging are written once, on top of this.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::host::{BuiltGraph, Obstacle};
+use crate::graph::source::ReadGraph;
+use crate::model::error::Result;
+use crate::model::language::Language;
+use crate::model::reducer_report::{FieldUse, Origin};
+use crate::model::report::Gap;
+use crate::model::span::Location;
+use crate::model::value::Value;
+use crate::model::witness::Witness;
+use crate::project::{GraphInvariant, Settings};
+use crate::reducer::declaration::{Installed, Misfit};
+use crate::reducer::native::registry::Entry;
+use crate::reducer::search::Options;
+use crate::reducer::subject::Subject;
+
+/// Each method that takes `files` passes over those of other languages.
+pub(crate) trait FrontEnd: Sync {
+    fn language(&self) -> Language;
+
+    fn reads(&self, file: &Path) -> bool;
+
+    fn verify_syntax(&self, file: &Path) -> Result<()>;
+
+    /// Whether a file that was needed so far could not be parsed, so that anything may be defined there.
+    fn has_met_a_broken_file(&self) -> bool;
+
+    /// The state fields that name a reducer, and what could not be read. Files without the word `mentioning` may be
+    /// left out.
+    fn fields(&self, files: &[PathBuf], mentioning: Option<&str>) -> (Vec<Field<'_>>, Vec<Gap>);
+
+    /// What `name`, which may be dotted, means in `file`.
+    fn function(&self, file: &Path, name: &str) -> Result<Function<'_>>;
+
+    /// The functions of two parameters that `files` define under `name`, each with its file.
+    fn functions_named(&self, files: &[PathBuf], name: &str) -> Vec<(PathBuf, Function<'_>)>;
+
+    /// `name` in `module`, as code in `folder` would import it. `None` means that the language has no such module.
+    fn import(&self, module: &str, name: &str, folder: &Path) -> Result<Option<Import<'_>>>;
+
+    /// Each graph that `files` build, in each way that they can wire it.
+    fn read_graphs(&self, files: &[PathBuf]) -> Vec<Vec<ReadGraph<'_>>>;
+
+    /// Builds the graph that `name` means in `file`, in a worker.
+    fn build_graph(&self, file: &Path, name: &str, invariants: &[GraphInvariant]) -> Result<BuiltGraph<'_>>;
+}
+
+#[derive(Clone)]
+pub(crate) struct Function<'a> {
+    pub name: String,
+    /// The same for all references to one function.
+    pub identity: Option<String>,
+    /// Where it is defined or, if its code is not in the project, used.
+    pub location: Location,
+    pub origin: Origin,
+    /// Its code is not in the project, so a fault lies with each field that uses it.
+    pub is_foreign: bool,
+    pub code: Arc<dyn Code + 'a>,
+}
+
+/// A state field that names a reducer.
+#[derive(Clone)]
+pub(crate) struct Field<'a> {
+    pub usage: FieldUse,
+    pub file: PathBuf,
+    pub reducer: Function<'a>,
+    pub batch: bool,
+    /// The same for fields whose reducers get the same inputs.
+    pub type_identity: String,
+    /// Why LangGraph will not use the reducer, if the source shows that.
+    pub misfit: Option<Misfit>,
+}
+
+pub(crate) enum Import<'a> {
+    /// The module is this source file.
+    Source(PathBuf),
+    /// It is used as it is installed.
+    Installed(Function<'a>),
+}
+
+/// A function as one field uses it, or by itself.
+pub(crate) trait Code: Send + Sync {
+    fn load(&self, settings: &Settings) -> Result<Loaded<'_>, Obstacle>;
+
+    /// The value of the field's own default.
+    fn default_value(&self) -> Option<Value> {
+        None
+    }
+
+    /// A program that fails for as long as `witness` stands.
+    fn reproduce_calls(&self, _witness: &Witness, _batch: bool, _settings: &Settings) -> Option<String> {
+        None
+    }
+
+    /// A program that fails for as long as the field's channel is not what its author meant.
+    fn reproduce_channel(&self, _channel: &Installed<'_>) -> Option<String> {
+        None
+    }
+
+    /// `given`, and whatever the reducer asks for itself.
+    fn options(&self, given: &Options) -> Options {
+        given.clone()
+    }
+}
+
+pub(crate) struct Loaded<'a> {
+    pub subject: Box<dyn Subject + 'a>,
+    /// Where the function itself is written, if only loading could tell.
+    pub definition: Option<Location>,
+}
+
+/// A registered Rust reducer.
+impl Code for &dyn Entry {
+    fn load(&self, _: &Settings) -> Result<Loaded<'_>, Obstacle> {
+        match self.subject() {
+            Ok(subject) => Ok(Loaded { subject, definition: None }),
+            Err((reason, remedy)) => Err(Obstacle::Unloaded { reason, remedy: remedy.into() }),
+        }
+    }
+
+    fn options(&self, given: &Options) -> Options {
+        Entry::options(*self, given)
+    }
+}

@@ -1,0 +1,174 @@
+//! Turns what a worker saw of a thread, live or stored, into a run log and its channels.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::built_graph::{BuiltGraph, PATIENCE, START};
+use super::protocol::Reply;
+use super::protocol::graph::{Fold, FoldedReply, Returned, StepReply, TaskReply, Watched, WatchedRouter};
+use crate::graph::behaviour::{Behaviour, Change, Move, Read, Write, WriteBack};
+use crate::graph::facts::{ChannelKind, Facts};
+use crate::graph::log::{BrokenInvariant, LogKind, Mismatch, RunLog, Step, Task};
+use crate::graph::refold::{Channels, Folded, Folds, Operand};
+use crate::graph::topology::ENTRY;
+use crate::model::error::{Error, Result};
+use crate::model::messages::without_message_ids;
+use crate::model::outcome::Outcome;
+use crate::model::span::Location;
+use crate::model::value::Value;
+
+/// Each different result is sent whole, and a reducer that hangs on order shows it in the first few.
+const MOST_DIFFERENT: usize = 6;
+
+/// For each step, the lengths of its reduced lists.
+pub(super) type Lengths = Vec<BTreeMap<String, usize>>;
+
+/// The channels of the thread that the worker described last.
+pub(super) struct WorkerChannels<'a, 'graph> {
+    pub graph: &'a BuiltGraph<'graph>,
+    pub lengths: &'a Lengths,
+}
+
+impl BuiltGraph<'_> {
+    /// The facts are the graph's, with any node that only shows in a run, such as a functional task.
+    pub(super) fn log(&self, kind: LogKind, steps: Vec<StepReply>) -> (Facts, RunLog, Lengths) {
+        let mut facts = self.facts.clone();
+        let (mut logged, mut lengths) = (Vec::new(), Vec::new());
+        for (index, step) in steps.into_iter().enumerate() {
+            let broken_invariants = step.broken.into_iter().map(|(invariant, value)| {
+                let invariant = &self.invariants[invariant];
+                BrokenInvariant { name: invariant.function.name.clone(), key: invariant.key.clone(), value }
+            });
+            let mismatches = step.mismatches.into_iter().filter(|it| !it.is_edited).map(|it| Mismatch {
+                key: it.key,
+                today: self.outcome(it.today),
+                stored: it.stored.first().map(without_message_ids),
+            });
+            logged.push(Step {
+                label: if kind == LogKind::Stored { step.checkpoint } else { index.to_string() },
+                tasks: step.tasks.iter().map(|task| self.task(&mut facts, task)).collect(),
+                mismatches: mismatches.collect(),
+                broken_invariants: broken_invariants.collect(),
+                ..Step::default()
+            });
+            lengths.push(step.lengths);
+        }
+        (facts, RunLog::new(kind, logged), lengths)
+    }
+
+    fn outcome(&self, reply: Reply<Value>) -> Outcome {
+        match self.dialect.outcome(reply) {
+            Outcome::Returned(value) => Outcome::Returned(without_message_ids(&value)),
+            failed => failed,
+        }
+    }
+
+    fn task(&self, facts: &mut Facts, task: &TaskReply) -> Task {
+        let node = match facts.topology.find(&task.node) {
+            _ if task.node == START => ENTRY,
+            Some(known) => known,
+            None => facts.add_node(&task.node, self.facts.location.clone()),
+        };
+        let location = &facts.topology.vertices[node].location;
+        let triggered = task.triggers.iter().filter_map(|name| facts.topology.find(name)).collect();
+        let mut behaviour = Behaviour {
+            writes: task.writes.iter().map(|(key, value)| self.write(task, key, value, location)).collect(),
+            router_reads: task.routers.iter().flat_map(|router| self.router_reads(router)).collect(),
+            // A task that never finished made no choice.
+            choices: if task.triggers.is_empty() && task.writes.is_empty() {
+                Vec::new()
+            } else {
+                vec![vec![Move::to(triggered)]]
+            },
+            ..Behaviour::default()
+        };
+        if let Some(watched) = &task.watched {
+            let read = |key: &String| Read::whole(key, location);
+            let change = |key: &String| Change { key: key.clone(), location: location.clone(), code: None };
+            behaviour.reads = watched.reads.as_ref().map(|keys| keys.iter().map(read).collect());
+            behaviour.changes = watched.changed.iter().map(change).collect();
+            let dropped = watched.returned.iter().filter(|it| self.is_dropped_by_mistake(task, it));
+            behaviour.writes.extend(dropped.map(|it| Write::certain(&it.key, location, Value::None)));
+        }
+        Task { node, send: task.send, behaviour: Arc::new(behaviour) }
+    }
+
+    /// What only passes through, from a `Send`'s argument or from a subgraph's own state, was never meant for a channel.
+    fn is_dropped_by_mistake(&self, task: &TaskReply, returned: &Returned) -> bool {
+        let is_inner = self.nodes.get(&task.node).is_some_and(|node| node.inner_keys.contains(&returned.key));
+        !self.facts.channels.contains_key(&returned.key) && !returned.is_given && !is_inner
+    }
+
+    fn write(&self, task: &TaskReply, key: &str, value: &Value, location: &Location) -> Write {
+        let is_reduced = self.facts.is_kind(key, ChannelKind::Reduced);
+        let mut write = Write::observed(key, location, without_message_ids(value), is_reduced);
+        // A `Send` task is given its argument, which says nothing about the channel.
+        if task.send.is_some() {
+            return write;
+        }
+        if let Some(watched) = &task.watched
+            && let Some(returned) = watched.returned.iter().find(|it| it.key == key)
+        {
+            write.write_back = write_back(returned, &write.value);
+            write.is_incidental = returned.is_given && hands_back_the_state(watched);
+        }
+        let passes_through =
+            self.nodes.get(&task.node).is_some_and(|node| node.passes_through.iter().any(|it| it == key));
+        if passes_through && write.write_back != Some(WriteBack::Unchanged) {
+            write.write_back = Some(WriteBack::Output);
+        }
+        write
+    }
+
+    /// A library's router is not the user's to mend.
+    fn router_reads(&self, router: &WatchedRouter) -> Vec<Read> {
+        let Some(location) = &router.location else { return Vec::new() };
+        let read = |(key, inside): (&String, &Vec<Value>)| Read {
+            is_of_last_item: inside.contains(&Value::Int(-1)),
+            members: inside.iter().filter_map(Value::as_str).map(String::from).collect(),
+            ..Read::whole(key, &self.dialect.shown(location))
+        };
+        router.reads.iter().map(read).collect()
+    }
+}
+
+/// Equal numbers and texts are often one object, so only a collection or an object proves where it came from.
+fn write_back(returned: &Returned, value: &Value) -> Option<WriteBack> {
+    let has_identity = |part: &Value| matches!(part, Value::Map(_) | Value::Object(..)) || part.as_list().is_some();
+    let mut given_items = value.as_list().unwrap_or_default().iter().take(returned.given_items);
+    if returned.is_given && has_identity(value) {
+        Some(WriteBack::Unchanged)
+    } else if given_items.any(has_identity) {
+        Some(WriteBack::Extended)
+    } else {
+        None
+    }
+}
+
+fn hands_back_the_state(watched: &Watched) -> bool {
+    watched.reads.is_none() && watched.given.iter().all(|key| watched.returned.iter().any(|it| it.key == *key))
+}
+
+impl Channels for WorkerChannels<'_, '_> {
+    type Error = Error;
+
+    fn length(&self, step: usize, key: &str) -> Option<usize> {
+        self.lengths[step].get(key).copied()
+    }
+
+    fn fold(&self, step: usize, key: &str, sequences: &[Vec<Operand>]) -> Result<Option<Folds>> {
+        let graph = self.graph;
+        let request = Fold { step, key, sequences, most_different: MOST_DIFFERENT, patience: PATIENCE };
+        let reply = graph.call(&request).map_err(|fault| graph.cannot("have its writes refolded", fault))?;
+        let folded = |reply| match reply {
+            FoldedReply::Same => Folded::Same,
+            FoldedReply::Shuffled => Folded::Shuffled,
+            FoldedReply::Other(reply) => Folded::Other(graph.outcome(reply)),
+        };
+        Ok(reply.map(|reply| Folds {
+            first: graph.outcome(reply.first),
+            others: reply.others.into_iter().map(folded).collect(),
+            is_in_place: reply.is_in_place,
+        }))
+    }
+}

@@ -1,0 +1,217 @@
+//! The requests about a graph that a worker has built.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::envelope::{Effect, Raised, Reply, Request, requests};
+use crate::graph::facts::ChannelKind;
+use crate::graph::refold::Operand;
+use crate::model::span::Location;
+use crate::model::value::Value;
+
+requests! {
+    Parameters = "graph.parameters" -> Option<Vec<String>>;
+    Describe = "graph.describe" -> Option<Description>;
+    Run<'_> = "live.run" -> RunReply;
+    Fold<'_> = "history.fold" -> Option<FoldReply>;
+    OpenStore<'_> = "stored.open_store" -> Option<usize>;
+    NextThread = "stored.next_thread" -> ThreadMarks;
+    ThreadSteps<'_> = "stored.steps" -> Vec<StepReply>;
+}
+
+/// Loads a graph, or what makes one.
+#[derive(Serialize)]
+pub(crate) struct Load<P> {
+    pub program: P,
+    pub environment: BTreeMap<String, &'static str>,
+}
+
+impl<P: Serialize> Request for Load<P> {
+    const NAME: &'static str = "graph.load";
+    type Reply = ();
+}
+
+/// The names of the parameters that have no default, if what was loaded is a function.
+#[derive(Serialize)]
+pub(crate) struct Parameters;
+
+/// Its reply is null if that does not give a graph.
+#[derive(Serialize)]
+pub(crate) struct Describe {
+    /// If what was loaded makes the graph, how many empty run configurations to call it with.
+    pub configs: Option<usize>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Description {
+    pub channels: BTreeMap<String, ChannelKind>,
+    /// Missing unless the state is made of keys.
+    pub input_keys: Option<Vec<String>>,
+    pub nodes: BTreeMap<String, NodeDescription>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct NodeDescription {
+    /// Where its function is, if that is the user's.
+    pub location: Option<Location>,
+    /// The keys of the subgraphs that it is or calls.
+    pub inner_keys: Vec<String>,
+    /// If it is a subgraph: the keys that it takes and hands back, and reduces as its parent does.
+    pub passes_through: Vec<String>,
+}
+
+/// What to say about each step besides its tasks.
+#[derive(Serialize)]
+pub(crate) struct Detail<'a> {
+    /// The keys to fold again.
+    pub reduced: Vec<&'a str>,
+    /// For each invariant, the key that it is about unless it is about the whole state.
+    pub invariants: Vec<Option<&'a str>>,
+    /// How long one call of the user's code may take.
+    pub patience: f64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Run<'a> {
+    pub input: &'a serde_json::Value,
+    /// For each step, its tasks in the order in which they are to finish.
+    pub orders: Vec<Vec<&'a str>>,
+    /// With this, tasks run one at a time as they come, are watched, and are kept for folding.
+    pub detail: Option<Detail<'a>>,
+    pub max_steps: usize,
+    pub seconds: f64,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct RunReply {
+    pub steps: Vec<StepReply>,
+    pub end: End,
+    /// The first effect that the guard refused. A client may swallow that, or wrap it in an error of its own.
+    pub refused: Option<Effect>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum End {
+    Finished,
+    Paused,
+    OutOfSteps,
+    /// A channel refused its writes.
+    Conflict(Raised),
+    InReducer(Raised),
+    InNode(Raised),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct StepReply {
+    pub checkpoint: String,
+    pub tasks: Vec<TaskReply>,
+    /// The committed state. It is a list of one, since the state may itself be null.
+    pub state: Vec<Value>,
+    /// How many items each reduced list had as the step began.
+    pub lengths: BTreeMap<String, usize>,
+    /// Each broken invariant's index, and the value that broke it.
+    pub broken: Vec<(usize, Value)>,
+    pub mismatches: Vec<MismatchReply>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct TaskReply {
+    pub node: String,
+    pub send: Option<usize>,
+    /// Those that LangGraph kept.
+    pub writes: Vec<(String, Value)>,
+    /// The nodes that it triggered, leaving aside joins.
+    pub triggers: Vec<String>,
+    /// Missing unless the task was watched.
+    pub watched: Option<Watched>,
+    pub routers: Vec<WatchedRouter>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Watched {
+    /// The keys of its input.
+    pub given: Vec<String>,
+    /// Those that it looked up. Missing if it took the input whole, or was not given the state.
+    pub reads: Option<Vec<String>>,
+    pub returned: Vec<Returned>,
+    /// The channels whose value changed while it ran.
+    pub changed: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Returned {
+    pub key: String,
+    /// It is the very object that the input had under that key.
+    pub is_given: bool,
+    /// It is a list that starts with this many of the very objects of the given one, which are all that one had.
+    pub given_items: usize,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct WatchedRouter {
+    /// Missing for a library's router.
+    pub location: Option<Location>,
+    /// Each key that it looked up, and the keys or indexes that it then looked up in the value.
+    pub reads: BTreeMap<String, Vec<Value>>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct MismatchReply {
+    pub key: String,
+    pub today: Reply<Value>,
+    /// Empty if the step never committed.
+    pub stored: Vec<Value>,
+    /// The caller wrote to the key too, outside any task.
+    pub is_edited: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Fold<'a> {
+    pub step: usize,
+    pub key: &'a str,
+    pub sequences: &'a [Vec<Operand>],
+    /// It stops once this many results have had to be spelt out.
+    pub most_different: usize,
+    pub patience: f64,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct FoldReply {
+    pub first: Reply<Value>,
+    pub others: Vec<FoldedReply>,
+    pub is_in_place: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum FoldedReply {
+    Same,
+    Shuffled,
+    Other(Reply<Value>),
+}
+
+/// Its reply is the number of threads, or null if the file has no table of checkpoints.
+#[derive(Serialize)]
+pub(crate) struct OpenStore<'a> {
+    pub path: &'a Path,
+}
+
+#[derive(Serialize)]
+pub(crate) struct NextThread;
+
+/// What a thread's last checkpoint shows of the graph that made it.
+#[derive(Deserialize)]
+pub(crate) struct ThreadMarks {
+    pub nodes: Vec<String>,
+    pub keys: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ThreadSteps<'a> {
+    pub detail: Detail<'a>,
+}

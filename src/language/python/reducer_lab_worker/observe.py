@@ -1,0 +1,134 @@
+"""A copy of a graph whose nodes and routers note what they read, return and change in place."""
+
+import copy
+import dataclasses
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from typing import Any
+
+from langchain_core.runnables import Runnable
+from langgraph.types import Command
+
+from . import values
+from .graph import location, state_channels
+from .session import Session
+from .snapshots import fingerprint
+from .spies import Lookups, spying_on
+
+
+@dataclasses.dataclass
+class Call:
+    argument: Any
+    result: Any = None
+
+
+# Is given the argument and the run's configuration, and stays open for the length of the call.
+Watcher = Callable[[Any, Any], AbstractContextManager[Call]]
+
+
+class Watched(Runnable[Any, Any]):
+    def __init__(self, inner: Any, watcher: Watcher) -> None:
+        self.inner, self.watcher = inner, watcher
+
+    def invoke(self, input: Any, config: Any = None, **options: Any) -> Any:
+        with self.watcher(input, config) as call:
+            call.result = self.inner.invoke(call.argument, config, **options)
+        return call.result
+
+    async def ainvoke(self, input: Any, config: Any = None, **options: Any) -> Any:
+        with self.watcher(input, config) as call:
+            call.result = await self.inner.ainvoke(call.argument, config, **options)
+        return call.result
+
+
+class Observer:
+    """Tasks must run one at a time, or a change could not be laid at the door of one."""
+
+    def __init__(self, session: Session, graph: Any) -> None:
+        self.session = session
+        self.keys = [key for key in state_channels(graph) if key in graph.channels]
+        # What each task did, by its id.
+        self.seen: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        self.graph = graph
+        if hasattr(graph, "builder"):
+            self.graph = graph.copy({"nodes": {name: self.node(node) for name, node in graph.nodes.items()}})
+
+    def node(self, node: Any) -> Any:
+        watcher = partial(self.watch_node, location(self.session, node.bound) is not None)
+        return node.copy({"bound": Watched(node.bound, watcher), "writers": [self.writer(it) for it in node.writers]})
+
+    def writer(self, writer: Any) -> Any:
+        """A router is a writer that calls a method of its branch."""
+        method = getattr(writer, "afunc", None)
+        branch = getattr(method, "__self__", None)
+        if method is None or branch is None or not hasattr(branch, "path"):
+            return writer
+        watched = Watched(branch.path, partial(self.watch_router, location(self.session, branch.path)))
+        twin = copy.copy(writer)
+        twin.afunc = getattr(branch._replace(path=watched), method.__name__)
+        return twin
+
+    def task(self, config: Any) -> dict[str, Any]:
+        return self.seen[config["configurable"]["__pregel_task_id"]]
+
+    @contextmanager
+    def watch_node(self, is_users: bool, state: Any, config: Any) -> Iterator[Call]:
+        has_state = isinstance(config["metadata"]["langgraph_path"][1], str)
+        given = dict(state) if isinstance(state, dict) else values.fields(state) or {}
+        items = {key: list(value) for key, value in given.items() if isinstance(value, list)}
+        before = self.fingerprints(config) if has_state else {}
+        lookups = Lookups(levels=1)
+        # A library may ask for an exact type, so it gets the state itself.
+        lookups.is_whole = not (is_users and has_state)
+        with nullcontext(state) if lookups.is_whole else spying_on(state, lookups) as argument:
+            call = Call(argument)
+            yield call
+        after = self.fingerprints(config) if has_state else {}
+        self.task(config)["watched"] = {
+            "given": [key for key in given if isinstance(key, str)],
+            "reads": None if lookups.is_whole or call.result is argument else list(map(str, lookups.keys)),
+            "returned": [origin(key, value, given, items) for key, value in updates(call.result)],
+            "changed": [key for key in before if before[key] != after.get(key)],
+        }
+
+    @contextmanager
+    def watch_router(self, place: dict[str, Any] | None, state: Any, config: Any) -> Iterator[Call]:
+        lookups = Lookups(levels=2)
+        with spying_on(state, lookups) if place else nullcontext(state) as argument:
+            yield Call(argument)
+        reads = {str(key): [] if inner.is_whole else list(inner.keys) for key, inner in lookups.keys.items()}
+        self.task(config).setdefault("routers", []).append({"location": place, "reads": reads})
+
+    def fingerprints(self, config: Any) -> dict[str, bytes]:
+        """Of the channels' own values: a model's fields are copies, and changing those does no harm."""
+        held = config["configurable"]["__pregel_read"](self.keys, False)
+        return {key: fingerprint(value, self.is_data) for key, value in held.items()}
+
+    def is_data(self, cls: type) -> bool:
+        """A client or a connection changes whenever it is used."""
+        return self.session.outside.owns(cls) or values.is_model(cls) or dataclasses.is_dataclass(cls)
+
+
+def updates(result: Any) -> list[tuple[str, Any]]:
+    """What a node returned for its own graph, before LangGraph drops the keys that it does not know."""
+    if isinstance(result, (list, tuple)) and any(isinstance(it, Command) for it in result):
+        return [update for it in result for update in updates(it)]
+    command = result if isinstance(result, Command) else Command(update=result)
+    if command.graph == Command.PARENT:
+        return []
+    return [(key, value) for key, value in command._update_as_tuples() if isinstance(key, str)]
+
+
+def origin(key: str, value: Any, given: dict[Any, Any], items: dict[Any, list[Any]]) -> dict[str, Any]:
+    """`items` holds what each given list had before the node ran."""
+    had = items.get(key, [])
+    starts_with_them = isinstance(value, list) and len(value) >= len(had) and all(map(operator.is_, value, had))
+    has_grown = starts_with_them and len(value) > len(had)
+    return {
+        "key": key,
+        "is_given": key in given and value is given[key] and not has_grown,
+        "given_items": len(had) if starts_with_them else 0,
+    }
