@@ -1,14 +1,14 @@
-//! Planted Rust faults: the share that each tool finds at its defaults, and how fast one is found and shrunk.
+//! Planted Rust faults: the share that each tool finds at its defaults.
 //!
 //! Only faults that one equation states are used, since the peers need a property to be written for them.
 
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestRunner};
 use quickcheck::{Arbitrary, Gen};
-use reducer_lab::{Data, Value, Verdict};
+use reducer_lab::{Data, Value};
 
 use crate::draws::Draw;
 use crate::planted::*;
-use crate::rates::{Clock, Rates};
+use crate::rates::Rates;
 
 const SEEDS: u64 = 10;
 /// quickcheck's number of tests and size.
@@ -20,8 +20,6 @@ type Search = Box<dyn Fn(u64) -> bool + Sync>;
 struct Fault {
     /// reducer-lab, proptest and quickcheck.
     at_defaults: [Search; 3],
-    /// reducer-lab on the one law that breaks, and proptest with pooled keys.
-    at_fastest: Option<[Search; 2]>,
 }
 
 /// What a user of a peer would assert. The state is reached by one write, or is empty.
@@ -60,38 +58,22 @@ impl Fault {
         };
         let at_defaults = [
             with(|f, rule, _, seed| f.clone().seed(seed).check().finding(rule).is_some()),
-            with(|f, rule, law, seed| proptest(f, rule, law, Config { max_shrink_iters: 0, ..seeded(seed) }, false)),
+            with(|f, rule, law, seed| proptest(f, rule, law, seed)),
             with(|f, rule, law, seed| {
                 let (tests, size) = QUICKCHECK_DEFAULTS;
                 let generator = &mut Gen::from_size_and_seed(size, seed);
                 (0..tests).any(|_| holds(f, rule, law, &Arbitrary::arbitrary(generator)) == Some(false))
             }),
         ];
-        let at_fastest = [
-            with(|f, _, law, seed| {
-                law.is_some_and(|it| f.clone().seed(seed).check_law(it).verdict == Verdict::Violated)
-            }),
-            with(|f, rule, law, seed| proptest(f, rule, law, seeded(seed), true)),
-        ];
-        // A time only means something where both find the fault.
-        let is_timed = (0..SEEDS).all(|seed| at_fastest.iter().all(|search| search(seed)));
-        Some(Self { at_defaults, at_fastest: is_timed.then_some(at_fastest) })
+        Some(Self { at_defaults })
     }
 }
 
-fn seeded(seed: u64) -> Config {
-    Config { failure_persistence: None, rng_seed: RngSeed::Fixed(seed), ..Config::default() }
-}
-
-fn proptest<S: Data + Default, U: Data + Draw>(
-    f: &Reducer<S, U>,
-    rule: Rule,
-    law: Option<Law>,
-    config: Config,
-    pooled: bool,
-) -> bool {
+fn proptest<S: Data + Default, U: Data + Draw>(f: &Reducer<S, U>, rule: Rule, law: Option<Law>, seed: u64) -> bool {
+    let config =
+        Config { failure_persistence: None, max_shrink_iters: 0, rng_seed: RngSeed::Fixed(seed), ..Config::default() };
     let test = |input| (holds(f, rule, law, &input) == Some(true)).then_some(()).ok_or(TestCaseError::fail(""));
-    TestRunner::new(config).run(&Draw::strategy(pooled), test).is_err()
+    TestRunner::new(config).run(&Draw::strategy(false), test).is_err()
 }
 
 macro_rules! faults {
@@ -109,13 +91,4 @@ pub fn measure(rates: &mut Rates) {
         let runs = faults.iter().flat_map(|fault| (0..SEEDS).map(&fault.at_defaults[tool]));
         rates.share(&format!("{} Rust faults on {SEEDS} seeds, {name}", faults.len()), runs);
     }
-    let timed: Vec<&[Search; 2]> = faults.iter().filter_map(|fault| fault.at_fastest.as_ref()).collect();
-    let names = ["reducer-lab", "proptest"].map(|name| format!("{} Rust faults found and shrunk, {name}", timed.len()));
-    for (tool, name) in names.iter().enumerate() {
-        rates.measure(name, Clock::OneCore, |seed| {
-            let seeds = seed * SEEDS..(seed + 1) * SEEDS;
-            seeds.map(|seed| timed.iter().filter(|searches| searches[tool](seed)).count()).sum()
-        });
-    }
-    rates.compare(&names[0], &names[1]);
 }

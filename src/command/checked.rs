@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::examine::Examined;
+use super::examine::{Examined, WHOLE_PROJECT};
 use super::scope::Scope;
 use crate::graph::coverage::{Coverage, Sight, sight};
 use crate::graph::rules;
@@ -45,8 +45,10 @@ impl<'a> Checked<'a> {
     }
 
     fn includes_graph(&self, known: &Known, file: &str) -> bool {
-        let graphs: Vec<&Coverage> = self.graphs.iter().filter(|graph| graph.facts.name == file).collect();
+        let is_shared = file == WHOLE_PROJECT;
+        let graphs: Vec<&Coverage> = self.graphs.iter().filter(|graph| is_shared || graph.facts.name == file).collect();
         match sight(&graphs, &known.nodes, Some(&known.subject)) {
+            Sight::Examined | Sight::Gone(_) if is_shared => self.includes_everything(),
             Sight::Examined => true,
             Sight::Gone(_) => self.would_show_all_of(file),
             Sight::Obscured(_) => false,

@@ -21,6 +21,9 @@ use crate::reducer::declaration::Installed;
 use crate::reducer::generate::DEFAULT_CASES;
 use crate::reducer::search::{self, Options};
 
+/// The target of a finding that the graphs of several files share.
+pub(super) const WHOLE_PROJECT: &str = ".";
+
 /// A report, and how closely each thing was looked at.
 pub(super) struct Examination {
     pub report: Report,
@@ -162,7 +165,12 @@ pub(super) fn finish(report: &mut Report, workspace: &Workspace) {
         let identity = (finding.rule, finding.location.clone(), finding.subject.clone(), causes);
         let position = *positions.entry(identity).or_insert(report.findings.len());
         match report.findings.get_mut(position) {
-            Some(known) => known.absorb(&finding),
+            Some(known) => {
+                if known.target != finding.target && !known.nodes.is_empty() {
+                    known.target = WHOLE_PROJECT.into();
+                }
+                known.absorb(&finding);
+            }
             None => report.findings.push(finding),
         }
     }

@@ -35,5 +35,11 @@ pub(crate) fn analyse(variants: Vec<ReadGraph<'_>>, seed: u64) -> Analysis {
         graphs.push(Coverage { facts, unvisited });
     }
     report.findings = findings.merged();
+    // A node's function may live in another file than the graph, which is the one to check again.
+    if let Some(graph) = graphs.first() {
+        for finding in &mut report.findings {
+            finding.target.clone_from(&graph.facts.name);
+        }
+    }
     Analysis { report, graphs }
 }

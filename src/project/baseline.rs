@@ -11,10 +11,9 @@ use super::replace::replace_own;
 use super::sources::{Limit, read_text};
 use crate::model::error::{Error, Result};
 use crate::model::finding::{Allowed, Finding};
-use crate::model::phrases::counted;
+use crate::model::phrases::{counted, listed};
 use crate::model::report::Report;
-use crate::model::rule::Rule;
-use crate::model::rule::Severity;
+use crate::model::rule::{Rule, Severity};
 
 /// Format 2 has every key of format 1, so one reader serves both.
 const VERSION: u32 = 2;
@@ -99,6 +98,26 @@ impl Known {
     fn has_grown_into(&self, finding: &Finding) -> bool {
         self.causes.iter().any(|cause| finding.causes.contains(cause))
     }
+
+    /// A run that saw only part of a finding's place cannot say that the rest has been mended.
+    fn keep_unchecked_parts_of(&mut self, old: &Known) {
+        self.severity = self.severity.min(old.severity);
+        self.target.clone_from(&old.target);
+        for (ours, theirs) in
+            [(&mut self.causes, &old.causes), (&mut self.fields, &old.fields), (&mut self.nodes, &old.nodes)]
+        {
+            ours.extend(theirs.iter().cloned());
+            ours.sort();
+            ours.dedup();
+        }
+    }
+
+    /// Why it does not cover the finding that it has grown into.
+    fn growth(&self, finding: &Finding) -> String {
+        let new = finding.causes.iter().filter(|cause| !self.causes.contains(cause));
+        let new: Vec<String> = new.map(|cause| format!("`{cause}`")).collect();
+        if new.is_empty() { "as a warning".into() } else { format!("without {}", listed(&new)) }
+    }
 }
 
 impl Baseline {
@@ -133,12 +152,17 @@ impl Baseline {
     /// Moves known findings to the report's allowed ones, and lists the entries whose finding is gone.
     pub fn apply(&self, report: &mut Report, was_checked: WasChecked<'_>) {
         let matches = self.pair_off(&report.findings, &[Known::is_exactly, Known::covers]);
-        let stale = self.unmatched(&matches).filter(|entry| was_checked(entry));
-        // An entry whose finding has grown is not stale: that finding fails the run, and says more.
-        let has_grown =
-            |entry: &Known| report.findings.iter().any(|it| topic(it) == entry.topic() && entry.has_grown_into(it));
-        let describe = |entry: &Known| format!("{} {} in {}", entry.rule, entry.subject, entry.file);
-        report.stale = stale.filter(|entry| !has_grown(entry)).map(describe).collect();
+        for entry in self.unmatched(&matches) {
+            let name = format!("{} {} in {}", entry.rule, entry.subject, entry.file);
+            let mut new = report.findings.iter().zip(&matches).filter(|(_, entry)| entry.is_none());
+            match new.find(|(finding, _)| topic(finding) == entry.topic() && entry.has_grown_into(finding)) {
+                Some((grown, _)) => {
+                    report.notes.push(format!("{name} is in the baseline, but {}.", entry.growth(grown)))
+                }
+                None if was_checked(entry) => report.stale.push(name),
+                None => {}
+            }
+        }
 
         let loose = matches.iter().flatten().filter(|&&entry| self.entries[entry].is_of_format_1()).count();
         if loose > 0 {
@@ -206,21 +230,6 @@ impl Baseline {
     fn unmatched(&self, matches: &[Option<usize>]) -> impl Iterator<Item = &Known> + use<'_> {
         let taken: std::collections::HashSet<usize> = matches.iter().flatten().copied().collect();
         self.entries.iter().enumerate().filter(move |(index, _)| !taken.contains(index)).map(|(_, entry)| entry)
-    }
-}
-
-impl Known {
-    /// A run that saw only part of a finding's place cannot say that the rest has been mended.
-    fn keep_unchecked_parts_of(&mut self, old: &Known) {
-        self.severity = self.severity.min(old.severity);
-        self.target.clone_from(&old.target);
-        for (ours, theirs) in
-            [(&mut self.causes, &old.causes), (&mut self.fields, &old.fields), (&mut self.nodes, &old.nodes)]
-        {
-            ours.extend(theirs.iter().cloned());
-            ours.sort();
-            ours.dedup();
-        }
     }
 }
 

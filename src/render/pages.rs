@@ -1,14 +1,14 @@
 //! Finds a rule's page, which stands in the rule's own file.
 
+use crate::graph::rules as graph_rules;
 use crate::model::finding::Finding;
-use crate::model::rule::Page;
-use crate::model::rule::Rule;
-use crate::{graph, reducer};
+use crate::model::rule::{Page, Rule};
+use crate::reducer::rules as reducer_rules;
 
 impl Rule {
     /// The rule's explanation.
     pub fn page(self) -> Page {
-        let mut pages = reducer::rules::RULES.iter().map(|(page, _)| page).chain(graph::rules::pages());
+        let mut pages = reducer_rules::RULES.iter().map(|(page, _)| page).chain(graph_rules::pages());
         *pages.find(|page| page.rule == self).expect("the rules and their pages are made from one list")
     }
 }

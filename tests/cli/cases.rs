@@ -1,6 +1,10 @@
 //! Each rule on reported faults, on planted ones, and on their near misses.
 
-use crate::sandbox::{Sandbox, findings, verdicts};
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, findings, reducer, reproduction, verdicts};
 
 /// The first cases are about a reducer or a declaration, and the rest about a graph.
 const REDUCER_CASES: usize = 11;
@@ -8,7 +12,7 @@ const REDUCER_CASES: usize = 11;
 type Edit = (&'static str, &'static str);
 
 /// Each case, what `check` must find in it, and the edit that makes its silent twin.
-pub const CASES: [(&str, &str, &[Edit]); 24] = [
+const CASES: [(&str, &str, &[Edit]); 24] = [
     ("reducer_mutates_current", "mutates-state record_bids", &[("bids += incoming", "bids = bids + incoming")]),
     ("in_place_reducer_with_routers", "mutates-state operator.iadd", &[("operator.iadd", "operator.add")]),
     ("delta_reducer_mints_ids", "nondeterministic upsert_tickets", &[("uuid.uuid4().hex", "f'T{len(by_ref)}'")]),
@@ -92,44 +96,73 @@ pub fn case(name: &str) -> Sandbox {
 }
 
 pub fn twin(name: &str) -> Sandbox {
-    let (sandbox, file) = (case(name), format!("{name}.py"));
+    let sandbox = case(name);
+    mend(&sandbox, name);
+    sandbox
+}
+
+fn mend(sandbox: &Sandbox, name: &str) {
+    let file = format!("{name}.py");
     for (from, to) in CASES.iter().find(|case| case.0 == name).unwrap().2 {
         assert!(sandbox.read(&file).contains(from), "{name} has no `{from}`");
         sandbox.write(&file, sandbox.read(&file).replace(from, to));
     }
+}
+
+/// All the cases are one project, so that a worker imports LangGraph once.
+fn all_cases() -> Sandbox {
+    Sandbox::copy_of("tests/fixtures/python/cases")
+}
+
+fn all_twins() -> Sandbox {
+    let sandbox = all_cases();
+    CASES.iter().for_each(|(name, ..)| mend(&sandbox, name));
     sandbox
+}
+
+static REPORT: LazyLock<Value> = LazyLock::new(|| all_cases().json("check"));
+
+fn found_in(name: &str) -> Vec<&'static Value> {
+    REPORT["findings"].as_array().unwrap().iter().filter(|it| it["file"] == format!("{name}.py")).collect()
 }
 
 #[test]
 fn each_case_gives_its_finding_and_its_reproduction_fails() {
     for (name, expected, _) in CASES {
-        let sandbox = case(name);
-        let report = sandbox.json("check");
-        assert_eq!(findings(&report).join(", "), expected, "{name}");
-        if CASES[..REDUCER_CASES].iter().any(|case| case.0 == name) {
-            sandbox.reproduce(&report);
-        }
+        assert_eq!(findings(&json!({ "findings": found_in(name) })).join(", "), expected, "{name}");
     }
+    all_cases().reproduce(CASES[..REDUCER_CASES].iter().flat_map(|case| found_in(case.0)));
 }
 
 #[test]
-fn each_corrected_twin_is_silent() {
-    for (name, ..) in CASES.iter().filter(|case| !case.2.is_empty()) {
-        twin(name).run("check --strict").exits(0);
+fn each_corrected_twin_is_fully_analysed_and_silent() {
+    let report = all_twins().json("check");
+    assert_eq!((findings(&report), report.get("not_analysed")), (vec![], None));
+}
+
+#[test]
+fn replay_says_which_findings_are_fixed() {
+    let report =
+        json!({ "reducers": [], "findings": REPORT["findings"], "version": 1, "tool": "reducer-lab", "seed": 0 });
+    for (sandbox, outcome) in [(all_cases(), "still-fails"), (all_twins(), "fixed")] {
+        let replayed = sandbox.with("report.json", &report.to_string()).json("replay report.json --seed 99");
+        let replayed = replayed["replayed"].as_array().unwrap();
+        assert_eq!(replayed.len(), REPORT["findings"].as_array().unwrap().len());
+        replayed.iter().for_each(|it| assert_eq!(it["outcome"], outcome, "{it}"));
     }
 }
 
 #[test]
 fn a_reproduction_passes_once_the_fault_is_fixed() {
-    for name in ["reducer_mutates_current", "counter_downcast_after_checkpoint", "reducer_named_as_string"] {
-        let report = case(name).json("check");
-        twin(name).python(report["findings"][0]["reproduction"].as_str().unwrap()).exits(0);
-    }
+    let names = ["reducer_mutates_current", "counter_downcast_after_checkpoint", "reducer_named_as_string"];
+    assert_eq!(all_twins().pythons(&names.map(|name| reproduction(found_in(name)[0]))), [""; 3]);
 }
 
 #[test]
 fn a_none_that_no_graph_passes_is_only_a_trait() {
-    assert_eq!(&verdicts(&case("delta_reducer_none_base").json("check")["reducers"][0])[4..], "v");
+    let reducers = REPORT["reducers"].as_array().unwrap();
+    let name = &reducers.iter().find(|it| it["file"] == "delta_reducer_none_base.py").unwrap()["name"];
+    assert_eq!(&verdicts(reducer(&REPORT, name.as_str().unwrap()))[4..], "v");
 }
 
 #[test]
@@ -146,7 +179,7 @@ fn each_planted_fault_gives_exactly_its_rule() {
     expected.sort();
     found.sort();
     assert_eq!(found, expected);
-    sandbox.reproduce(&report);
+    sandbox.reproduce(report["findings"].as_array().unwrap());
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn laws_invariants_and_samples_apply_by_reducer_or_field() {
     );
     let report = sandbox.json("check");
     assert_eq!(findings(&report), ["mutates-state signed", "required-law merge", "required-law operator.add"]);
-    sandbox.reproduce(&report);
+    sandbox.reproduce(report["findings"].as_array().unwrap());
 }
 
 #[test]

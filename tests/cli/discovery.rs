@@ -117,7 +117,7 @@ fn dropped_and_rejected_reducers_are_errors_as_in_langgraph() {
     let expected =
         cases.iter().enumerate().filter(|(_, case)| case.1).map(|(n, _)| format!("reducer-not-installed key{n}"));
     assert_eq!(findings(&report), expected.collect::<Vec<_>>());
-    sandbox.reproduce(&report);
+    sandbox.reproduce(report["findings"].as_array().unwrap());
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn a_subclass_that_declares_the_field_again_loses_the_reducer() {
     );
     let report = sandbox.json("check");
     assert_eq!((findings(&report).len(), &report["findings"][0]["fields"][0]), (1, &"Lost.messages".into()));
-    sandbox.reproduce(&report);
+    sandbox.reproduce(report["findings"].as_array().unwrap());
 }
 
 #[test]
@@ -186,5 +186,5 @@ fn defaults_that_matter_are_reported() {
     );
     let report = sandbox.json("check");
     assert_eq!(findings(&report), ["default-ignored seeded", "default-ignored unset"]);
-    sandbox.reproduce(&report);
+    sandbox.reproduce(report["findings"].as_array().unwrap());
 }

@@ -7,7 +7,7 @@ use crate::environment::REPOSITORY;
 use crate::sandbox::Sandbox;
 
 #[track_caller]
-fn is_current(path: &str, expected: &str) {
+pub fn is_current(path: &str, expected: &str) {
     let file = Path::new(REPOSITORY).join(path);
     if std::env::var_os("REDUCER_LAB_UPDATE").is_some() {
         fs::write(&file, expected).unwrap();
@@ -21,15 +21,4 @@ fn the_reports_are_current() {
     let builtins: Vec<_> = reducer_lab::builtin::registry().names().map(|name| format!("builtin:{name}")).collect();
     is_current("reports/check.md", &sandbox.run(&format!("check {} --format markdown", builtins.join(" "))).stdout);
     is_current("reports/fuzz.md", &sandbox.run("fuzz --format markdown").stdout);
-}
-
-#[test]
-fn the_manual_says_what_explain_says() {
-    let sandbox = Sandbox::new();
-    let mut page = String::from("# Laws and rules\n\n`reducer-lab explain NAME` prints each of these.\n");
-    for line in sandbox.run("explain").stdout.lines() {
-        page += "\n## ";
-        page += &sandbox.run(&format!("explain {}", line.split_whitespace().next().unwrap())).stdout;
-    }
-    is_current("docs/rules.md", &page);
 }

@@ -14,12 +14,14 @@ class State(TypedDict):
     latest: Annotated[str, lambda old, new: new]
 ";
 
-/// `severity rule subject` for each finding.
+/// `severity rule subject` for each finding, and `unread` if anything was not analysed, so that giving up is no pass.
 fn found(source: &str) -> Vec<String> {
     let report = Sandbox::app(&format!("{}{}", STATE.trim_start(), textwrap::dedent(source))).json("check --cases 20");
     let describe =
         |it: &serde_json::Value| ["severity", "rule", "subject"].map(|key| it[key].as_str().unwrap()).join(" ");
-    report["findings"].as_array().unwrap().iter().map(describe).collect()
+    let unread = report.get("not_analysed").map(|gaps| format!("unread {}", gaps[0]["reason"].as_str().unwrap()));
+    assert!(report.get("graphs").is_some(), "no graph was found in {source}");
+    report["findings"].as_array().unwrap().iter().map(describe).chain(unread).collect()
 }
 
 /// Two nodes in one step, each given as a lambda's body.

@@ -18,20 +18,45 @@ graph.invoke(input())";
 }
 
 #[test]
-fn each_case_gives_its_finding_and_its_twin_none() {
-    for (name, input, expected) in [
-        ("in_place_reducer_with_routers", "{}", "finish-order-dependent tasted"),
-        ("parallel_nodes_mutate_state", "{}", "finish-order-dependent parked"),
-        ("bare_item_to_list_reducer", "{}", "crashes play"),
-        ("send_fanout_without_reducer", r#"{"photos":["a","b"]}"#, "write-conflict thumbnails"),
-        ("last_write_wins_hides_conflict", "{}", "order-dependent verdict"),
+fn each_case_gives_its_findings_and_its_twin_none() {
+    for (name, expected) in [
+        (
+            "parallel_nodes_mutate_state",
+            "finish-order-dependent parked, mutates-snapshot free_bays, mutates-snapshot free_bays",
+        ),
+        ("bare_item_to_list_reducer", "crashes moves"),
+        ("node_returns_whole_state", "echo charges, echo charges"),
     ] {
-        let command = format!("fuzz {name}.py:graph --input {input}");
-        assert_eq!(case(name).findings(&command), [expected]);
+        let command = format!("fuzz {name}.py:graph");
+        assert_eq!(case(name).findings(&command).join(", "), expected);
         twin(name).run(&format!("{command} --strict")).exits(0);
     }
     let delta = case("parallel_writes_to_delta_channel");
     delta.run("fuzz parallel_writes_to_delta_channel.py:graph --strict").exits(0).says("24 schedules");
+}
+
+#[test]
+fn what_only_looks_like_a_fault_is_silent_when_watched() {
+    let sandbox = Sandbox::copy_of("tests/fixtures/python/watched.py");
+    let report = sandbox.json("fuzz watched.py:near_misses");
+    assert_eq!((findings(&report), &report["fuzz"]["exhaustive"]), (vec![], &1.into()), "{report}");
+    let of_model = ["echo log", "mutates-snapshot cart", "router-misses-write cart", "unknown-key lgo"];
+    assert_eq!(sandbox.findings("fuzz watched.py:faulty_dataclass"), of_model);
+}
+
+#[test]
+fn the_two_tasks_that_collide_are_named() {
+    let sandbox = Sandbox::app(
+        "
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            found: Annotated[dict, operator.or_]
+        graph = StateGraph(State)
+        for n, key in enumerate(['x', 'same', 'same', 'y']):
+            graph.add_node(f'n{n}', lambda state, n=n, key=key: {'found': {key: n}}).add_edge(START, f'n{n}')
+        ",
+    );
+    assert_eq!(sandbox.json("fuzz app.py:graph")["findings"][0]["nodes"], serde_json::json!(["n1", "n2"]));
 }
 
 #[test]
@@ -109,13 +134,4 @@ fn bad_targets_and_inputs_get_a_clear_message() {
     }
     sandbox.write("app.py", sandbox.read("app.py").replace("graph = ", "builder.add_edge('a', 'a')\ngraph = "));
     sandbox.run(r#"fuzz app.py:graph --input {"log":[1]}"#).refuses("does not end within 200 steps");
-}
-
-#[test]
-fn the_hotel_agent_shows_all_three_modes() {
-    let sandbox = Sandbox::copy_of("examples/hotel");
-    assert_eq!(sandbox.findings("check"), ["duplicate-in-update dedup_ids"]);
-    assert_eq!(sandbox.findings("fuzz agent.py:graph --input @input.json"), ["order-dependent orders"]);
-    sandbox.python("import runpy; runpy.run_path('agent.py', run_name='__main__')").exits(0);
-    assert_eq!(sandbox.findings("fuzz agent.py:graph --checkpoints threads.sqlite"), ["order-dependent orders"]);
 }

@@ -117,7 +117,7 @@ fn only_what_a_reducer_needs_is_run() {
     assert_eq!(findings(&report), expected);
     assert_eq!(verdicts(reducer(&report, "frames")), "hhvvv");
     assert!(!sandbox.path("shop.db").exists());
-    sandbox.reproduce(&report);
+    sandbox.reproduce(report["findings"].as_array().unwrap());
 }
 
 #[test]

@@ -19,6 +19,7 @@ mod published;
 mod recorded;
 mod replay;
 mod reports;
+mod rule_pages;
 mod sandbox;
 mod stored;
 mod survival;

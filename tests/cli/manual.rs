@@ -2,7 +2,8 @@
 //!
 //! A snippet whose first line is a comment with a file's name is saved under that name. Rust snippets are doctests.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -44,13 +45,31 @@ fn shell(sandbox: &Sandbox, line: &str) -> Run {
 #[track_caller]
 fn run_line(sandbox: &Sandbox, line: &str) {
     let line = line.split(" #").next().unwrap().trim().replace("cargo run --release --", "reducer-lab");
-    if ["cargo ", "pip ", "maturin "].iter().any(|tool| line.starts_with(tool)) {
-        // Building and installing would run these tests again, or take minutes, so scripts do that.
-        let scripts = [".ci/run", ".ci/install", ".ci/measure"].map(read).concat();
-        assert!(scripts.contains(&line), "no script under .ci runs `{line}`");
+    if line.starts_with("cargo ") {
+        reaches_the_compiler(&line);
     } else {
         shell(sandbox, &line);
     }
+}
+
+/// Building would take minutes, or run these tests again. So cargo gets a compiler that answers its questions, and
+/// stops at the first crate: by then the arguments, the package, its targets and the lock file have all been accepted.
+#[track_caller]
+fn reaches_the_compiler(line: &str) {
+    let wrapper = "#!/bin/sh\ncase \"$*\" in *--emit=*) touch \"$0.reached\"; exit 1;; esac\nexec \"$@\"\n";
+    let scratch = Sandbox::new().with("rustc", wrapper);
+    fs::set_permissions(scratch.path("rustc"), Permissions::from_mode(0o755)).unwrap();
+    let mut command = Command::new("sh");
+    command.args(["-c", line]).current_dir(REPOSITORY).env("RUSTC_WRAPPER", scratch.path("rustc"));
+    command.env("CARGO_NET_OFFLINE", "true").env("CARGO_TARGET_DIR", scratch.path("target"));
+    let run = Run::from(command.env("CARGO_INSTALL_ROOT", scratch.root()).output().unwrap());
+    assert!(scratch.path("rustc.reached").exists(), "`{line}` fails:\n{}", run.stderr);
+}
+
+#[test]
+#[should_panic(expected = "no test target named `lwas`")]
+fn a_wrong_cargo_command_is_noticed() {
+    reaches_the_compiler("cargo test --test lwas");
 }
 
 fn run_block(sandbox: &Sandbox, page: &str, language: &str, code: &str) {
@@ -110,7 +129,7 @@ fn every_page_can_be_followed() {
 #[test]
 fn every_recipe_writes_the_files_that_it_uploads() {
     for recipe in files_in("examples/ci").map(read) {
-        let sandbox = example();
+        let sandbox = Sandbox::app("class State(TypedDict):\n    log: Annotated[list[str], operator.iadd]");
         let command = recipe.lines().find_map(|line| Some(&line[line.find("reducer-lab check")?..])).unwrap();
         shell(&sandbox, command);
         for file in recipe.split([' ', '\'', '\n']).filter(|word| word.starts_with("reports/")) {

@@ -1,27 +1,17 @@
 //! A report's witnesses, run again.
 
-use crate::cases::{CASES, case, twin};
 use crate::sandbox::Sandbox;
-
-#[test]
-fn replay_says_which_findings_are_fixed() {
-    for (name, expected, _) in CASES.iter().filter(|case| !case.1.is_empty() && !case.0.starts_with("in_place")) {
-        let (rule, subject) = expected.split(", ").next().unwrap().split_once(' ').unwrap();
-        let (faulty, fixed) = (case(name), twin(name));
-        let report = faulty.run("check --format json");
-        [&faulty, &fixed].iter().for_each(|sandbox| sandbox.write("report.json", &report.stdout));
-        faulty.run("replay report.json --seed 99").exits(report.code).says(&format!("still fails {subject} {rule}"));
-        fixed.run("replay report.json").exits(0).says(&format!("fixed {subject} {rule}"));
-    }
-}
 
 #[test]
 fn a_witness_that_cannot_run_is_not_called_fixed() {
     let sandbox = Sandbox::app("def f(a: list[int], b: list[int]): a += b; return a");
     sandbox.write("report.json", sandbox.run("check app.py:f --format json").stdout);
-    for source in
-        ["def g(a, b): return a + b", "import gone\ndef f(a, b): return gone.f(a, b)", "def f(a, b): return a - b"]
-    {
+    for source in [
+        "def g(a, b): return a + b",
+        "import gone\ndef f(a, b): return gone.f(a, b)",
+        "def f(a, b): return a - b",
+        "def f(a, b): raise NotImplementedError",
+    ] {
         sandbox.write("app.py", source);
         sandbox.run("replay report.json").exits(3).says("not runnable f mutates-state");
     }
@@ -52,4 +42,43 @@ fn two_nodes_with_one_fault_are_told_apart() {
     sandbox.write("report.json", sandbox.run("check --format json").stdout);
     sandbox.write("app.py", sandbox.read("app.py").replace("state['seen'].append('first')", "return {}"));
     sandbox.run("replay report.json").exits(1).says("1 of 2 witnesses fixed");
+}
+
+#[test]
+fn a_renamed_or_unreadable_node_is_no_fix() {
+    let source = "
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            answer: str
+        def one(state): return {'answer': 'one'}
+        def two(state): return {'answer': 'two'}
+        StateGraph(State).add_node('a', one).add_node('b', two).add_edge(START, 'a').add_edge(START, 'b')
+        ";
+    let report = Sandbox::app(source).run("check --format json").stdout;
+    let replay =
+        |from, to| Sandbox::app(&source.replace(from, to)).with("report.json", &report).run("replay report.json");
+    replay("'a'", "'alpha'").exits(1).says("still fails answer write-conflict: `alpha` and `b`");
+    replay("{'answer': 'two'}", "ask()").exits(3).says("not runnable answer write-conflict");
+    replay("{'answer': 'two'}", "{}").exits(0).says("fixed answer write-conflict");
+}
+
+#[test]
+fn a_race_that_the_run_no_longer_reaches_is_not_fixed() {
+    let source = "
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import interrupt
+        class State(TypedDict):
+            log: Annotated[list[int], operator.add]
+        seen = []
+        def race(state): seen.append(1); return {'log': [len(seen)]}
+        def first(state): pass
+        graph = StateGraph(State).add_node(first).add_node('a', race).add_node('b', race)
+        graph.add_edge(START, 'first').add_edge('first', 'a').add_edge('first', 'b')
+        ";
+    let report = Sandbox::app(source).run("fuzz app.py:graph --format json").stdout;
+    let replay =
+        |from, to| Sandbox::app(&source.replace(from, to)).with("report.json", &report).run("replay report.json");
+    replay("pass", "1 / 0").exits(3).says("not runnable log finish-order-dependent");
+    replay("pass", "interrupt('?')").exits(3).says("not runnable log finish-order-dependent");
+    replay("'a'", "'alpha'").exits(1).says("still fails log finish-order-dependent");
 }

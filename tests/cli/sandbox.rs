@@ -93,19 +93,26 @@ impl Sandbox {
         run
     }
 
+    /// What each program wrote to standard error.
+    pub fn pythons(&self, programs: &[String]) -> Vec<String> {
+        self.write("_programs.json", serde_json::to_string(programs).unwrap());
+        serde_json::from_str(&self.python(include_str!("run_each.py")).exits(0).stdout).unwrap()
+    }
+
     /// Runs each finding's reproduction, which must fail for the finding's own reason.
-    pub fn reproduce(&self, report: &Value) {
-        for finding in report["findings"].as_array().unwrap() {
-            let program = finding["reproduction"].as_str().unwrap_or_else(|| panic!("no reproduction in {finding}"));
-            let run = self.python(program);
+    pub fn reproduce<'a>(&self, findings: impl IntoIterator<Item = &'a Value>) {
+        let findings: Vec<&Value> = findings.into_iter().collect();
+        let programs: Vec<String> = findings.iter().map(|it| reproduction(it)).collect();
+        assert!(!programs.is_empty());
+        for ((finding, program), error) in findings.iter().zip(&programs).zip(self.pythons(&programs)) {
             let failure = finding["witness"]["sides"][0]["failed"]["class"].as_str();
             let expected = match finding["rule"].as_str().unwrap() {
-                "side-effect" if run.stderr.starts_with("side effect: ") => "side effect: ",
+                "side-effect" if error.starts_with("side effect: ") => "side effect: ",
                 "reducer-not-installed" if finding["message"].as_str().unwrap().contains("rejects") => "ValueError",
                 "crashes" | "breaks-after-checkpoint" => failure.unwrap_or("AssertionError"),
                 _ => "AssertionError",
             };
-            assert!(run.stderr.lines().any(|line| line.starts_with(expected)), "{program}\ngave\n{}", run.stderr);
+            assert!(error.lines().any(|line| line.starts_with(expected)), "{program}\ngave\n{error}");
         }
     }
 }
@@ -138,6 +145,10 @@ impl Run {
         self.exits(2).says(reason);
         assert_eq!((self.stdout.as_str(), self.stderr.lines().count()), ("", 1), "{}", self.stderr);
     }
+}
+
+pub fn reproduction(finding: &Value) -> String {
+    finding["reproduction"].as_str().unwrap_or_else(|| panic!("no reproduction in {finding}")).into()
 }
 
 pub fn findings(report: &Value) -> Vec<String> {

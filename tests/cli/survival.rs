@@ -134,19 +134,34 @@ mod signals {
         }
     }
 
+    /// Says whether the run had got as far as its report.
+    fn interrupt_after(sandbox: &Sandbox, wait: impl FnOnce()) -> bool {
+        let _ = std::fs::remove_dir_all(sandbox.path("out"));
+        let (child, pid) = start(sandbox, "check app.py:f --report-dir out");
+        wait();
+        kill(pid, Signal::SIGINT).unwrap();
+        let run = Run::from(child.wait_with_output().unwrap());
+        eventually(|| workers(sandbox, pid).is_empty());
+        assert!(run.stdout.is_empty() || run.stdout.contains("0 errors, 0 warnings (seed 0)"), "{}", run.stdout);
+        assert_eq!(names_in(sandbox, "tmp"), [".keep"]);
+        let files = names_in(sandbox, "out");
+        assert!([0, 5].contains(&files.len()), "{files:?}");
+        !files.is_empty()
+    }
+
     #[test]
     fn ctrl_c_at_any_moment_leaves_a_whole_report_or_none() {
         let sandbox = Sandbox::app("def f(a: int, b: int): return a + b");
-        for delay in (0..400).step_by(16) {
-            let (child, pid) = start(&sandbox, "check app.py:f --report-dir out");
-            sleep(Duration::from_millis(delay));
-            kill(pid, Signal::SIGINT).unwrap();
-            let run = Run::from(child.wait_with_output().unwrap());
-            eventually(|| workers(&sandbox, pid).is_empty());
-            assert!(run.stdout.is_empty() || run.stdout.contains("0 errors, 0 warnings (seed 0)"), "{}", run.stdout);
-            assert!([0, 5].contains(&names_in(&sandbox, "out").len()));
-            assert_eq!(names_in(&sandbox, "tmp"), [".keep"]);
+        assert!(!interrupt_after(&sandbox, || eventually(|| names_in(&sandbox, "tmp").len() > 1)));
+        for delay in [0, 20, 40, 80, 160] {
+            interrupt_after(&sandbox, || sleep(Duration::from_millis(delay)));
         }
+        // The first file that appears is the moment at which a report could be left half written.
+        let deadline = Instant::now() + Duration::from_secs(60);
+        assert!(interrupt_after(
+            &sandbox,
+            || while names_in(&sandbox, "out").is_empty() && Instant::now() < deadline {}
+        ));
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod detection;
 mod forms;
 mod graphs;
 mod inputs;
+mod layers;
 #[path = "../support/planted.rs"]
 mod planted;
 mod values;

@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::*;
 use crate::model::schedule::{CommitOrder, Schedule};
 use crate::model::value::Value;
-use crate::reducer::native::Reducer;
-use crate::reducer::native::builtin;
+use crate::reducer::native::{Reducer, builtin};
 
 type Words = Vec<String>;
 type Log = Key<Words>;

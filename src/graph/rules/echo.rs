@@ -5,8 +5,7 @@ use crate::graph::behaviour::Write;
 use crate::graph::facts::{BlindSpot, Hidden};
 use crate::graph::log::{Echo, Task};
 use crate::model::finding::Finding;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 
 pub(super) const PAGE: Page = Page {
     rule: Rule::Echo,

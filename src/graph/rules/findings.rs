@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use crate::model::finding::Finding;
 use crate::model::phrases::listed;
-use crate::model::rule::Rule;
-use crate::model::rule::Severity;
+use crate::model::rule::{Rule, Severity};
 use crate::model::span::Location;
 
 /// How many steps a finding lists, of all those that show it.

@@ -3,8 +3,7 @@
 use super::case::Case;
 use crate::model::finding::{Evidence, Finding};
 use crate::model::fuzz_report::Divergence;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 use crate::model::schedule::CommitOrder;
 
 pub(super) const PAGE: Page = Page {

@@ -11,8 +11,7 @@ pub(crate) use findings::Findings;
 
 use super::facts::{BlindSpot, Facts};
 use super::log::RunLog;
-use crate::model::rule::Page;
-use crate::model::rule::{Rule, rule_list};
+use crate::model::rule::{Page, Rule, rule_list};
 
 type Trigger = fn(&mut Case<'_>);
 

@@ -3,8 +3,7 @@
 use super::case::Case;
 use crate::graph::behaviour::Change;
 use crate::model::finding::Finding;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 
 pub(super) const PAGE: Page = Page {
     rule: Rule::MutatesSnapshot,

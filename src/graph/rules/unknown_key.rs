@@ -4,8 +4,7 @@ use super::case::Case;
 use crate::graph::behaviour::Write;
 use crate::graph::log::Task;
 use crate::model::finding::Finding;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 use crate::model::suggestion::suggestion;
 
 pub(super) const PAGE: Page = Page {

@@ -6,8 +6,7 @@ use crate::graph::facts::ChannelKind;
 use crate::graph::log::{Rivals, Step, Stop, Task};
 use crate::model::finding::Finding;
 use crate::model::phrases::listed;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 
 pub(super) const PAGE: Page = Page {
     rule: Rule::WriteConflict,

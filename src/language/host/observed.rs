@@ -87,16 +87,16 @@ impl BuiltGraph<'_> {
             let change = |key: &String| Change { key: key.clone(), location: location.clone(), code: None };
             behaviour.reads = watched.reads.as_ref().map(|keys| keys.iter().map(read).collect());
             behaviour.changes = watched.changed.iter().map(change).collect();
-            let dropped = watched.returned.iter().filter(|it| self.is_dropped_by_mistake(task, it));
+            let dropped = watched.returned.iter().filter(|it| self.is_dropped_by_mistake(task, watched, &it.key));
             behaviour.writes.extend(dropped.map(|it| Write::certain(&it.key, location, Value::None)));
         }
         Task { node, send: task.send, behaviour: Arc::new(behaviour) }
     }
 
     /// What only passes through, from a `Send`'s argument or from a subgraph's own state, was never meant for a channel.
-    fn is_dropped_by_mistake(&self, task: &TaskReply, returned: &Returned) -> bool {
-        let is_inner = self.nodes.get(&task.node).is_some_and(|node| node.inner_keys.contains(&returned.key));
-        !self.facts.channels.contains_key(&returned.key) && !returned.is_given && !is_inner
+    fn is_dropped_by_mistake(&self, task: &TaskReply, watched: &Watched, key: &String) -> bool {
+        let is_inner = self.nodes.get(&task.node).is_some_and(|node| node.inner_keys.contains(key));
+        !self.facts.channels.contains_key(key) && !watched.given.contains(key) && !is_inner
     }
 
     fn write(&self, task: &TaskReply, key: &str, value: &Value, location: &Location) -> Write {

@@ -6,9 +6,11 @@ use super::project::Project;
 use crate::language::host::{Launch, Workers, greeting};
 use crate::project::Workspace;
 
-const MODULES: [(&str, &str); 5] = [
+const MODULES: [(&str, &str); 7] = [
     ("./calls.cjs", include_str!("worker/calls.cjs")),
     ("./guard.cjs", include_str!("worker/guard.cjs")),
+    ("./probe.cjs", include_str!("worker/probe.cjs")),
+    ("./screen.cjs", include_str!("worker/screen.cjs")),
     ("./serve.cjs", include_str!("worker/serve.cjs")),
     ("./session.cjs", include_str!("worker/session.cjs")),
     ("./values.cjs", include_str!("worker/values.cjs")),

@@ -5,8 +5,7 @@ use crate::model::finding::Finding;
 use crate::model::language::Language;
 use crate::model::law::Claim;
 use crate::model::outcome::{Failure, FailureKind};
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 use crate::model::span::Location;
 
 pub(super) const PAGE: Page = Page {

@@ -2,8 +2,7 @@
 
 use super::trigger::Trigger;
 use crate::model::finding::Finding;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 use crate::reducer::declaration::{Declaration, Installed};
 use crate::reducer::generate::Start;
 

@@ -4,8 +4,7 @@ use smol_str::format_smolstr;
 
 use super::trigger::{Tried, Trigger};
 use crate::model::law::Claim;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 use crate::model::scenario::Scenario;
 use crate::model::value::{Likeness, SeqKind, Value};
 use crate::model::witness::{Side, Witness};

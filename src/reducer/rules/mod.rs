@@ -7,8 +7,7 @@ pub(crate) use trigger::{Context, Refute, Tried, Trigger};
 use super::declaration::Declaration;
 use crate::model::finding::{Basis, Finding};
 use crate::model::law::Claim;
-use crate::model::rule::Page;
-use crate::model::rule::{Rule, rule_list};
+use crate::model::rule::{Page, Rule, rule_list};
 use crate::model::witness::Witness;
 
 macro_rules! reducer_rules {

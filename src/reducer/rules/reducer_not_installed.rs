@@ -3,8 +3,7 @@
 use super::trigger::Trigger;
 use crate::model::finding::Finding;
 use crate::model::language::Language;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 use crate::reducer::declaration::{Declaration, Installed, Misfit};
 
 pub(super) const PAGE: Page = Page {

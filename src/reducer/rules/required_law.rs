@@ -4,8 +4,7 @@ use super::trigger::Trigger;
 use crate::model::finding::Finding;
 use crate::model::law::Claim;
 use crate::model::phrases::listed;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 use crate::model::span::Location;
 
 pub(super) const PAGE: Page = Page {

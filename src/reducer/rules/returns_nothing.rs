@@ -3,8 +3,7 @@
 use super::trigger::{Tried, Trigger};
 use crate::model::language::Language;
 use crate::model::law::Claim;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 use crate::model::scenario::Scenario;
 use crate::model::witness::Witness;
 use crate::reducer::probe::Prober;

@@ -2,8 +2,7 @@
 
 use super::trigger::Trigger;
 use crate::model::law::Claim;
-use crate::model::rule::Rule;
-use crate::model::rule::{Page, Severity};
+use crate::model::rule::{Page, Rule, Severity};
 
 pub(super) const PAGE: Page = Page {
     rule: Rule::SideEffect,

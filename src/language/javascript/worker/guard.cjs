@@ -5,7 +5,8 @@ const { basename } = require("node:path");
 const IS_TWIN = Boolean(process.env.REDUCER_LAB_TWIN);
 // For the twin nothing has expired yet, whatever timestamp an input carries. For the other, everything has.
 const EPOCH = IS_TWIN ? 1250 : 1_950_000_000_000;
-const WRITES = /^(writeFile|appendFile|mkdir|mkdtemp|rm|rmdir|unlink|rename|copyFile|cp|truncate|chmod|chown|symlink|link|utimes|createWriteStream)(Sync)?$/;
+const WRITES =
+  /^(writeFile|appendFile|mkdir|mkdtemp|rm|rmdir|unlink|rename|copyFile|cp|truncate|chmod|chown|symlink|link|utimes|createWriteStream)(Sync)?$/;
 const READS = /^(readFile|readdir|createReadStream|open)(Sync)?$/;
 
 /**
@@ -80,8 +81,10 @@ function replaceChance() {
     construct: (real, given, target) => Reflect.construct(real, given.length ? given : [now()], target),
   });
   Math.random = () => (entropy = (entropy * 48271) % 2147483647) / 2147483647;
-  const randomUUID = () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => Math.floor(Math.random() * 16).toString(16));
-  for (const owner of [require("node:crypto"), globalThis.crypto]) Object.defineProperty(owner, "randomUUID", { value: randomUUID });
+  const randomUUID = () =>
+    "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => Math.floor(Math.random() * 16).toString(16));
+  for (const owner of [require("node:crypto"), globalThis.crypto])
+    Object.defineProperty(owner, "randomUUID", { value: randomUUID });
 }
 
 function restartChance() {

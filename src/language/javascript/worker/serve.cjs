@@ -2,7 +2,8 @@
 const { closeSync, openSync, writeSync } = require("node:fs");
 const { Script } = require("node:vm");
 const guard = require("./guard.cjs");
-const { probe, screen } = require("./calls.cjs");
+const { probe } = require("./probe.cjs");
+const { screen } = require("./screen.cjs");
 const { Session } = require("./session.cjs");
 
 const call = new Script("globalThis.__timed()");
@@ -43,7 +44,12 @@ async function serve(policy, readLine, importUrl) {
   const session = new Session(importUrl);
   send({});
   for (let line = readLine(); line !== undefined; line = readLine()) {
-    send(await answer(session, JSON.parse(line)).then((ok) => ({ ok: ok ?? null }), (error) => ({ error: session.describeError(error) })));
+    send(
+      await answer(session, JSON.parse(line)).then(
+        (ok) => ({ ok: ok ?? null }),
+        (error) => ({ error: session.describeError(error) }),
+      ),
+    );
   }
   exit(0);
 }

@@ -68,14 +68,17 @@ class Session {
           meant: (/** @type {unknown} */ thrown) => (this.meant = thrown),
           meta: { url: pathToFileURL(file).href, env: {} },
         };
-        await runInThisContext(`(async function (__, require, __dirname) { "use strict"; ${code}\n})`, { filename: file })(tools, createRequire(file), dirname(file));
+        await runInThisContext(`(async function (__, require, __dirname) { "use strict"; ${code}\n})`, {
+          filename: file,
+        })(tools, createRequire(file), dirname(file));
       }
       if (!given[index][position]) throw new ReferenceError("its modules import each other in a circle");
       return given[index][position]();
     };
     const { reducer, start, invariants, classes, libraries, checkpoint } = this.program;
     values.classes.clear();
-    for (const file of libraries) Object.entries(await this.importFile(file)).forEach(([name, it]) => values.classes.set(name, it));
+    for (const file of libraries)
+      Object.entries(await this.importFile(file)).forEach(([name, it]) => values.classes.set(name, it));
     for (const snippet of classes) await value(snippet).then((it) => values.classes.set(it.name, it));
     /** @type {((state: unknown) => unknown)[]} */
     const checks = [];
@@ -102,7 +105,11 @@ class Session {
   describe() {
     const { f, start } = this.names;
     const isAsync = f?.constructor?.name === "AsyncFunction";
-    return { callable: typeof f === "function", is_async: isAsync, start: [values.encode(typeof start === "function" ? start() : start)] };
+    return {
+      callable: typeof f === "function",
+      is_async: isAsync,
+      start: [values.encode(typeof start === "function" ? start() : start)],
+    };
   }
 
   snapshot() {
@@ -118,7 +125,8 @@ class Session {
   /** @param {string} code @returns {Function} */
   expression(code) {
     const awaited = code.replaceAll("reload(", "await reload(");
-    const compile = () => new Function(...Object.keys(this.names), `return ${awaited === code ? "" : "async"} (s, a, b, c) => ${awaited}`);
+    const compile = () =>
+      new Function(...Object.keys(this.names), `return ${awaited === code ? "" : "async"} (s, a, b, c) => ${awaited}`);
     const compiled = this.expressions.get(code) ?? compile()(...Object.values(this.names));
     this.expressions.set(code, compiled);
     return compiled;
@@ -127,12 +135,17 @@ class Session {
   /** The statements that never ran, in functions that did. */
   unreached() {
     const entered = new Set(Array.from(this.hit, (probe) => this.program.probes[probe][1]));
-    return this.program.probes.filter(([, owner], probe) => entered.has(owner) && !this.hit.has(probe)).map(([place]) => place);
+    return this.program.probes
+      .filter(([, owner], probe) => entered.has(owner) && !this.hit.has(probe))
+      .map(([place]) => place);
   }
 
   /** The innermost line of the user's code in a stack trace. @param {string} stack @returns {Location | null} */
   innermost(stack) {
-    const frames = Array.from(stack.matchAll(/(\/[^()\n]*):(\d+):\d+\)?$/gm), ([, file, line]) => ({ file, line: Number(line) }));
+    const frames = Array.from(stack.matchAll(/(\/[^()\n]*):(\d+):\d+\)?$/gm), ([, file, line]) => ({
+      file,
+      line: Number(line),
+    }));
     return frames.find(({ file }) => this.program.modules.some((it) => it.file === file)) ?? null;
   }
 
@@ -143,7 +156,8 @@ class Session {
 
   /** The facts from which Rust tells a refusal from a crash. @param {any} error */
   describeError(error) {
-    const special = error === BROKEN_INVARIANT ? "invariant" : error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? "hang" : "raise";
+    const special =
+      error === BROKEN_INVARIANT ? "invariant" : error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? "hang" : "raise";
     return {
       kind: error instanceof guard.Stopped ? error.kind : special,
       class: String(error?.code ?? error?.name ?? typeof error),

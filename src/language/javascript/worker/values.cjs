@@ -11,18 +11,21 @@ const MESSAGE_FIELDS = ["content", "name", "tool_calls", "tool_call_id", "additi
 const classes = new Map();
 
 /** @param {any} value */
-const isPlain = (value) => value !== null && typeof value === "object" && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+const isPlain = (value) =>
+  value !== null && typeof value === "object" && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 
 /** @param {unknown} whole @returns {any} */
 function encode(whole) {
   let partsLeft = MAX_PARTS;
   /** @param {any} value @param {number} depth @returns {any} */
   function part(value, depth) {
-    if (typeof value === "string") return value.length > MAX_TEXT ? `${value.slice(0, MAX_TEXT)}… (${value.length} characters)` : value;
+    if (typeof value === "string")
+      return value.length > MAX_TEXT ? `${value.slice(0, MAX_TEXT)}… (${value.length} characters)` : value;
     if (typeof value === "number") return Number.isFinite(value) ? value : { $float: String(value) };
     if (value === null || typeof value === "boolean") return value;
     if (value === undefined) return { $constant: "undefined" };
-    if (typeof value !== "object") return { $object: [typeof value, typeof value === "function" ? value.name : value.toString()] };
+    if (typeof value !== "object")
+      return { $object: [typeof value, typeof value === "function" ? value.name : value.toString()] };
     if (depth > MAX_DEPTH || --partsLeft < 0 || value.length > MAX_PARTS) return { $constant: "..." };
     const inner = (/** @type {unknown} */ it) => part(it, depth + 1);
     if (Array.isArray(value)) return Array.from(value, inner);
@@ -31,7 +34,12 @@ function encode(whole) {
     if (value instanceof Date) return { $object: ["Date", value.toJSON()] };
     if (value.lc_namespace?.includes("messages")) {
       const shown = MESSAGE_FIELDS.filter((name) => name === "content" || Object.keys(value[name] ?? {}).length > 0);
-      return { $object: [MESSAGE + value.constructor.lc_name(), inner({ ...Object.fromEntries(shown.map((name) => [name, value[name]])), id: value.id ?? null })] };
+      return {
+        $object: [
+          MESSAGE + value.constructor.lc_name(),
+          inner({ ...Object.fromEntries(shown.map((name) => [name, value[name]])), id: value.id ?? null }),
+        ],
+      };
     }
     const entries = Object.entries(value).map(([key, it]) => [key, inner(it)]);
     const fields = entries.some(([key]) => key.startsWith("$")) ? { $map: entries } : Object.fromEntries(entries);
@@ -55,7 +63,8 @@ function decode(data) {
   if (name === "Date") return new Date(body);
   if (name === "bigint") return BigInt(body);
   const fields = decode(body);
-  if (name.startsWith(MESSAGE)) return new (classes.get(name.slice(MESSAGE.length)))({ ...fields, id: fields.id ?? undefined });
+  if (name.startsWith(MESSAGE))
+    return new (classes.get(name.slice(MESSAGE.length)))({ ...fields, id: fields.id ?? undefined });
   return Object.assign(Object.create(classes.get(name).prototype), fields);
 }
 
@@ -67,7 +76,13 @@ function fresh(value) {
   if (value instanceof Map) return new Map(Array.from(value, fresh));
   if (value instanceof Date) return new Date(value);
   const copy = Object.create(Object.getPrototypeOf(value));
-  for (const key of Object.keys(value)) Object.defineProperty(copy, key, { value: fresh(value[key]), writable: true, enumerable: true, configurable: true });
+  for (const key of Object.keys(value))
+    Object.defineProperty(copy, key, {
+      value: fresh(value[key]),
+      writable: true,
+      enumerable: true,
+      configurable: true,
+    });
   // LangChain's `instanceof` looks for a symbol.
   for (const key of Object.getOwnPropertySymbols(value)) copy[key] = value[key];
   return copy;

@@ -60,7 +60,11 @@ def equal(left: Any, right: Any) -> bool:
 
 def is_shuffle(left: Any, right: Any) -> bool:
     """Whether both are lists of the very same items."""
-    return type(left) is type(right) is list and len(left) == len(right) and sorted(map(id, left)) == sorted(map(id, right))
+    return (
+        type(left) is type(right) is list
+        and len(left) == len(right)
+        and sorted(map(id, left)) == sorted(map(id, right))
+    )
 
 
 def each(function: Callable[..., Any], columns: list[list[Any]]) -> tuple[list[Any], bool]:

@@ -180,7 +180,9 @@ class Operands:
         self.written = {position: values.fresh(step.tasks[position].writes[key]) for position in positions}
 
     def writes(self, sequence: list[Any]) -> list[Any]:
-        return [it for operand in sequence for it in ([self.held] if operand == "held" else self.written[operand["task"]])]
+        return [
+            it for operand in sequence for it in ([self.held] if operand == "held" else self.written[operand["task"]])
+        ]
 
 
 def fold(

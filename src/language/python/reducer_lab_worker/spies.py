@@ -57,7 +57,7 @@ class SpyDict(dict[Any, Any]):
         return self.lookups.note(key, super().__getitem__(key))
 
     def get(self, key: Any, default: Any = None) -> Any:
-        return self[key] if key in self else default
+        return self[key] if key in self else default  # noqa: SIM401 (this is `get`)
 
     def __contains__(self, key: Any) -> bool:
         self.lookups.note(key, None)

@@ -171,11 +171,6 @@ impl<'p> Field<'p> {
         format!("{}.{}", self.owner, self.key)
     }
 
-    /// Whether its reducer is one that LangGraph cannot call.
-    pub fn is_rejected(&self) -> bool {
-        matches!(&self.declaration.channel, Channel::Lost { why, .. } if !matches!(why, Misfit::Hidden(_)))
-    }
-
     /// The default, seen through `field(...)` and `Field(...)`.
     pub fn default_value(&self) -> Option<DefaultValue<'p>> {
         let default = self.default?;

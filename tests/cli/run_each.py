@@ -1,0 +1,35 @@
+"""Runs each program of a JSON list in a process of its own, and prints a list of what they wrote to standard error.
+
+The processes are forks, so that LangGraph is imported once and not for each.
+"""
+
+import json
+import os
+import runpy
+import sys
+import traceback
+from pathlib import Path
+
+import langgraph.graph  # noqa: F401
+
+program, log = Path("_each.py"), Path("_each.log")
+errors = []
+for source in json.loads(Path("_programs.json").read_text()):
+    program.write_text(source)
+    if os.fork() == 0:
+        os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.argv = [str(program)]
+        try:
+            runpy.run_path(str(program.resolve()), run_name="__main__")
+        except SystemExit as stop:
+            print(stop.code or "", end="", file=sys.stderr)
+        except BaseException:
+            traceback.print_exc()
+        sys.stderr.flush()
+        os._exit(0)
+    os.wait()
+    errors.append(log.read_text())
+    program.unlink()
+    log.unlink()
+print(json.dumps(errors))
