@@ -212,7 +212,8 @@ fn a_key_that_is_picked_from_a_subgraphs_output_is_an_echo_if_it_was_passed_in()
     assert_eq!(node("return inner.invoke({'log': state['log']})"), ["error echo log"]);
     assert_eq!(node("return {'log': inner.invoke({**state, 'log': []})['log']}"), NOTHING);
     assert_eq!(node("return {'log': inner.invoke(state)['log'][-1:]}"), NOTHING);
-    assert_eq!(node("out = inner.invoke(state); out['log'] = out['log'][-1:]; return out"), NOTHING);
+    let unread = ["unread node `node` may write keys that its source does not spell out"];
+    assert_eq!(node("out = inner.invoke(state); out['log'] = out['log'][-1:]; return out"), unread);
 }
 
 #[test]

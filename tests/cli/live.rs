@@ -24,7 +24,7 @@ fn each_case_gives_its_findings_and_its_twin_none() {
             "parallel_nodes_mutate_state",
             "finish-order-dependent parked, mutates-snapshot free_bays, mutates-snapshot free_bays",
         ),
-        ("bare_item_to_list_reducer", "crashes moves"),
+        ("bare_item_to_list_reducer", "crashes play"),
         ("node_returns_whole_state", "echo charges, echo charges"),
     ] {
         let command = format!("fuzz {name}.py:graph");

@@ -19,8 +19,10 @@ const IN_OTHER_PROCESSES: &str = r#"if sys.argv[1:]:  # Each process has its own
     gc.get_referents(vars(dates.datetime))[0]["now"] = classmethod(lambda cls, tz=None: cls.fromtimestamp(time.time(), tz))
     sys._clear_type_cache()
     sys.exit(print(CALL))
-results = {subprocess.check_output([sys.executable, __file__, n], env=os.environ | {"PYTHONHASHSEED": n}) for n in "0123456789"}
-assert len(results) == 1, results"#;
+run = lambda n: subprocess.check_output([sys.executable, __file__, n], env=os.environ | {"PYTHONHASHSEED": n})
+first = run("0")
+for other in map(run, "123456789"):
+    assert other == first, (first, other)"#;
 const STOPPING_EFFECTS: &str = r#"sys.addaudithook(lambda event, _: event.startswith(("open", "os.", "socket.", "subprocess.", "sqlite3.", "builtins.input")) and sys.exit(f"side effect: {event}"))"#;
 const IS_INSTALLED: &str =
     r#"assert hasattr(channel, "operator") and not inspect.iscoroutinefunction(channel.operator), channel"#;
