@@ -47,7 +47,7 @@ impl<'a> Checked<'a> {
     fn includes_graph(&self, known: &Known, file: &str) -> bool {
         let is_shared = file == WHOLE_PROJECT;
         let graphs: Vec<&Coverage> = self.graphs.iter().filter(|graph| is_shared || graph.facts.name == file).collect();
-        match sight(&graphs, &known.nodes, Some(&known.subject)) {
+        match sight(&graphs, &known.nodes, known.key.as_deref()) {
             Sight::Examined | Sight::Gone(_) if is_shared => self.includes_everything(),
             Sight::Examined => true,
             Sight::Gone(_) => self.would_show_all_of(file),
@@ -121,7 +121,7 @@ impl<'a> Checked<'a> {
 
 /// The part before the name, in a target such as `state.py:State.log`.
 fn file_of(target: &str) -> &str {
-    target.split_once(':').map_or(target, |(file, _)| file)
+    target.rsplit_once(':').map_or(target, |(file, _)| file)
 }
 
 /// Whether the check of `reducer` would have reported `known`.

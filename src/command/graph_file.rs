@@ -21,14 +21,11 @@ impl GraphFile {
         let text = read_text(path, Limit::Settings)?;
         let mut spec: Spec = toml::from_str(&text).map_err(|error| in_toml(Path::new(shown), &text, &error))?;
         if let Some(input) = input {
-            spec.input = serde_json::from_value(input.clone())
-                .map_err(|error| Error(format!("--input does not fit: {error}")))?;
+            spec.input = serde_json::from_value(input.clone()).map_err(Error::unfit_input)?;
         }
         let document = DeTable::parse(&text).ok().map(|root| DeValue::Table(root.into_inner()));
         let mut graph = spec.compile(shown, reducers).map_err(|mistake| match mistake.path.first() {
-            Some(part) if part == "input" && input.is_some() => {
-                Error(format!("--input does not fit: {}", mistake.message))
-            }
+            Some(part) if part == "input" && input.is_some() => Error::unfit_input(mistake.message),
             _ => Error(format!("{shown}:{}: {}", line_of(document.as_ref(), &text, &mistake.path), mistake.message)),
         })?;
         let at = |line| Location { file: shown.into(), line: line as u32 };

@@ -1,5 +1,8 @@
 //! What a node does: on any of its paths if it was read from source, and in one task if it was observed.
 
+use std::collections::HashSet;
+use std::hash::Hash;
+
 use serde::{Deserialize, Serialize};
 
 use crate::model::span::Location;
@@ -86,7 +89,30 @@ pub(crate) struct Condition {
     pub holds: bool,
 }
 
+/// The first of `items` for each key.
+fn first_of_each<'a, T: Clone, K: Eq + Hash>(items: impl Iterator<Item = &'a T>, key: fn(&'a T) -> K) -> Vec<T> {
+    let mut keys = HashSet::new();
+    items.filter(|item| keys.insert(key(item))).cloned().collect()
+}
+
 impl Behaviour {
+    /// What a node does, going by all its `tasks`. The first read or write of a key stands for the others.
+    pub fn of_all(tasks: &[&Behaviour]) -> Self {
+        let mut writes = first_of_each(tasks.iter().flat_map(|task| &task.writes), |it| &it.key);
+        for write in &mut writes {
+            write.is_certain = tasks.iter().all(|task| task.writes_to(&write.key).next().is_some());
+        }
+        let reads: Option<Vec<&Vec<Read>>> = tasks.iter().map(|task| task.reads.as_ref()).collect();
+        let moves = tasks.iter().flat_map(|task| task.choices.iter().flatten());
+        Self {
+            reads: reads.map(|reads| first_of_each(reads.into_iter().flatten(), |it| &it.key)),
+            writes,
+            changes: first_of_each(tasks.iter().flat_map(|task| &task.changes), |it| &it.key),
+            router_reads: first_of_each(tasks.iter().flat_map(|task| &task.router_reads), |it| &it.key),
+            choices: vec![first_of_each(moves, |it| (&it.nodes, &it.sends))],
+        }
+    }
+
     pub fn writes_to<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a Write> + Clone {
         self.writes.iter().filter(move |write| write.key == key)
     }

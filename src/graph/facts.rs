@@ -25,7 +25,7 @@ pub(crate) struct Facts {
     /// The names of the invariants that its runs are held to.
     pub invariants: Vec<String>,
     pub topology: Topology,
-    /// One for each vertex of the topology. A graph that was built and not read has only the choices that a run made.
+    /// One for each vertex of the topology. In a graph that was built and not read, it is what a run showed.
     pub nodes: Vec<Arc<Behaviour>>,
     pub blind_spots: Vec<BlindSpot>,
 }

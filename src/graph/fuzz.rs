@@ -34,16 +34,20 @@ pub(crate) fn fuzz<R: Runner>(runner: &R, options: &Options) -> Result<Analysis,
         finish_order_dependent: log.divergence.is_some().into(),
         ..task_order.summary(shown)
     };
-    let not_analysed = left_open.iter().map(BlindSpot::gap).collect();
+    facts.blind_spots.extend(left_open);
+    let not_analysed = facts.blind_spots.iter().map(BlindSpot::gap).collect();
     let mut report =
         Report { findings: findings.merged(), fuzz: Some(summary), not_analysed, ..Report::new(options.seed) };
     report.index_findings();
 
     // Whatever stopped the run may hide the steps that would have followed.
-    let stopped = log.stop.iter().map(|_| "the run stops early".into());
-    let hide = |reason| BlindSpot { hides: Hidden::Anything, location: facts.location.clone(), reason };
-    let hidden: Vec<BlindSpot> = undecided.into_iter().chain(stopped).map(hide).chain(left_open).collect();
-    facts.blind_spots.extend(hidden);
+    let mut hidden = undecided;
+    if log.stop.is_some() {
+        hidden.push("the run stops early".into());
+    }
+    for reason in hidden {
+        facts.blind_spots.push(BlindSpot { hides: Hidden::Anything, location: facts.location.clone(), reason });
+    }
     let mut coverage = Coverage::none(facts);
     coverage.visit(&log);
     Ok(Analysis { report, graphs: vec![coverage] })

@@ -145,7 +145,8 @@ impl RunLog {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for (index, step) in self.steps.iter().enumerate() {
             for (position, task) in step.tasks.iter().enumerate() {
-                if self.is_observed() || seen.insert(task.kind()) {
+                let is_first = seen.insert(task.kind());
+                if self.is_observed() || is_first {
                     found.push((index, position, task));
                 }
             }
@@ -158,7 +159,8 @@ impl RunLog {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for (index, step) in self.steps.iter().enumerate() {
             for (key, tasks) in step.pairs_of_writers(self.is_observed()) {
-                if self.is_observed() || seen.insert((key, tasks.map(|task| step.tasks[task].kind()))) {
+                let is_first = seen.insert((key, tasks.map(|task| step.tasks[task].kind())));
+                if self.is_observed() || is_first {
                     found.push(Rivals { key, step: index, tasks });
                 }
             }

@@ -8,13 +8,14 @@ use crate::model::value::Value;
 pub(crate) fn steady_steps(control: [&RunView; 2]) -> Steady {
     let alike = control[0].steps.iter().zip(&control[1].steps).take_while(|(a, b)| a.tasks == b.tasks);
     let widths: Vec<usize> = alike.map(|(step, _)| step.tasks.len()).collect();
-    let doubt = (widths.len() < control[0].steps.len())
+    let doubt = (control.iter().any(|run| widths.len() < run.steps.len()))
         .then(|| format!("from step {} on, two runs in the same order take different routes", widths.len()));
     Steady { widest: widths.iter().copied().max().unwrap_or(0), widths, doubt }
 }
 
 pub(crate) fn first_difference(control: [&RunView; 2], run: &RunView) -> Option<Difference> {
-    (0..steady_steps(control).widths.len()).find_map(|index| {
+    let Steady { widths, doubt, .. } = steady_steps(control);
+    let in_a_step = (0..widths.len()).find_map(|index| {
         let [first, second] = control.map(|run| &run.steps[index]);
         let step = match run.steps.get(index) {
             Some(step) if step.tasks == first.tasks && step.state.is_some() == first.state.is_some() => step,
@@ -25,7 +26,12 @@ pub(crate) fn first_difference(control: [&RunView; 2], run: &RunView) -> Option<
         let differs = |key: &&str| !agrees(states.map(|state| state.get(key).unwrap_or(&Value::None)));
         let key = entries.filter_map(|(key, _)| key.as_str()).find(differs)?;
         Some(Difference { step: index, channel: Some(key.into()) })
-    })
+    });
+    let [end, again, other] = [control[0], control[1], run].map(|run| (run.steps.len(), &run.error));
+    if in_a_step.is_none() && doubt.is_none() && end == again && end != other {
+        return Some(Difference { step: widths.len().saturating_sub(1), channel: None });
+    }
+    in_a_step
 }
 
 /// Whether `other` equals `first` in all the places where `second` does.

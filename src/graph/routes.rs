@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::sync::Arc;
 
-use super::behaviour::Move;
+use super::behaviour::{Behaviour, Move};
 use super::facts::Facts;
 use super::log::{LogKind, RunLog, Step, Task};
 use super::topology::{ENTRY, Frontier};
@@ -97,17 +97,13 @@ fn after(facts: &Facts, mut frontier: Frontier, Move { nodes, mut sends, .. }: M
     (Due { nodes, sends }, frontier)
 }
 
-/// Gives each node the choices that its tasks were seen to make, since a built graph does not show them.
+/// Gives each node all that its tasks were seen to do, since a built graph does not show that.
 pub(super) fn learn(facts: &mut Facts, log: &RunLog) {
-    let mut seen: Vec<Vec<Move>> = vec![Vec::new(); facts.nodes.len()];
+    let mut seen: Vec<Vec<&Behaviour>> = vec![Vec::new(); facts.nodes.len()];
     for (.., task) in log.tasks() {
-        for chosen in task.behaviour.choices.iter().flatten() {
-            if !seen[task.node].contains(chosen) {
-                seen[task.node].push(chosen.clone());
-            }
-        }
+        seen[task.node].push(&task.behaviour);
     }
-    for (node, options) in seen.into_iter().enumerate() {
-        facts.node_mut(node).choices = vec![options];
+    for (node, tasks) in seen.iter().enumerate() {
+        *facts.node_mut(node) = Behaviour::of_all(tasks);
     }
 }

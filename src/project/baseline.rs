@@ -39,13 +39,15 @@ pub(crate) struct Known {
     severity: Option<Severity>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<String>,
-    /// With the next two, this says what a run must have checked to know that the finding is gone.
+    /// With the next three, this says what a run must have checked to know that the finding is gone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nodes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
     /// The user's own, kept when the file is updated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
@@ -71,6 +73,7 @@ impl Known {
             target: Some(finding.target.clone()),
             fields: finding.fields.clone(),
             nodes: finding.nodes.clone(),
+            key: finding.key.clone(),
             reason,
         }
     }

@@ -99,14 +99,15 @@ fn recorded_graph() -> Sandbox {
 fn an_entry_does_not_cover_another_node_another_line_or_a_graver_finding() {
     for (file, from, to, note) in [
         ("graph.py", "'b')", "'b').add_node('c', b).add_edge(START, 'c')", "but without `c`"),
-        ("nodes.py", "append('a')", "append('a')\n    state['lines'].clear()", "but without `state lines clear`"),
+        ("nodes.py", "append('a')", "append('a')\n    state['lines'].clear()", "but without `lines clear`"),
         ("nodes.py", "return {}", "return {'answer': 'c'}", "but as a warning"),
     ] {
         let sandbox = recorded_graph();
         sandbox.write(file, sandbox.read(file).replace(from, to));
         sandbox.run(&format!("{CHECK} --strict")).exits(1).says(note).says("1 allowed");
     }
-    let reformatted = recorded_graph().with("nodes.py", &NODES.replace('\'', "\"").replace("(\"", "( \""));
+    let reformatted =
+        recorded_graph().with("nodes.py", &NODES.replace("state", "s").replace('\'', "\"").replace("(\"", "( \""));
     reformatted.run(&format!("{CHECK} --strict")).exits(0).says("2 allowed");
 }
 

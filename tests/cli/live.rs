@@ -40,8 +40,24 @@ fn what_only_looks_like_a_fault_is_silent_when_watched() {
     let sandbox = Sandbox::copy_of("tests/fixtures/python/watched.py");
     let report = sandbox.json("fuzz watched.py:near_misses");
     assert_eq!((findings(&report), &report["fuzz"]["exhaustive"]), (vec![], &1.into()), "{report}");
+    assert_eq!(report["not_analysed"][0]["reason"], "what the router after `inner` reads could not be seen");
+    assert_eq!(sandbox.findings("fuzz watched.py:picky"), ["mutates-snapshot log"]);
     let of_model = ["echo log", "mutates-snapshot cart", "router-misses-write cart", "unknown-key lgo"];
     assert_eq!(sandbox.findings("fuzz watched.py:faulty_dataclass"), of_model);
+}
+
+#[test]
+fn an_order_that_only_adds_a_step_is_a_difference() {
+    let nodes = "
+        ran = []
+        def a(state): ran.append('a')
+        def b(state): ran.append('b')
+        ";
+    let sandbox = pair(nodes);
+    let router = "builder.add_node('tail', lambda state: {})\n\
+        builder.add_conditional_edges('b', lambda state: 'tail' if ran == ['b'] else [])\ngraph = ";
+    sandbox.write("app.py", sandbox.read("app.py").replace("graph = ", router));
+    assert_eq!(sandbox.findings("fuzz app.py:graph"), ["finish-order-dependent app.py:graph"]);
 }
 
 #[test]

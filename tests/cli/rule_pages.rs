@@ -114,9 +114,9 @@ fn each_faulty_example_fires_in_the_modes_that_the_manual_says() {
         let cells = modes.each_ref().map(|mode| if mode.contains(&rule) { "yes" } else { "no" });
         writeln!(page, "| [{rule}](#{rule}-{}) | {} |", rule.page().severity, cells.join(" | ")).unwrap();
     }
-    page += "\nEach cell comes from running the rule's example. Source shows no finish order, and stored threads show no reads, \
-        dropped writes or\nchanges in place. The engine runs graph files and graphs built in Rust, whose nodes can neither \
-        name an unknown key nor\nchange the state.\n";
+    page += "\nEach cell comes from running the rule's example. Source shows no finish order. Stored threads show no reads,\n\
+        dropped writes or changes in place, and [only some echoes](limits.md#what-is-not-covered). The engine runs graph\n\
+        files and graphs built in Rust, whose nodes can neither name an unknown key nor change the state.\n";
     for line in faulty.run("explain").stdout.lines() {
         page += "\n## ";
         page += &faulty.run(&format!("explain {}", line.split_whitespace().next().unwrap())).stdout;

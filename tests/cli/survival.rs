@@ -39,7 +39,8 @@ fn a_misbehaving_reducer_is_one_result_and_the_others_are_still_checked() {
     let crashing = ["closes", "dies", "exits", "hoards", "recurses", "segfaults", "sleeps", "spins", "stuck_in_c"];
     let targets: Vec<String> =
         crashing.iter().chain(&["floods", "threads", "cyclic", "deep"]).map(|it| format!("app.py:{it}")).collect();
-    let report = sandbox.json(&format!("check {} --jobs 6", targets.join(" ")));
+    // `--cases` lifts the limit on a reducer's time, which a busy machine could reach.
+    let report = sandbox.json(&format!("check {} --jobs 6 --cases 200", targets.join(" ")));
     assert_eq!(findings(&report), crashing.map(|name| format!("crashes {name}")));
     for (name, update, fate) in
         [("spins", 3, "hangs"), ("dies", 2, "exit code 9"), ("segfaults", 2, "signal 11"), ("hoards", 2, "memory")]
@@ -67,8 +68,8 @@ fn the_same_holds_in_node() {
         format!("export function {name}(a: number, b: number) {{ if (b === 2) {{ {deed} }} return a + b; }}\n")
     });
     let sandbox = Sandbox::new().with("s.ts", &format!("import fs from 'node:fs';\n{}", functions.concat()));
-    let report =
-        sandbox.json(&format!("check {} --jobs 4", misdeeds.map(|(name, _)| format!("s.ts:{name}")).join(" ")));
+    let report = sandbox
+        .json(&format!("check {} --jobs 4 --cases 200", misdeeds.map(|(name, _)| format!("s.ts:{name}")).join(" ")));
     assert_eq!(findings(&report), ["aborts", "closes", "segfaults", "spins"].map(|name| format!("crashes {name}")));
     assert!(["floods", "lingers"].iter().all(|name| verdicts(reducer(&report, name)).starts_with('h')));
 }

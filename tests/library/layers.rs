@@ -1,4 +1,4 @@
-//! The folders of `src/` form layers, so no two can import each other.
+//! The folders of `src/` form layers, so no two can import each other, and no rule lies unlisted.
 
 use std::path::Path;
 
@@ -36,5 +36,20 @@ fn a_folder_uses_only_those_before_it() {
                 assert!(LAYERS[..=position].contains(&used), "{file} uses `crate::{used}`");
             }
         }
+    }
+}
+
+/// The compiler never opens a file that the list of rules does not name.
+#[test]
+fn every_file_with_a_page_is_a_listed_rule() {
+    let pages: Vec<(String, String)> = ["reducer", "graph"]
+        .iter()
+        .flat_map(|layer| sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer).join("rules")))
+        .filter(|(_, code)| code.contains("const PAGE"))
+        .collect();
+    assert!(!pages.is_empty());
+    for (file, _) in pages {
+        let name = Path::new(&file).file_stem().unwrap().display().to_string().replace('_', "-");
+        assert!(name.parse::<reducer_lab::Rule>().is_ok(), "{file} is not in `rule_list!`");
     }
 }

@@ -6,7 +6,7 @@ use super::channels::{Channels, Folded, Folds, Operand};
 use super::effect::likeness;
 use crate::graph::behaviour::{Write, WriteBack};
 use crate::graph::facts::{ChannelKind, Facts};
-use crate::graph::log::{Contest, Echo, OrderEffect, Reordering, RunLog, Step, Task};
+use crate::graph::log::{Contest, Echo, LogKind, OrderEffect, Reordering, RunLog, Step, Task};
 use crate::graph::orders::Orders;
 use crate::graph::topology::ENTRY;
 use crate::model::outcome::Outcome;
@@ -22,7 +22,7 @@ pub(crate) fn refold<C: Channels>(
     let mut results = Vec::new();
     let mut written_before = HashSet::new();
     for (index, step) in log.steps.iter().enumerate() {
-        let refolder = Refolder { facts, channels, index, step };
+        let refolder = Refolder { facts, channels, kind: log.kind, index, step };
         results.push((refolder.contests(orders)?, refolder.echoes(&written_before)?));
         let writes = step.tasks.iter().flat_map(|task| &task.behaviour.writes);
         written_before.extend(writes.map(|write| (write.key.as_str(), &write.value)));
@@ -37,6 +37,7 @@ pub(crate) fn refold<C: Channels>(
 struct Refolder<'a, C> {
     facts: &'a Facts,
     channels: &'a C,
+    kind: LogKind,
     index: usize,
     step: &'a Step,
 }
@@ -142,8 +143,12 @@ impl<C: Channels> Refolder<'_, C> {
                     _ => continue,
                 };
                 let written = if is_output { &write.value } else { &held };
-                let is_write_back =
-                    write.write_back.is_some() || looks_written_back(task, write, &held, written_before);
+                let is_write_back = match write.write_back {
+                    // A stored thread does not say whether a subgraph ended, or left by a `Command` for its parent.
+                    Some(WriteBack::Output) if self.kind == LogKind::Stored => holds(write, &held),
+                    Some(_) => true,
+                    None => looks_written_back(task, write, &held, written_before),
+                };
                 if is_write_back && !held.is_blank() && result.likeness(written) == Likeness::Different {
                     let (written, result) = (written.clone(), Outcome::Returned(result));
                     echoes.push(Echo { task: position, write: index, held, written, result });
@@ -166,12 +171,15 @@ impl<C: Channels> Refolder<'_, C> {
 /// Equal values may be chance: a node that writes a constant repeats an earlier write, and where reads cannot be
 /// seen, a write may just happen to start like one other.
 fn looks_written_back(task: &Task, write: &Write, held: &Value, written_before: &WrittenBefore<'_>) -> bool {
-    let holds_it = match write.value.as_list().zip(held.as_list()) {
+    let is_repeat = |value| written_before.contains(&(write.key.as_str(), value));
+    holds(write, held) && !is_repeat(&write.value) && (task.behaviour.reads.is_some() || !is_repeat(held))
+}
+
+fn holds(write: &Write, held: &Value) -> bool {
+    match write.value.as_list().zip(held.as_list()) {
         Some((items, held)) => items.starts_with(held),
         None => write.value == *held,
-    };
-    let is_repeat = |value| written_before.contains(&(write.key.as_str(), value));
-    holds_it && !is_repeat(&write.value) && (task.behaviour.reads.is_some() || !is_repeat(held))
+    }
 }
 
 fn compare(first: &Outcome, other: &Folded) -> Likeness {

@@ -35,7 +35,9 @@ pub(super) fn trigger(case: &mut Case<'_>) {
             let message = format!("node `{node}` changes `{key}` in place");
             let mut finding = Finding::about_key(&PAGE, key, location, message).with_node(node, location);
             if let Some(code) = code {
-                finding = finding.with_code(code).with_fact(node, code);
+                // What the node calls its state is no part of the fault.
+                let from_the_key_on = code.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
+                finding = finding.with_code(from_the_key_on).with_fact(node, code);
             }
             case.report(&case.log.steps[step], finding);
         }

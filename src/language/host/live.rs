@@ -13,13 +13,16 @@ use crate::model::error::{Error, Result};
 use crate::model::fuzz_report::{RunView, StepView};
 use crate::model::messages::without_message_ids;
 use crate::model::schedule::{CommitOrder, Schedule};
+use crate::model::span::Location;
 use crate::model::suggestion::suggestion;
 
 /// LangGraph allows 10,007, which would take minutes to reach.
 const MAX_STEPS: usize = 200;
+/// A graph with a fake model takes far less, so a run that is still going is taken to be stuck.
 const SECONDS_PER_RUN: f64 = 20.0;
 /// LangGraph takes over a second for 1,000 tasks, so a step that is wider than this gets fewer orders in proportion.
 const WIDE_STEP: usize = 100;
+/// Task order, its reverse, and a few others.
 const MIN_ORDERS: usize = 8;
 const WAY_OUT: &str = "Give the graph a fake model, or refold threads that it has already run with --checkpoints.";
 /// LangGraph's words for a run's configuration that did not reach a node. It has no class of exception for that.
@@ -41,22 +44,22 @@ impl<'a, 'graph> LiveRunner<'a, 'graph> {
     pub fn new(graph: &'a BuiltGraph<'graph>, input: Option<&serde_json::Value>) -> Result<Self> {
         let input = input.cloned().unwrap_or_else(|| serde_json::json!({}));
         if let Some(known) = &graph.input_keys {
-            let misfit = |why: String| Error(format!("--input does not fit: {why}"));
-            let given = input.as_object().ok_or_else(|| misfit("it must be a JSON object".into()))?;
+            let given = input.as_object().ok_or_else(|| Error::unfit_input("it must be a JSON object"))?;
             if let Some(key) = given.keys().find(|key| !known.contains(key)) {
-                return Err(misfit(format!("the graph takes no `{key}`.{}", suggestion(key, known))));
+                return Err(Error::unfit_input(format!("the graph takes no `{key}`.{}", suggestion(key, known))));
             }
         }
         Ok(Self { graph, input })
     }
 
     /// A run that says nothing about the graph, because it was stopped from outside, is an error.
-    fn ask(&self, orders: Vec<Vec<&str>>, detail: Option<Detail<'_>>) -> Result<RunReply> {
+    fn ask(&self, orders: Vec<Vec<&str>>, detail: Option<Detail<'_>>, stand_ins: bool) -> Result<RunReply> {
         let (BuiltGraph { dialect, facts, .. }, name) = (self.graph, &self.graph.facts.name);
-        let request = Run { input: &self.input, orders, detail, max_steps: MAX_STEPS, seconds: SECONDS_PER_RUN };
+        let request =
+            Run { input: &self.input, orders, detail, stand_ins, max_steps: MAX_STEPS, seconds: SECONDS_PER_RUN };
         let reply = self.graph.call(&request).map_err(|fault| self.graph.cannot("run", fault))?;
         if let Some(effect) = &reply.refused {
-            let place = effect.location.as_ref().map_or("a node".into(), |it| dialect.shown(it).to_string());
+            let place = self.place(effect.location.as_ref());
             return Err(Error(format!("{} was stopped, because {place} {}. {WAY_OUT}", facts.name, effect.phrase())));
         }
         let why = match (&reply.end, raised(&reply.end)) {
@@ -75,6 +78,10 @@ impl<'a, 'graph> LiveRunner<'a, 'graph> {
         Err(Error(format!("{name} {why}")))
     }
 
+    fn place(&self, location: Option<&Location>) -> String {
+        location.map_or("a node".into(), |it| self.graph.dialect.shown(it).to_string())
+    }
+
     /// An error in a channel is for the rules to judge. One in a node means that the graph could not be tested.
     fn stop(&self, reply: &RunReply) -> Result<Option<Stop>> {
         let dialect = &self.graph.dialect;
@@ -87,12 +94,12 @@ impl<'a, 'graph> LiveRunner<'a, 'graph> {
                     .into(),
             )),
             End::Conflict(error) | End::InReducer(error) if reply.steps.len() <= 1 => {
-                return Err(Error(format!("--input does not fit: {}", what(error))));
+                return Err(Error::unfit_input(what(error)));
             }
             End::Conflict(error) => Some(Stop::Conflict(what(error))),
             End::InReducer(error) => Some(Stop::Reducer(dialect.failure_of(error))),
             End::InNode(error) => {
-                let place = error.location.as_ref().map_or("a node".into(), |it| dialect.shown(it).to_string());
+                let place = self.place(error.location.as_ref());
                 let (name, raises) = (&self.graph.facts.name, dialect.language().raises());
                 return Err(Error(format!("{name} fails on this --input: {place} {raises} {}", what(error))));
             }
@@ -124,7 +131,11 @@ impl Runner for LiveRunner<'_, '_> {
     const HAS_THREADS: bool = false;
 
     fn observe(&self) -> Result<Observation<LiveRun>> {
-        let reply = self.ask(Vec::new(), Some(self.graph.detail()))?;
+        let mut reply = self.ask(Vec::new(), Some(self.graph.detail()), true)?;
+        // Some code takes nothing but a real dict, so a node is only blamed if it fails on one too.
+        if matches!(reply.end, End::InNode(_)) {
+            reply = self.ask(Vec::new(), Some(self.graph.detail()), false)?;
+        }
         let (stop, view) = (self.stop(&reply)?, view(&reply));
         let (facts, mut log, lengths) = self.graph.log(LogKind::Run, reply.steps);
         log.stop = stop;
@@ -139,7 +150,7 @@ impl Runner for LiveRunner<'_, '_> {
         let orders = earlier.view.steps.iter().enumerate().map(|(index, StepView { tasks, .. })| {
             schedule.order_of(index, tasks.len()).iter().map(|&task| tasks[task].as_str()).collect()
         });
-        run.view = view(&self.ask(orders.collect(), None)?);
+        run.view = view(&self.ask(orders.collect(), None, false)?);
         Ok(())
     }
 

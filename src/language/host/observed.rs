@@ -7,7 +7,7 @@ use super::built_graph::{BuiltGraph, PATIENCE, START};
 use super::protocol::Reply;
 use super::protocol::graph::{Fold, FoldedReply, Returned, StepReply, TaskReply, Watched, WatchedRouter};
 use crate::graph::behaviour::{Behaviour, Change, Move, Read, Write, WriteBack};
-use crate::graph::facts::{ChannelKind, Facts};
+use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
 use crate::graph::log::{BrokenInvariant, LogKind, Mismatch, RunLog, Step, Task};
 use crate::graph::refold::{Channels, Folded, Folds, Operand};
 use crate::graph::topology::ENTRY;
@@ -44,9 +44,12 @@ impl BuiltGraph<'_> {
                 today: self.outcome(it.today),
                 stored: it.stored.first().map(without_message_ids),
             });
+            if step.tasks.len() > 1 {
+                self.note_unseen_reads(&mut facts, &step.tasks);
+            }
             logged.push(Step {
                 label: if kind == LogKind::Stored { step.checkpoint } else { index.to_string() },
-                tasks: step.tasks.iter().map(|task| self.task(&mut facts, task)).collect(),
+                tasks: step.tasks.iter().map(|task| self.task(kind, &mut facts, task)).collect(),
                 mismatches: mismatches.collect(),
                 broken_invariants: broken_invariants.collect(),
                 ..Step::default()
@@ -56,6 +59,22 @@ impl BuiltGraph<'_> {
         (facts, RunLog::new(kind, logged), lengths)
     }
 
+    /// What a router reads only matters where it has siblings.
+    fn note_unseen_reads(&self, facts: &mut Facts, tasks: &[TaskReply]) {
+        for task in tasks {
+            for location in task.routers.iter().filter(|it| it.takes_it_whole).filter_map(|it| it.location.as_ref()) {
+                let spot = BlindSpot {
+                    hides: Hidden::Node(task.node.clone()),
+                    location: self.dialect.shown(location),
+                    reason: format!("what the router after `{}` reads could not be seen", task.node),
+                };
+                if !facts.blind_spots.contains(&spot) {
+                    facts.blind_spots.push(spot);
+                }
+            }
+        }
+    }
+
     fn outcome(&self, reply: Reply<Value>) -> Outcome {
         match self.dialect.outcome(reply) {
             Outcome::Returned(value) => Outcome::Returned(without_message_ids(&value)),
@@ -63,7 +82,7 @@ impl BuiltGraph<'_> {
         }
     }
 
-    fn task(&self, facts: &mut Facts, task: &TaskReply) -> Task {
+    fn task(&self, kind: LogKind, facts: &mut Facts, task: &TaskReply) -> Task {
         let node = match facts.topology.find(&task.node) {
             _ if task.node == START => ENTRY,
             Some(known) => known,
@@ -72,7 +91,7 @@ impl BuiltGraph<'_> {
         let location = &facts.topology.vertices[node].location;
         let triggered = task.triggers.iter().filter_map(|name| facts.topology.find(name)).collect();
         let mut behaviour = Behaviour {
-            writes: task.writes.iter().map(|(key, value)| self.write(task, key, value, location)).collect(),
+            writes: task.writes.iter().map(|(key, value)| self.write(kind, task, key, value, location)).collect(),
             router_reads: task.routers.iter().flat_map(|router| self.router_reads(router)).collect(),
             // A task that never finished made no choice.
             choices: if task.triggers.is_empty() && task.writes.is_empty() {
@@ -99,7 +118,7 @@ impl BuiltGraph<'_> {
         !self.facts.channels.contains_key(key) && !watched.given.contains(key) && !is_inner
     }
 
-    fn write(&self, task: &TaskReply, key: &str, value: &Value, location: &Location) -> Write {
+    fn write(&self, kind: LogKind, task: &TaskReply, key: &str, value: &Value, location: &Location) -> Write {
         let is_reduced = self.facts.is_kind(key, ChannelKind::Reduced);
         let mut write = Write::observed(key, location, without_message_ids(value), is_reduced);
         // A `Send` task is given its argument, which says nothing about the channel.
@@ -114,7 +133,10 @@ impl BuiltGraph<'_> {
         }
         let passes_through =
             self.nodes.get(&task.node).is_some_and(|node| node.passes_through.iter().any(|it| it == key));
-        if passes_through && write.write_back != Some(WriteBack::Unchanged) {
+        // A subgraph that is left by a `Command` for its parent writes that, and not its output.
+        let is_output =
+            task.watched.as_ref().map_or(kind == LogKind::Stored, |it| it.returned.iter().any(|it| it.key == key));
+        if passes_through && is_output && write.write_back != Some(WriteBack::Unchanged) {
             write.write_back = Some(WriteBack::Output);
         }
         write

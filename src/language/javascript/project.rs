@@ -39,9 +39,12 @@ impl<'p> Syntax<'p> {
             };
             return Some(Import { specifier: statement.field("source")?.name(), member });
         }
-        let value = self.field("value").filter(|_| self.kind() == "variable_declarator")?;
+        let value = self.of_kind("variable_declarator")?.field("value")?;
         let call = value.field("object").unwrap_or(value);
-        let specifier = call.arguments().first().filter(|_| call.callee() == Some("require"))?.name();
+        if call.callee() != Some("require") {
+            return None;
+        }
+        let specifier = call.arguments().first()?.name();
         let picked = self.field("name")?.parts().into_iter().find(|it| it.field("value").unwrap_or(*it).text() == name);
         Some(Import {
             specifier,
@@ -130,7 +133,7 @@ impl Project {
         visited.push(&file.path);
         let mut starred = Vec::new();
         for statement in file.root().parts() {
-            let source = statement.field("source").filter(|_| statement.kind() == "export_statement");
+            let source = statement.of_kind("export_statement").and_then(|it| it.field("source"));
             let specifiers =
                 statement.parts().into_iter().filter(|it| it.kind() == "export_clause").flat_map(Syntax::parts);
             if let Some(own) = specifiers
@@ -147,7 +150,9 @@ impl Project {
                     None => own.declaration(own.text(), space),
                 };
             }
-            starred.extend(source.filter(|_| statement.has_token("*")));
+            if statement.has_token("*") {
+                starred.extend(source);
+            }
             let assignment = statement.first().filter(|it| it.kind() == "assignment_expression");
             let found = match assignment.and_then(|it| it.field("left").zip(it.field("right"))) {
                 Some((left, right)) if left.text() == "module.exports" => {
@@ -204,25 +209,18 @@ impl Project {
                     None => Some(declaration).filter(|it| it.id() != syntax.id()),
                 }
             }
-            "variable_declarator" => {
-                syntax.field("value").filter(|_| syntax.field("name").is_some_and(|it| it.kind() == "identifier"))
-            }
+            "variable_declarator" if syntax.field("name")?.kind() == "identifier" => syntax.field("value"),
             "member_expression" | "nested_type_identifier" => {
                 let (owner, member) = (syntax.first()?, syntax.parts().pop()?.text());
                 match owner.declaration(owner.text(), Space::Value).and_then(|it| it.as_import(owner.text())) {
                     Some(import) if import.member == NAMESPACE => through(syntax, import.specifier, member),
                     _ => {
                         let owner = self.definition(owner, Space::Value);
-                        let members = owner
-                            .field("body")
-                            .filter(|_| owner.kind() == "enum_declaration")
-                            .map(Syntax::parts)
-                            .unwrap_or_default();
-                        let member_value = members
-                            .into_iter()
-                            .find(|it| it.field("name").is_some_and(|it| it.name() == member))
-                            .and_then(|it| it.field("value"));
-                        member_value.or_else(|| owner.property(member).filter(|_| owner.kind() == "object"))
+                        if owner.kind() != "enum_declaration" {
+                            return owner.of_kind("object")?.property(member);
+                        }
+                        let is_named = |it: &Syntax<'_>| it.field("name").is_some_and(|name| name.name() == member);
+                        owner.field("body")?.parts().into_iter().find(is_named)?.field("value")
                     }
                 }
             }

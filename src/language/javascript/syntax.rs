@@ -171,10 +171,15 @@ impl<'p> Syntax<'p> {
         Some(callee.field("property").unwrap_or(callee).text())
     }
 
+    pub fn of_kind(self, kind: &str) -> Option<Self> {
+        (self.kind() == kind).then_some(self)
+    }
+
     /// The value of an object literal's property. A method is its own value.
     pub fn property(self, wanted: &str) -> Option<Self> {
         self.parts().into_iter().find_map(|part| match part.kind() {
-            "pair" => part.field("value").filter(|_| part.field("key").is_some_and(|key| key.name() == wanted)),
+            "pair" if part.field("key")?.name() == wanted => part.field("value"),
+            "pair" => None,
             "method_definition" => part.field("name").is_some_and(|name| name.name() == wanted).then_some(part),
             _ => (part.text() == wanted).then_some(part),
         })

@@ -23,7 +23,9 @@ impl Python<'_> {
             _ => 1,
         };
         let source = match symbol {
-            Symbol::Value(value) => builder_of(value).map_or(named, Source::Expression),
+            Symbol::Value(value) => {
+                builder_of(value).filter(|&it| !self.is_bound_again(it)).map_or(named, Source::Expression)
+            }
             _ => named,
         };
         let functions = invariants.iter().map(|it| self.function_in(&it.function.file, &it.function.name));
@@ -37,6 +39,14 @@ impl Python<'_> {
             (format!("{}:{name}", self.workspace.relative(file)), self.workspace.location(file, line));
         let dialect = Box::new(PythonDialect(self.workspace));
         BuiltGraph::load(self.workers.remote(Role::Main), dialect, program, (&name, &location), invariants)
+    }
+
+    /// A target is evaluated once its module has run, and by then its name may mean another builder.
+    fn is_bound_again(&self, builder: At<'_, Expr>) -> bool {
+        builder.node.as_name_expr().is_some_and(|name| {
+            let at_the_end = self.project.resolve_path(builder.module, builder.module.end(), &[name.id.as_str()]);
+            at_the_end.identity() != self.project.resolve(builder).identity()
+        })
     }
 }
 

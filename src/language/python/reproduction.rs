@@ -45,14 +45,7 @@ pub(super) fn of_calls(
         .extend(OPERANDS[1..].iter().zip(&scenario.updates).map(|(name, update)| format!("{name} = {}", code(update))));
     lines.push(assertion(python, witness, batch, settings)?);
 
-    let mut classes = BTreeSet::new();
-    for value in scenario.values().chain(quoted_result(witness)) {
-        value.walk(&mut |part| {
-            if let Value::Object(path, _) | Value::Constant(path) = part {
-                classes.extend(path.split_once(':'));
-            }
-        });
-    }
+    let classes = classes_in(scenario.values().chain(quoted_result(witness)));
     let mut slicer = Slicer::new(&python.project);
     let reducer = source.snippet(&mut slicer);
     if let Some(field) = field {
@@ -62,17 +55,30 @@ pub(super) fn of_calls(
 }
 
 pub(super) fn of_channel(python: &Python<'_>, field: &Field<'_>, channel: &Installed<'_>) -> Option<String> {
-    let test = match channel {
-        Installed::No(_) => IS_INSTALLED.into(),
+    let (test, mut classes) = match *channel {
+        Installed::No(_) => (IS_INSTALLED.into(), BTreeSet::new()),
         Installed::Yes { default, .. } => {
-            let printed = (*default)?.to_string().replace('"', "'");
-            format!("assert repr(channel.value) == {}, channel.value", Value::from(printed.as_str()))
+            (format!("assert channel.value == {}, channel.value", code(default?)), classes_in(default))
         }
     };
+    classes.insert(("langgraph.graph", "StateGraph"));
     let mut slicer = Slicer::new(&python.project);
     let schema = slicer.name(field.module, field.owner, field.owner_end);
     let body = format!("channel = StateGraph(schema).channels[{}]\n{test}", Value::from(field.key));
-    Some(program(python, slicer, &schema, "schema", &[("langgraph.graph", "StateGraph")].into(), &body))
+    Some(program(python, slicer, &schema, "schema", &classes, &body))
+}
+
+/// The module and the name of each class that it takes to write `values`.
+fn classes_in<'a>(values: impl IntoIterator<Item = &'a Value>) -> BTreeSet<(&'a str, &'a str)> {
+    let mut classes = BTreeSet::new();
+    for value in values {
+        value.walk(&mut |part| {
+            if let Value::Object(path, _) | Value::Constant(path) = part {
+                classes.extend(path.split_once(':'));
+            }
+        });
+    }
+    classes
 }
 
 /// The value that the assertion spells out, if it has one.
@@ -151,9 +157,9 @@ fn code(value: &Value) -> String {
             Value::Object(format!("{class}.fromisoformat").into(), text)
         }
         Value::Object(class, entries) if class == "collections:defaultdict" => {
-            Value::Object("builtins:dict".into(), Box::new(Value::Object(class, entries)))
+            Value::Object(format!("{class}().__or__").into(), entries)
         }
         other => other,
     });
-    buildable.to_string().replace("dict(defaultdict(", "(defaultdict(None, ")
+    buildable.to_string()
 }

@@ -53,6 +53,8 @@ struct Run {
     choices: Choices,
     untried: RefCell<Vec<Choices>>,
     too_deep: Cell<bool>,
+    /// The innermost type has put its name in the error, so those around it do not.
+    has_named_a_type: Cell<bool>,
 }
 
 impl Run {
@@ -111,7 +113,8 @@ impl<'a> Tracer<'a> {
     fn record<T>(&self, shape: Shape, built: Traced<T>) -> Traced<T> {
         self.slot.set(Some(shape));
         built.map_err(|error| match self.within.last() {
-            Some(name) if !error.to_string().starts_with("in ") => {
+            Some(name) if !self.run.has_named_a_type.get() => {
+                self.run.has_named_a_type.set(true);
                 ConversionError::custom(format!("in {name}: {error}"))
             }
             _ => error,

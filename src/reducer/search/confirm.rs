@@ -152,7 +152,9 @@ impl<'a> Confirmer<'a> {
         let is_fatal = witness.sides.iter().any(|side| side.outcome.failed_as(FailureKind::Fatal));
         let prober = Prober { hurried: is_fatal, ..self.prober };
         let effort = if is_fatal { FATAL_EFFORT } else { USUAL_EFFORT };
-        let deadline = self.deadline.map(|deadline| deadline.max(Instant::now()) + TIME_TO_SHRINK);
+        // A call that cannot be interrupted takes seconds each time, also in a search that has no limit.
+        let start = if is_fatal { self.deadline.or_else(|| Some(Instant::now())) } else { self.deadline };
+        let deadline = start.map(|start| start.max(Instant::now()) + TIME_TO_SHRINK);
         let mut smallest = None;
         shrink(&prober.profile().domain, scenario.clone(), effort, &mut |candidate| {
             if deadline.is_some_and(|deadline| Instant::now() > deadline) {

@@ -80,6 +80,8 @@ pub(crate) struct Run<'a> {
     pub orders: Vec<Vec<&'a str>>,
     /// With this, tasks run one at a time as they come, are watched, and are kept for folding.
     pub detail: Option<Detail<'a>>,
+    /// Watched nodes and routers are given stand-ins for the state, which note what they read.
+    pub stand_ins: bool,
     pub max_steps: usize,
     pub seconds: f64,
 }
@@ -158,6 +160,8 @@ pub(crate) struct WatchedRouter {
     pub location: Option<Location>,
     /// Each key that it looked up, and the keys or indexes that it then looked up in the value.
     pub reads: BTreeMap<String, Vec<Value>>,
+    /// After those it copied or went through the whole state.
+    pub takes_it_whole: bool,
 }
 
 #[derive(Deserialize)]

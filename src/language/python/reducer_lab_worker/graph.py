@@ -106,3 +106,8 @@ def passed_through(parent: Any, node: Any) -> list[str]:
 
 def reducer_of(channel: Any) -> Any:
     return getattr(channel, "operator", None) or getattr(channel, "reducer", None)
+
+
+def send_index(path: tuple[Any, ...]) -> int | None:
+    """Of the task with this path, if a `Send` made it."""
+    return path[1] if isinstance(path[1], int) else None

@@ -8,6 +8,7 @@ from langgraph.errors import EmptyChannelError
 
 from . import values
 from .calls import equal, is_shuffle
+from .graph import send_index
 from .session import Session
 from .snapshots import fingerprint
 from .watchdog import watch
@@ -58,7 +59,7 @@ class Thread:
         self.steps = [self.step(it, children.get(checkpoint_id(it.config), [])) for it in snapshots if it.tasks]
 
     def step(self, snapshot: Any, children: list[Any]) -> Step:
-        ordered = sorted(snapshot.tasks, key=lambda task: (isinstance(task.path[1], int), task.path[1]))
+        ordered = sorted(snapshot.tasks, key=lambda task: (send_index(task.path) is not None, task.path[1]))
         after = self.state(children[0]) if len(children) == 1 else None
         return Step(snapshot.config, self.state(snapshot), after, [self.task(it) for it in ordered])
 
@@ -73,7 +74,7 @@ class Thread:
             if key in self.keys
         }
         triggers = [self.triggered[key] for key in result if key in self.triggered]
-        return Task(task.id, task.name, task.path[1] if isinstance(task.path[1], int) else None, writes, triggers)
+        return Task(task.id, task.name, send_index(task.path), writes, triggers)
 
     def outline(self) -> list[dict[str, Any]]:
         """Each step's tasks and the state that it committed, which is enough to compare two runs."""

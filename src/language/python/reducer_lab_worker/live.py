@@ -21,12 +21,18 @@ THREAD = {"configurable": {"thread_id": "reducer-lab"}}
 
 
 def run(
-    session: Session, input: Any, orders: list[list[str]], detail: dict[str, Any] | None, max_steps: int, seconds: float
+    session: Session,
+    input: Any,
+    orders: list[list[str]],
+    detail: dict[str, Any] | None,
+    stand_ins: bool,
+    max_steps: int,
+    seconds: float,
 ) -> dict[str, Any]:
     # A fake model counts its calls, so each run starts from a fresh load.
     session.load()
     graph = compiled(session, InMemorySaver(serde=JsonPlusSerializer(pickle_fallback=True)))
-    observer = Observer(session, graph) if detail else None
+    observer = Observer(session, graph, stand_ins) if detail else None
     config = {**THREAD, "recursion_limit": max_steps, "callbacks": [OneAtATime() if detail else FinishOrder(orders)]}
     guard.effects.clear()
     watch.progress += 1

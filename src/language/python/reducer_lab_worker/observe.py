@@ -5,7 +5,7 @@ import dataclasses
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
 
@@ -13,10 +13,15 @@ from langchain_core.runnables import Runnable
 from langgraph.types import Command
 
 from . import values
-from .graph import location, state_channels
+from .graph import location, send_index, state_channels
 from .session import Session
 from .snapshots import fingerprint
 from .spies import Lookups, spying_on
+
+# A node gets the channels' own values, so that what it hands back can be known by its identity.
+NODE_LEVELS = 1
+# Which entry or item a router looks at decides whether a sibling's write concerns it.
+ROUTER_LEVELS = 2
 
 
 @dataclasses.dataclass
@@ -47,8 +52,8 @@ class Watched(Runnable[Any, Any]):
 class Observer:
     """Tasks must run one at a time, or a change could not be laid at the door of one."""
 
-    def __init__(self, session: Session, graph: Any) -> None:
-        self.session = session
+    def __init__(self, session: Session, graph: Any, stand_ins: bool) -> None:
+        self.session, self.stand_ins = session, stand_ins
         self.keys = [key for key in state_channels(graph) if key in graph.channels]
         # What each task did, by its id.
         self.seen: defaultdict[str, dict[str, Any]] = defaultdict(dict)
@@ -76,35 +81,41 @@ class Observer:
 
     @contextmanager
     def watch_node(self, is_users: bool, state: Any, config: Any) -> Iterator[Call]:
-        has_state = isinstance(config["metadata"]["langgraph_path"][1], str)
+        has_state = send_index(config["metadata"]["langgraph_path"]) is None
         given = dict(state) if isinstance(state, dict) else values.fields(state) or {}
         items = {key: list(value) for key, value in given.items() if isinstance(value, list)}
-        before = self.fingerprints(config) if has_state else {}
-        lookups = Lookups(levels=1)
+        # A `Send` task can only reach the channels whose values are in its argument.
+        handed = set(map(id, given.values()))
+        held = config["configurable"]["__pregel_read"](self.keys, False)
+        reachable = {key: value for key, value in held.items() if has_state or id(value) in handed}
+        before = self.fingerprints(reachable)
+        lookups = Lookups(NODE_LEVELS)
         # A library may ask for an exact type, so it gets the state itself.
-        lookups.is_whole = not (is_users and has_state)
-        with nullcontext(state) if lookups.is_whole else spying_on(state, lookups) as argument:
+        lookups.is_whole = not (self.stand_ins and is_users and has_state)
+        with spying_on(state, lookups) as argument:
             call = Call(argument)
             yield call
-        after = self.fingerprints(config) if has_state else {}
+        after = self.fingerprints(reachable)
         self.task(config)["watched"] = {
             "given": [key for key in given if isinstance(key, str)],
             "reads": None if lookups.is_whole or call.result is argument else list(map(str, lookups.keys)),
             "returned": [origin(key, value, given, items) for key, value in updates(call.result)],
-            "changed": [key for key in before if before[key] != after.get(key)],
+            "changed": [key for key in before if before[key] != after[key]],
         }
 
     @contextmanager
     def watch_router(self, place: dict[str, Any] | None, state: Any, config: Any) -> Iterator[Call]:
-        lookups = Lookups(levels=2)
-        with spying_on(state, lookups) if place else nullcontext(state) as argument:
+        lookups = Lookups(ROUTER_LEVELS)
+        lookups.is_whole = not (self.stand_ins and place)
+        with spying_on(state, lookups) as argument:
             yield Call(argument)
         reads = {str(key): [] if inner.is_whole else list(inner.keys) for key, inner in lookups.keys.items()}
-        self.task(config).setdefault("routers", []).append({"location": place, "reads": reads})
+        self.task(config).setdefault("routers", []).append(
+            {"location": place, "reads": reads, "takes_it_whole": lookups.is_whole}
+        )
 
-    def fingerprints(self, config: Any) -> dict[str, bytes]:
+    def fingerprints(self, held: dict[str, Any]) -> dict[str, bytes]:
         """Of the channels' own values: a model's fields are copies, and changing those does no harm."""
-        held = config["configurable"]["__pregel_read"](self.keys, False)
         return {key: fingerprint(value, self.is_data) for key, value in held.items()}
 
     def is_data(self, cls: type) -> bool:

@@ -20,13 +20,14 @@ class Lookups:
 
     def note(self, key: Any, value: Any) -> Any:
         """Returns what to hand out for `value`."""
-        if self.is_whole or not isinstance(key, (str, int)):
+        self.is_whole = self.is_whole or not isinstance(key, (str, int))
+        if self.is_whole:
             return value
         inner = self.keys.setdefault(key, Lookups(self.levels - 1))
         if not inner.levels or type(value) not in SPIES:
             return value
         if key not in self.stand_ins or self.stand_ins[key][0] is not value:
-            self.stand_ins[key] = value, SPIES[type(value)](value, inner)
+            self.stand_ins[key] = value, spy(value, inner)
         return self.stand_ins[key][1]
 
     def pass_on_changes(self) -> None:
@@ -36,21 +37,35 @@ class Lookups:
             if isinstance(value, dict):
                 value.update(dict.items(stand_in))
             else:
-                value.extend(stand_in)
+                value.extend(list.copy(stand_in))
 
 
-def taking_whole(method: Callable[..., Any]) -> Callable[..., Any]:
-    def call(self: "SpyDict", *arguments: Any) -> Any:
+class Spy:
+    # For one that user code has made, as with `type(state)(state)`.
+    lookups = Lookups(levels=1)
+
+
+def taking_whole(method: Any) -> Callable[..., Any]:
+    def call(self: Spy, *arguments: Any) -> Any:
         self.lookups.is_whole = True
         return method(self, *arguments)
 
     return call
 
 
-class SpyDict(dict[Any, Any]):
-    def __init__(self, entries: dict[Any, Any], lookups: Lookups) -> None:
-        super().__init__(entries)
-        self.lookups = lookups
+def looking_up(method: Any) -> Callable[..., Any]:
+    def call(self: Spy, key: Any, *arguments: Any) -> Any:
+        self.lookups.note(key, None)
+        return method(self, key, *arguments)
+
+    return call
+
+
+class SpyDict(Spy, dict[Any, Any]):
+    __contains__, pop, setdefault = map(looking_up, (dict.__contains__, dict.pop, dict.setdefault))
+    # `**` and `dict` only go through these once `__iter__` is replaced.
+    __iter__, keys, copy = map(taking_whole, (dict.__iter__, dict.keys, dict.copy))
+    items, values = map(taking_whole, (dict.items, dict.values))
 
     def __getitem__(self, key: Any) -> Any:
         self.lookups.note(key, None)
@@ -59,22 +74,12 @@ class SpyDict(dict[Any, Any]):
     def get(self, key: Any, default: Any = None) -> Any:
         return self[key] if key in self else default  # noqa: SIM401 (this is `get`)
 
-    def __contains__(self, key: Any) -> bool:
-        self.lookups.note(key, None)
-        return super().__contains__(key)
-
     def __reduce__(self) -> Any:
         return dict, (list(self.items()),)
 
-    # `**` and `dict` only go through these once `__iter__` is replaced.
-    __iter__, keys, copy = map(taking_whole, (dict.__iter__, dict.keys, dict.copy))
-    items, values = map(taking_whole, (dict.items, dict.values))
 
-
-class SpyList(list[Any]):
-    def __init__(self, items: list[Any], lookups: Lookups) -> None:
-        super().__init__(items)
-        self.lookups = lookups
+class SpyList(Spy, list[Any]):
+    __iter__, __reversed__, __contains__ = map(taking_whole, (list.__iter__, list.__reversed__, list.__contains__))
 
     def __getitem__(self, index: Any) -> Any:
         return self.lookups.note(index, super().__getitem__(index))
@@ -83,14 +88,22 @@ class SpyList(list[Any]):
         return list, (list(self),)
 
 
-SPIES: dict[type, Callable[[Any, Lookups], Any]] = {dict: SpyDict, list: SpyList}
+SPIES: dict[type, Callable[[Any], Spy]] = {dict: SpyDict, list: SpyList}
+
+
+def spy(value: Any, lookups: Lookups) -> Spy:
+    stand_in = SPIES[type(value)](value)
+    stand_in.lookups = lookups
+    return stand_in
 
 
 @contextmanager
 def spying_on(state: Any, lookups: Lookups) -> Iterator[Any]:
-    """Gives what to pass in the place of `state`."""
-    if type(state) is dict:
-        yield SpyDict(state, lookups)
+    """Gives what to pass in the place of `state`: itself, if it counts as taken whole from the start."""
+    if lookups.is_whole:
+        yield state
+    elif type(state) is dict:
+        yield spy(state, lookups)
     elif (fields := values.fields(state)) is not None:
         with noting_attributes(state, set(fields), lookups):
             yield state
