@@ -15,8 +15,8 @@ from langgraph.types import Command
 from . import values
 from .graph import location, send_index, state_channels
 from .session import Session
-from .snapshots import fingerprint
-from .spies import Lookups, spying_on
+from .snapshots import CONTAINERS, fingerprint, holders
+from .spies import Lookups, spying_on, without_spies
 
 # A node gets the channels' own values, so that what it hands back can be known by its identity.
 NODE_LEVELS = 1
@@ -57,6 +57,9 @@ class Observer:
         self.keys = [key for key in state_channels(graph) if key in graph.channels]
         # What each task did, by its id.
         self.seen: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        # For one step, the channel that each part of the state belongs to, by the part's identity.
+        self.owners: dict[int, str] = {}
+        self.owners_step: int | None = None
         self.graph = graph
         if hasattr(graph, "builder"):
             self.graph = graph.copy({"nodes": {name: self.node(node) for name, node in graph.nodes.items()}})
@@ -84,10 +87,8 @@ class Observer:
         has_state = send_index(config["metadata"]["langgraph_path"]) is None
         given = dict(state) if isinstance(state, dict) else values.fields(state) or {}
         items = {key: list(value) for key, value in given.items() if isinstance(value, list)}
-        # A `Send` task can only reach the channels whose values are in its argument.
-        handed = set(map(id, given.values()))
         held = config["configurable"]["__pregel_read"](self.keys, False)
-        reachable = {key: value for key, value in held.items() if has_state or id(value) in handed}
+        reachable = held if has_state else self.shared_parts(state, held, config["metadata"]["langgraph_step"])
         before = self.fingerprints(reachable)
         lookups = Lookups(NODE_LEVELS)
         # A library may ask for an exact type, so it gets the state itself.
@@ -108,11 +109,27 @@ class Observer:
         lookups = Lookups(ROUTER_LEVELS)
         lookups.is_whole = not (self.stand_ins and place)
         with spying_on(state, lookups) as argument:
-            yield Call(argument)
+            call = Call(argument)
+            yield call
+        call.result = without_spies(call.result, self.holds_data)
         reads = {str(key): [] if inner.is_whole else list(inner.keys) for key, inner in lookups.keys.items()}
         self.task(config).setdefault("routers", []).append(
             {"location": place, "reads": reads, "takes_it_whole": lookups.is_whole}
         )
+
+    def shared_parts(self, argument: Any, held: dict[str, Any], step: int) -> dict[str, Any]:
+        """What a `Send`'s argument shares with each channel. Its task can reach nothing else."""
+        if self.owners_step != step:
+            self.owners_step = step
+            self.owners = {id(part): key for key, value in held.items() for part in holders(value, self.holds_data)}
+        shared: dict[str, Any] = defaultdict(list)
+        for part in holders(argument, lambda it: id(it) not in self.owners and self.holds_data(it)):
+            if id(part) in self.owners:
+                shared[self.owners[id(part)]].append(part)
+        return shared
+
+    def holds_data(self, value: Any) -> bool:
+        return isinstance(value, (tuple, *CONTAINERS)) or self.is_data(type(value))
 
     def fingerprints(self, held: dict[str, Any]) -> dict[str, bytes]:
         """Of the channels' own values: a model's fields are copies, and changing those does no harm."""

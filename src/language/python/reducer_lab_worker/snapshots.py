@@ -6,7 +6,7 @@ import io
 import itertools
 import pickle
 import types
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, is_typeddict
 
 from . import values
@@ -43,6 +43,25 @@ def fingerprint(value: Any, opens: Callable[[type], bool] = lambda _: True) -> b
     except (ValueError, RecursionError):
         return repr(values.encode(value)).encode(errors="replace")
     return buffer.getvalue()
+
+
+def holders(value: Any, opens: Callable[[Any], bool] = lambda _: True) -> Iterator[Any]:
+    """`value` and each of its parts that holds others, once. `opens` says which of them to look inside."""
+    pending, seen = [value], set()
+    while pending:
+        part = pending.pop()
+        if type(part) in values.ATOMS or id(part) in seen:
+            continue
+        seen.add(id(part))
+        yield part
+        if not opens(part):
+            continue
+        if isinstance(part, dict):
+            pending += dict.values(part)
+        elif isinstance(part, (tuple, *CONTAINERS)):
+            pending += list.copy(part) if isinstance(part, list) else part
+        else:
+            pending += (values.fields(part) or {}).values()
 
 
 class Outside:

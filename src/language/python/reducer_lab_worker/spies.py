@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from langgraph.types import Send
+
 from . import values
+from .snapshots import holders
 
 
 class Lookups:
@@ -15,8 +18,7 @@ class Lookups:
         self.levels = levels
         self.keys: dict[Any, Lookups] = {}
         self.is_whole = False
-        # Each key's value, and its stand-in.
-        self.stand_ins: dict[Any, tuple[Any, Any]] = {}
+        self.stand_ins: dict[Any, Spy] = {}
 
     def note(self, key: Any, value: Any) -> Any:
         """Returns what to hand out for `value`."""
@@ -26,23 +28,15 @@ class Lookups:
         inner = self.keys.setdefault(key, Lookups(self.levels - 1))
         if not inner.levels or type(value) not in SPIES:
             return value
-        if key not in self.stand_ins or self.stand_ins[key][0] is not value:
-            self.stand_ins[key] = value, spy(value, inner)
-        return self.stand_ins[key][1]
-
-    def pass_on_changes(self) -> None:
-        """What was done to a stand-in was meant for the value itself."""
-        for value, stand_in in self.stand_ins.values():
-            value.clear()
-            if isinstance(value, dict):
-                value.update(dict.items(stand_in))
-            else:
-                value.extend(list.copy(stand_in))
+        if key not in self.stand_ins or self.stand_ins[key].real is not value:
+            self.stand_ins[key] = spy(value, inner)
+        return self.stand_ins[key]
 
 
 class Spy:
     # For one that user code has made, as with `type(state)(state)`.
     lookups = Lookups(levels=1)
+    real: Any = None
 
 
 def taking_whole(method: Any) -> Callable[..., Any]:
@@ -61,8 +55,26 @@ def looking_up(method: Any) -> Callable[..., Any]:
     return call
 
 
+def writing_through(method: Any) -> Callable[..., Any]:
+    """What is done to a stand-in is meant for the value itself."""
+
+    def call(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        if self.real is None:
+            return method(self, *arguments, **keywords)
+        result = method(self.real, *arguments, **keywords)
+        base = type(self.real)
+        base.clear(self)
+        base.__init__(self, self.real)
+        return self if result is self.real else result
+
+    return call
+
+
 class SpyDict(Spy, dict[Any, Any]):
-    __contains__, pop, setdefault = map(looking_up, (dict.__contains__, dict.pop, dict.setdefault))
+    __contains__ = looking_up(dict.__contains__)
+    pop, setdefault = map(looking_up, map(writing_through, (dict.pop, dict.setdefault)))
+    __setitem__, __delitem__, __ior__ = map(writing_through, (dict.__setitem__, dict.__delitem__, dict.__ior__))
+    update, popitem, clear = map(writing_through, (dict.update, dict.popitem, dict.clear))
     # `**` and `dict` only go through these once `__iter__` is replaced.
     __iter__, keys, copy = map(taking_whole, (dict.__iter__, dict.keys, dict.copy))
     items, values = map(taking_whole, (dict.items, dict.values))
@@ -80,6 +92,9 @@ class SpyDict(Spy, dict[Any, Any]):
 
 class SpyList(Spy, list[Any]):
     __iter__, __reversed__, __contains__ = map(taking_whole, (list.__iter__, list.__reversed__, list.__contains__))
+    __setitem__, __delitem__, __iadd__ = map(writing_through, (list.__setitem__, list.__delitem__, list.__iadd__))
+    append, extend, insert, pop = map(writing_through, (list.append, list.extend, list.insert, list.pop))
+    remove, clear, sort, reverse = map(writing_through, (list.remove, list.clear, list.sort, list.reverse))
 
     def __getitem__(self, index: Any) -> Any:
         return self.lookups.note(index, super().__getitem__(index))
@@ -93,8 +108,26 @@ SPIES: dict[type, Callable[[Any], Spy]] = {dict: SpyDict, list: SpyList}
 
 def spy(value: Any, lookups: Lookups) -> Spy:
     stand_in = SPIES[type(value)](value)
-    stand_in.lookups = lookups
+    stand_in.lookups, stand_in.real = lookups, value
     return stand_in
+
+
+def without_spies(result: Any, is_data: Callable[[Any], bool]) -> Any:
+    """`result`, with each stand-in in it exchanged for the real value, since a `Send` takes that to another node."""
+
+    def real(value: Any) -> Any:
+        return value.real if isinstance(value, Spy) and value.real is not None else value
+
+    for holder in holders(result, lambda it: isinstance(it, Send) or is_data(it)):
+        if type(holder) is dict:
+            holder.update({key: real(it) for key, it in holder.items() if isinstance(it, Spy)})
+        elif type(holder) is list:
+            holder[:] = map(real, holder)
+        elif not isinstance(holder, Spy):
+            for name, it in (values.fields(holder) or {}).items():
+                if isinstance(it, Spy):
+                    object.__setattr__(holder, name, real(it))
+    return real(result)
 
 
 @contextmanager
@@ -110,7 +143,6 @@ def spying_on(state: Any, lookups: Lookups) -> Iterator[Any]:
     else:
         lookups.is_whole = True
         yield state
-    lookups.pass_on_changes()
 
 
 @contextmanager
