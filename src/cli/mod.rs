@@ -65,16 +65,16 @@ fn run(Arguments { command, shared }: Arguments, own: Registry) -> Result<Status
 fn dispatch(command: Command, shared: &Shared, own: Registry) -> Result<Status> {
     match command {
         Command::Check(arguments) => {
-            let report = in_context(shared, own, |context| command::check::run(context, &check_request(&arguments)))?;
+            let report = in_context(shared, own, |context| command::check::run(&context, &check_request(&arguments)))?;
             output::report(shared, "check", &Report { strict: arguments.strict, ..report })
         }
         Command::Fuzz(arguments) => {
             let request = fuzz_request(&arguments, shared.seed);
-            let report = in_context(shared, own, |context| command::fuzz::run(context, &request))?;
+            let report = in_context(shared, own, |context| command::fuzz::run(&context, &request))?;
             output::report(shared, "fuzz", &Report { strict: arguments.strict, ..report })
         }
         Command::List { paths } => {
-            let listing = in_context(shared, own, |context| command::list::run(context, &paths))?;
+            let listing = in_context(shared, own, |context| command::list::run(&context, &paths))?;
             output::answer(shared, &listing).map(|()| Status::Clean)
         }
         Command::Replay { report } => {
@@ -95,8 +95,8 @@ fn dispatch(command: Command, shared: &Shared, own: Registry) -> Result<Status> 
 }
 
 /// The progress bar is gone by the time this returns, so nothing is printed over it.
-fn in_context<T>(shared: &Shared, own: Registry, work: impl FnOnce(&Context<'_>) -> Result<T>) -> Result<T> {
-    work(&Context {
+fn in_context<T>(shared: &Shared, own: Registry, work: impl FnOnce(Context<'_>) -> Result<T>) -> Result<T> {
+    work(Context {
         seed: shared.seed,
         python: shared.python.clone(),
         own,

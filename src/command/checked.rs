@@ -47,7 +47,7 @@ impl<'a> Checked<'a> {
     fn includes_graph(&self, known: &Known, file: &str) -> bool {
         let is_shared = file == WHOLE_PROJECT;
         let graphs: Vec<&Coverage> = self.graphs.iter().filter(|graph| is_shared || graph.facts.name == file).collect();
-        match sight(&graphs, &known.nodes, known.key.as_deref()) {
+        match sight(&graphs, known.rule, &known.nodes, known.key.as_deref()) {
             Sight::Examined | Sight::Gone(_) if is_shared => self.includes_everything(),
             Sight::Examined => true,
             Sight::Gone(_) => self.would_show_all_of(file),
@@ -67,10 +67,7 @@ impl<'a> Checked<'a> {
     fn includes_field(&self, known: &Known, file: &str, field: &str) -> bool {
         let is_alone = known.fields.len() == 1;
         let has_field = |reducer: &&Examined| {
-            let mut fields = reducer.about.fields.iter();
-            fields.any(|it| {
-                it.qualified_name() == field && (!is_alone || [file, &known.file].contains(&it.location.file.as_str()))
-            })
+            reducer.serves(field).any(|it| !is_alone || [file, &known.file].contains(&it.location.file.as_str()))
         };
         let users: Vec<&Examined> = self.reducers.iter().filter(has_field).collect();
         if !users.is_empty() {
@@ -124,12 +121,6 @@ fn file_of(target: &str) -> &str {
     target.rsplit_once(':').map_or(target, |(file, _)| file)
 }
 
-/// Whether the check of `reducer` would have reported `known`.
 fn could_show(reducer: &Examined, known: &Known) -> bool {
-    let is_required = || known.causes.iter().chain(&known.law).any(|cause| reducer.required.contains(cause));
-    match known.rule {
-        Rule::ReducerNotInstalled | Rule::DefaultIgnored => reducer.was_loaded,
-        Rule::RequiredLaw => reducer.is_decided && is_required(),
-        rule => reducer.is_decided && (reducer.is_users || rule.is_about_use()),
-    }
+    reducer.could_show(known.rule, known.causes.iter().chain(&known.law))
 }

@@ -13,7 +13,7 @@ use crate::language::inventory::{Candidate, Inventory};
 use crate::model::error::{Error, Result};
 use crate::model::finding::Finding;
 use crate::model::law::Law;
-use crate::model::reducer_report::{Origin, ReducerReport};
+use crate::model::reducer_report::{FieldUse, Origin, ReducerReport};
 use crate::model::report::Report;
 use crate::model::rule::Rule;
 use crate::project::{Settings, Workspace};
@@ -43,9 +43,24 @@ pub(super) struct Examined {
     pub required: Vec<String>,
 }
 
+impl Examined {
+    /// Whether its check would have reported a finding of `rule` with these `causes`.
+    pub fn could_show<'a>(&self, rule: Rule, causes: impl IntoIterator<Item = &'a String>) -> bool {
+        match rule {
+            Rule::ReducerNotInstalled | Rule::DefaultIgnored => self.was_loaded,
+            Rule::RequiredLaw => self.is_decided && causes.into_iter().any(|cause| self.required.contains(cause)),
+            _ => self.is_decided && (self.is_users || rule.is_about_use()),
+        }
+    }
+
+    pub fn serves(&self, field: &str) -> impl Iterator<Item = &FieldUse> {
+        self.about.fields.iter().filter(move |it| it.qualified_name() == field)
+    }
+}
+
 impl Rule {
     /// Whether it is about how a reducer is used, and so applies to a library's too.
-    pub(super) fn is_about_use(self) -> bool {
+    fn is_about_use(self) -> bool {
         matches!(
             self,
             Rule::FirstWriteSkipsReducer | Rule::RequiredLaw | Rule::DefaultIgnored | Rule::ReducerNotInstalled
@@ -96,7 +111,7 @@ fn check_reducer(
         was_loaded: false,
         is_decided: false,
         is_users: about.origin != Origin::Library || *is_named,
-        required: laws.chain(settings.invariants.iter().map(|it| it.name.clone())).collect(),
+        required: laws.chain(settings.invariants.iter().map(|it| it.label.clone())).collect(),
     };
     // These come first, while the workers are still free.
     let defaults: Vec<_> = fields.iter().map(|field| field.reducer.code.default_value()).collect();
@@ -154,6 +169,8 @@ fn placed(finding: Finding, candidate: &Candidate<'_>) -> Vec<Finding> {
 
 /// Quotes each finding's source, merges those that are one fault, and gives them their ids.
 pub(super) fn finish(report: &mut Report, workspace: &Workspace) {
+    // The gravest of those that merge comes first, and is the one that is kept.
+    report.index_findings();
     let mut positions = HashMap::new();
     for mut finding in std::mem::take(&mut report.findings) {
         finding.source = workspace.excerpt(&finding.location);

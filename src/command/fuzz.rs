@@ -7,11 +7,13 @@ use super::context::{Context, Languages};
 use super::examine::finish;
 use super::fuzz_target::FuzzTarget;
 use super::graph_file::GraphFile;
+use super::scope::Scope;
 use crate::graph::coverage::Analysis;
 use crate::graph::engine::generated::{Campaign, Reducers};
 use crate::graph::fuzz::fuzz;
 use crate::graph::options::Options;
 use crate::language::host::{BuiltGraph, LiveRunner};
+use crate::language::inventory::Inventory;
 use crate::model::error::{Error, Result};
 use crate::model::report::Report;
 use crate::model::schedule::CommitOrder;
@@ -37,9 +39,14 @@ pub(crate) fn run(context: &Context<'_>, request: &Request<'_>) -> Result<Report
     let input = request.input.map(|text| read_input(text, base)).transpose()?;
     let mut reports = Vec::new();
     for typed in request.targets {
-        let target = FuzzTarget::new(typed, input.clone(), request.checkpoints, base)?;
+        let target = FuzzTarget::new(typed, input.clone(), request.checkpoints, request.options.orders, base)?;
         let config = Config::nearest(&target.file)?;
-        let mut report = analyse(context, &target, &config, request)?.report;
+        let Analysis { mut report, graphs } = analyse(context, &target, &config, request)?;
+        let is_elsewhere = |key: String| graphs.iter().all(|graph| !graph.facts.channels.contains_key(&key));
+        // It may be another graph's key, or a slip that would leave the invariant unchecked.
+        if target.name.is_some() && config.graph_invariants().into_iter().filter_map(|it| it.key).any(is_elsewhere) {
+            Scope::new(context, &[target.file.display().to_string()], base)?.verify_config(&Inventory::default())?;
+        }
         config.excuse(&mut report);
         reports.push(report);
     }

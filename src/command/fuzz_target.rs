@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::scope::existing;
+use crate::graph::options::Options;
 use crate::model::error::{Error, Result};
 use crate::project::{Files, Workspace};
 
@@ -10,6 +11,7 @@ use crate::project::{Files, Workspace};
 const PREFIX: &str = "fuzz:";
 const INPUT: &str = "--input=";
 const CHECKPOINTS: &str = "--checkpoints=";
+const ORDERS: &str = "--orders=";
 
 pub(super) struct FuzzTarget {
     pub file: PathBuf,
@@ -17,11 +19,18 @@ pub(super) struct FuzzTarget {
     pub name: Option<String>,
     pub input: Option<serde_json::Value>,
     pub checkpoints: Option<PathBuf>,
+    pub orders: usize,
 }
 
 impl FuzzTarget {
     /// Relative paths start from `base`.
-    pub fn new(typed: &str, input: Option<serde_json::Value>, checkpoints: Option<&Path>, base: &Path) -> Result<Self> {
+    pub fn new(
+        typed: &str,
+        input: Option<serde_json::Value>,
+        checkpoints: Option<&Path>,
+        orders: usize,
+        base: &Path,
+    ) -> Result<Self> {
         let (file, name) = match typed.rsplit_once(':') {
             Some((file, name)) if Files::is_source(file.as_ref()) => (file, Some(name.into())),
             _ if Files::is_source(typed.as_ref()) => {
@@ -30,7 +39,7 @@ impl FuzzTarget {
             _ => (typed, None),
         };
         let checkpoints = checkpoints.map(|path| existing(path, base)).transpose()?;
-        Ok(Self { file: existing(file, base)?, name, input, checkpoints })
+        Ok(Self { file: existing(file, base)?, name, input, checkpoints, orders })
     }
 
     pub fn stored(&self, workspace: &Workspace) -> String {
@@ -41,6 +50,9 @@ impl FuzzTarget {
         }
         if let Some(checkpoints) = &self.checkpoints {
             arguments.push(format!("{CHECKPOINTS}{}", workspace.relative(checkpoints)));
+        }
+        if self.orders != Options::default().orders {
+            arguments.push(format!("{ORDERS}{}", self.orders));
         }
         format!("{PREFIX}{}", serde_json::json!(arguments))
     }
@@ -54,7 +66,8 @@ impl FuzzTarget {
             let (graph, options) = arguments.split_first().ok_or_else(unreadable)?;
             let option = |name| options.iter().find_map(|it| it.strip_prefix(name));
             let input = option(INPUT).map(serde_json::from_str).transpose().map_err(|_| unreadable())?;
-            Self::new(graph, input, option(CHECKPOINTS).map(Path::new), &workspace.root)
+            let orders = option(ORDERS).map_or(Ok(Options::default().orders), str::parse).map_err(|_| unreadable())?;
+            Self::new(graph, input, option(CHECKPOINTS).map(Path::new), orders, &workspace.root)
         };
         Some(restore())
     }

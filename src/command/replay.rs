@@ -39,8 +39,10 @@ struct Item<'a> {
     replay: Replay,
 }
 
-pub(crate) fn run(context: &Context<'_>, path: &Path) -> Result<Vec<Replay>> {
+pub(crate) fn run(context: Context<'_>, path: &Path) -> Result<Vec<Replay>> {
     let report = read_report(path)?;
+    // What is looked for again may only show on the orders that this seed samples.
+    let context = &Context { seed: report.seed, ..context };
     let findings: Vec<&Finding> = report.findings.iter().chain(report.allowed.iter().map(|it| &it.finding)).collect();
     let mut items = items(&report, &findings);
     items.sort_by_key(|item| item.target);
@@ -211,6 +213,7 @@ fn replay_schedules(
     Ok(match result {
         Rerun::Agree => Some(Replayed::Fixed),
         Rerun::Differ(step) => Some(Replayed::StillFails(format!("step {step} differs"))),
+        Rerun::Varies(key) => Some(Replayed::NotRunnable(format!("`{key}` now varies whatever the order"))),
         Rerun::TakesAnotherRoute if target.is_some() => None,
         Rerun::TakesAnotherRoute => Some(Replayed::NotRunnable("its graph no longer takes the same steps".into())),
     })
@@ -219,7 +222,7 @@ fn replay_schedules(
 fn fuzz_again(context: &Context<'_>, target: &FuzzTarget, stored: &[&Stored<'_>]) -> Result<Today> {
     let commit_order = stored.iter().find_map(|it| it.schedules()).map(|it| it.commit_order).unwrap_or_default();
     let request = fuzz::Request {
-        options: Options { seed: context.seed, commit_order, ..Options::default() },
+        options: Options { seed: context.seed, commit_order, orders: target.orders, ..Options::default() },
         ..Default::default()
     };
     fuzz::analyse(context, target, &Config::nearest(&target.file)?, &request).map(Today::from)

@@ -8,6 +8,7 @@ use crate::graph::facts::Facts;
 use crate::language::front_end::Import;
 use crate::language::inventory::{Candidate, Inventory, Wanted};
 use crate::model::error::{Error, Result};
+use crate::model::reducer_report::FieldUse;
 use crate::model::suggestion::suggestion;
 use crate::project::{Config, Files, project_root};
 use crate::reducer::native::Registry;
@@ -233,7 +234,7 @@ impl<'a> Scope<'a> {
                 reducers.push(name.clone());
             }
         }
-        let fields = all().flat_map(|about| &about.fields).flat_map(|it| [it.key.clone(), it.qualified_name()]);
+        let fields = all().flat_map(|about| &about.fields).flat_map(FieldUse::names);
         let findings = whole.findings.iter().chain(&inventory.findings);
         let mut others: Vec<String> = findings.flat_map(|it| it.fields.iter().chain([&it.subject])).cloned().collect();
         for graph in self.languages.all().into_iter().flat_map(|it| it.read_graphs(&files)).flatten() {

@@ -48,9 +48,8 @@ impl Today {
 
     fn sight(&self, stored: &Finding) -> Sight {
         if let Some(field) = stored.fields.first() {
-            let has_field = |it: &&Examined| it.about.fields.iter().any(|it| it.qualified_name() == *field);
-            return match self.reducers.iter().find(has_field) {
-                Some(reducer) if reducer.was_loaded => Sight::Examined,
+            return match self.reducers.iter().find(|it| it.serves(field).next().is_some()) {
+                Some(reducer) if reducer.could_show(stored.rule, &stored.causes) => Sight::Examined,
                 Some(_) => Sight::Obscured("its reducer cannot be loaded".into()),
                 None => Sight::Gone(format!("`{field}` has no reducer that LangGraph uses")),
             };
@@ -61,7 +60,7 @@ impl Today {
         if stored.rule == Rule::RequiredLaw && !self.graphs.iter().any(is_configured) {
             return Sight::Gone("the invariant is no longer configured".into());
         }
-        sight(&self.graphs.iter().collect::<Vec<_>>(), &nodes_of(stored), stored.key.as_deref())
+        sight(&self.graphs.iter().collect::<Vec<_>>(), stored.rule, &nodes_of(stored), stored.key.as_deref())
     }
 }
 

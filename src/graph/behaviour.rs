@@ -1,6 +1,6 @@
 //! What a node does: on any of its paths if it was read from source, and in one task if it was observed.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,8 @@ pub(crate) struct Behaviour {
     pub writes: Vec<Write>,
     /// The channels that it changes in place.
     pub changes: Vec<Change>,
+    /// The channels whose values it hands to code that was not read.
+    pub lent: BTreeSet<String>,
     /// What the routers after it read.
     pub router_reads: Vec<Read>,
     /// The node's own `goto` and each of its routers make one choice each, among these.
@@ -108,6 +110,7 @@ impl Behaviour {
             reads: reads.map(|reads| first_of_each(reads.into_iter().flatten(), |it| &it.key)),
             writes,
             changes: first_of_each(tasks.iter().flat_map(|task| &task.changes), |it| &it.key),
+            lent: tasks.iter().flat_map(|task| &task.lent).cloned().collect(),
             router_reads: first_of_each(tasks.iter().flat_map(|task| &task.router_reads), |it| &it.key),
             choices: vec![first_of_each(moves, |it| (&it.nodes, &it.sends))],
         }

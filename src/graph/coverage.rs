@@ -1,8 +1,11 @@
 //! How much of each graph an analysis saw. That decides whether the absence of a finding means anything.
 
+use super::behaviour::Behaviour;
 use super::facts::{ChannelKind, Facts, Hidden};
 use super::log::RunLog;
+use super::sketch::Hole;
 use crate::model::report::Report;
+use crate::model::rule::Rule;
 
 /// A report, and what the graph rules had before them when they made it.
 pub(crate) struct Analysis {
@@ -57,7 +60,7 @@ impl Coverage {
     }
 
     /// Why a fault of `nodes` about `key` could have been missed. With no nodes named, it may be any node's.
-    fn doubt(&self, nodes: &[String], key: Option<&str>) -> Option<String> {
+    fn doubt(&self, rule: Rule, nodes: &[String], key: Option<&str>) -> Option<String> {
         let facts = &self.facts;
         let hides_it = |hidden: &Hidden| match hidden {
             Hidden::Node(node) => nodes.is_empty() || nodes.contains(node),
@@ -72,20 +75,32 @@ impl Coverage {
         if let Some(node) = unvisited.find(|name| nodes.iter().any(|node| node == name)) {
             return Some(format!("node `{node}` was not reached"));
         }
-        match facts.channels.get(key?) {
+        let key = key?;
+        let mut suspects = (0..facts.nodes.len())
+            .filter(|&it| nodes.is_empty() || nodes.iter().any(|node| node == facts.node_name(it)));
+        if let Some(node) = suspects.find(|&node| may_have_moved_outside(rule, &facts.nodes[node], key)) {
+            return Some(format!("node `{}` hands `{key}` to code that was not read", facts.node_name(node)));
+        }
+        match facts.channels.get(key) {
             None if !facts.knows_every_key => Some("not all of the graph's keys are known".into()),
-            Some(ChannelKind::Other) => Some(format!("the rules do not follow the channel of `{}`", key?)),
+            Some(ChannelKind::Other) => Some(format!("the rules do not follow the channel of `{key}`")),
             _ => None,
         }
     }
 }
 
+/// Unread code may change what it is lent, or hand it back to be written.
+fn may_have_moved_outside(rule: Rule, node: &Behaviour, key: &str) -> bool {
+    let writes_the_unknown = || node.writes_to(key).any(|write| Hole::of(&write.value).is_some());
+    node.lent.contains(key) && (rule == Rule::MutatesSnapshot || (rule == Rule::Echo && writes_the_unknown()))
+}
+
 /// Whether a fault of `nodes` about `key`, which was once in one of `graphs`, would have been found again.
-pub(crate) fn sight(graphs: &[&Coverage], nodes: &[String], key: Option<&str>) -> Sight {
+pub(crate) fn sight(graphs: &[&Coverage], rule: Rule, nodes: &[String], key: Option<&str>) -> Sight {
     let has = |graph: &Coverage, node: &String| graph.facts.topology.find(node).is_some();
     let holders: Vec<&&Coverage> = graphs.iter().filter(|graph| nodes.iter().all(|node| has(graph, node))).collect();
     if !holders.is_empty() {
-        return holders.iter().find_map(|graph| graph.doubt(nodes, key)).map_or(Sight::Examined, Sight::Obscured);
+        return holders.iter().find_map(|graph| graph.doubt(rule, nodes, key)).map_or(Sight::Examined, Sight::Obscured);
     }
     let mut spots = graphs.iter().flat_map(|graph| &graph.facts.blind_spots);
     if let Some(spot) = spots.find(|spot| spot.hides == Hidden::Anything) {

@@ -186,6 +186,8 @@ pub(crate) enum Rerun {
     Differ(usize),
     /// The run no longer has the witness's tasks, so its schedules mean nothing.
     TakesAnotherRoute,
+    /// The witness's channel differs between two runs in one order, which would hide the race.
+    Varies(String),
 }
 
 pub(crate) fn rerun<R: Runner>(runner: &R, witness: &Divergence) -> Result<Rerun, R::Error> {
@@ -203,5 +205,14 @@ pub(crate) fn rerun<R: Runner>(runner: &R, witness: &Divergence) -> Result<Rerun
         return Ok(Rerun::TakesAnotherRoute);
     }
     let difference = runner.first_difference(&control, &run_once(runner, other, &control[0])?);
-    Ok(difference.map_or(Rerun::Agree, |difference| Rerun::Differ(difference.step)))
+    let again = runner.view(&control[1], usual);
+    let varies = |key: &str| {
+        let [first, second] = [&today, &again].map(|run| run.steps[witness.step].state.as_ref()?.get(key));
+        first.zip(second).is_some_and(|(first, second)| !first.is_same_as(second))
+    };
+    Ok(match (difference, &witness.channel) {
+        (Some(difference), _) => Rerun::Differ(difference.step),
+        (None, Some(key)) if varies(key) => Rerun::Varies(key.clone()),
+        (None, _) => Rerun::Agree,
+    })
 }

@@ -60,6 +60,20 @@ pub(crate) enum Hidden {
     Anything,
 }
 
+/// For each node, those that may trigger it.
+pub(crate) struct Predecessors(Vec<BTreeSet<usize>>);
+
+impl Predecessors {
+    pub fn of(&self, node: usize) -> &BTreeSet<usize> {
+        &self.0[node]
+    }
+
+    /// The nodes that can run before `node`.
+    pub fn ancestors(&self, node: usize) -> BTreeSet<usize> {
+        reachable(node, |later| self.0[later].iter().copied())
+    }
+}
+
 impl BlindSpot {
     pub fn gap(&self) -> Gap {
         Gap { location: self.location.clone(), reason: self.reason.clone(), hides_reducers: false }
@@ -117,15 +131,14 @@ impl Facts {
         found
     }
 
-    /// For each node, those that may trigger it.
-    pub fn predecessors(&self) -> Vec<BTreeSet<usize>> {
+    pub fn predecessors(&self) -> Predecessors {
         let mut all = vec![BTreeSet::new(); self.nodes.len()];
         for node in 0..self.nodes.len() {
             for next in self.successors(node) {
                 all[next].insert(node);
             }
         }
-        all
+        Predecessors(all)
     }
 
     /// Whether `source` can trigger `node` on a state that meets `conditions`.

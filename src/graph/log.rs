@@ -145,8 +145,8 @@ impl RunLog {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for (index, step) in self.steps.iter().enumerate() {
             for (position, task) in step.tasks.iter().enumerate() {
-                let is_first = seen.insert(task.kind());
-                if self.is_observed() || is_first {
+                let is_wanted = self.is_observed() || seen.insert(task.kind());
+                if is_wanted {
                     found.push((index, position, task));
                 }
             }
@@ -159,8 +159,8 @@ impl RunLog {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for (index, step) in self.steps.iter().enumerate() {
             for (key, tasks) in step.pairs_of_writers(self.is_observed()) {
-                let is_first = seen.insert((key, tasks.map(|task| step.tasks[task].kind())));
-                if self.is_observed() || is_first {
+                let is_wanted = self.is_observed() || seen.insert((key, tasks.map(|task| step.tasks[task].kind())));
+                if is_wanted {
                     found.push(Rivals { key, step: index, tasks });
                 }
             }

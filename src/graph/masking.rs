@@ -72,8 +72,8 @@ impl Mask {
     fn masked(&mut self, value: &Value) -> Value {
         match value {
             Value::Str(text) if !text.is_empty() => Value::Str(self.placeholder(text)),
-            Value::Object(class, _) if class == "builtins:bytes" => {
-                Value::Object(class.clone(), Box::new("masked".into()))
+            Value::Object(class, bytes) if class == "builtins:bytes" => {
+                Value::Object(class.clone(), Box::new(Value::Str(self.placeholder(&bytes.to_string()))))
             }
             // A class's field names are code. A dict's keys may be data.
             Value::Object(class, body) if !class.starts_with("collections:") && matches!(**body, Value::Map(_)) => {

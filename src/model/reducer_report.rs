@@ -145,6 +145,11 @@ impl FieldUse {
     pub(crate) fn qualified_name(&self) -> String {
         format!("{}.{}", self.schema, self.key)
     }
+
+    /// The ways in which a user may refer to it.
+    pub(crate) fn names(&self) -> [String; 2] {
+        [self.key.clone(), self.qualified_name()]
+    }
 }
 
 impl LawResult {

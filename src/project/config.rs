@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
+use super::exclusions::Exclusions;
 use super::sources::{Limit, in_toml, read_text};
 use crate::model::error::{Error, Result};
 use crate::model::finding::{Allowed, Finding};
 use crate::model::law::Law;
-use crate::model::reducer_report::ReducerReport;
+use crate::model::reducer_report::{FieldUse, ReducerReport};
 use crate::model::report::Report;
 use crate::model::rule::Rule;
 use crate::model::suggestion::suggestion;
@@ -30,7 +30,7 @@ pub(crate) struct Config {
     #[serde(skip)]
     pub path: Option<PathBuf>,
     #[serde(skip)]
-    pub excluded: GlobSet,
+    pub excluded: Exclusions,
 }
 
 /// What the user asks of one reducer or field.
@@ -49,6 +49,8 @@ pub(crate) struct Settings {
 pub(crate) struct Reference {
     pub file: PathBuf,
     pub name: String,
+    /// What reports call it: its name, or all of `file:name` if an earlier one from another file has that name.
+    pub label: String,
 }
 
 /// An invariant that a running graph must keep.
@@ -84,7 +86,7 @@ impl TryFrom<String> for Reference {
 
     fn try_from(text: String) -> Result<Self, String> {
         let (file, name) = text.rsplit_once(':').ok_or(format!("`{text}` should be written as `file.py:function`"))?;
-        Ok(Self { file: file.into(), name: name.into() })
+        Ok(Self { file: file.into(), name: name.into(), label: name.into() })
     }
 }
 
@@ -125,20 +127,18 @@ impl Config {
     fn placed_at(mut self, path: &Path) -> Result<Self> {
         let folder = path.parent().unwrap_or(path);
         let complaint = |problem: String| Error(format!("{}: {problem}", path.display()));
-        let globs = self.exclude.iter().map(|pattern| {
-            let pattern = pattern.trim_start_matches("./").trim_matches('/');
-            // As in `.gitignore`, a pattern without a slash matches at any depth.
-            let anywhere = if pattern.contains('/') { "" } else { "**/" };
-            Glob::new(&format!("{}/{anywhere}{pattern}", globset::escape(&folder.to_string_lossy())))
-        });
-        let globs: Result<Vec<Glob>, _> = globs.collect();
         self.excluded =
-            globs.and_then(GlobSet::new).map_err(|error| complaint(format!("in `exclude`: {}", error.kind())))?;
+            Exclusions::new(folder, &self.exclude).map_err(|error| complaint(format!("in `exclude`: {error}")))?;
         let settings = self.reducers.values_mut().chain(self.fields.values_mut());
+        let mut files_by_name = BTreeMap::new();
         for reference in settings.flat_map(|it| &mut it.invariants).chain(&mut self.invariants) {
             let missing =
                 |error| complaint(format!("cannot read the invariant's file {}: {error}", reference.file.display()));
-            reference.file = folder.join(&reference.file).canonicalize().map_err(missing)?;
+            let file = folder.join(&reference.file).canonicalize().map_err(missing)?;
+            if *files_by_name.entry(reference.name.clone()).or_insert(file.clone()) != file {
+                reference.label = format!("{}:{}", reference.file.display(), reference.name);
+            }
+            reference.file = file;
         }
         if let Some(allowance) = self.allow.iter().find(|it| it.reason.trim().is_empty()) {
             return Err(complaint(format!("allowing {} for `{}` needs a reason", allowance.rule, allowance.subject)));
@@ -171,7 +171,7 @@ impl Config {
 
     /// All that applies to a reducer, through its name or any of its fields.
     pub fn settings(&self, about: &ReducerReport) -> Settings {
-        let field_names = about.fields.iter().flat_map(|field| [field.key.clone(), field.qualified_name()]);
+        let field_names = about.fields.iter().flat_map(FieldUse::names);
         let applying =
             self.reducers.get(&about.name).into_iter().chain(field_names.filter_map(|name| self.fields.get(&name)));
         let mut all = Settings { require: self.require.clone(), ..Settings::default() };
@@ -180,7 +180,7 @@ impl Config {
             all.samples.extend(one.samples.iter().cloned());
             all.batch |= one.batch;
             for invariant in &one.invariants {
-                if all.invariants.iter().all(|known| known.name != invariant.name) {
+                if all.invariants.iter().all(|known| known.label != invariant.label) {
                     all.invariants.push(invariant.clone());
                 }
             }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use globset::GlobSet;
 use ignore::{WalkBuilder, WalkState};
 
+use super::exclusions::Exclusions;
 use super::sources::{Limit, read_text};
 
 const MANIFESTS: [&str; 5] = ["pyproject.toml", "langgraph.json", "setup.py", "package.json", "reducer-lab.toml"];
@@ -43,16 +43,16 @@ impl Files {
     }
 
     /// All that is under `folder`, except what git ignores and what `excluded` matches.
-    pub fn under(folder: &Path, excluded: &GlobSet, max_depth: Option<usize>) -> Self {
+    pub fn under(folder: &Path, excluded: &Exclusions, max_depth: Option<usize>) -> Self {
         // Naming a folder overrides whatever would have left it out.
-        let is_named_anyway = folder.ancestors().any(|it| excluded.is_match(it));
-        let excluded = if is_named_anyway { GlobSet::empty() } else { excluded.clone() };
+        let is_named_anyway = excluded.cover(folder);
+        let excluded = if is_named_anyway { Exclusions::default() } else { excluded.clone() };
         let is_wanted = move |entry: &ignore::DirEntry| {
             let is_foreign = || {
                 FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name)
                     || ENVIRONMENT_MARKS.iter().any(|mark| entry.path().join(mark).exists())
             };
-            !(excluded.is_match(entry.path()) || entry.file_type().is_some_and(|it| it.is_dir()) && is_foreign())
+            !(excluded.cover(entry.path()) || entry.file_type().is_some_and(|it| it.is_dir()) && is_foreign())
         };
         // A virtual environment ignores everything in it, which must not hide a package that was named.
         let is_installed = folder.ancestors().any(|it| FOREIGN_FOLDERS.iter().any(|name| it.ends_with(name)));
@@ -80,7 +80,7 @@ impl Files {
     }
 
     /// Adds the files that each `langgraph.json` names as graphs, and returns the folders that imports start from.
-    pub fn follow_manifests(&mut self, excluded: &GlobSet) -> Vec<PathBuf> {
+    pub fn follow_manifests(&mut self, excluded: &Exclusions) -> Vec<PathBuf> {
         let mut roots = Vec::new();
         for manifest in &self.manifests {
             let folder = manifest.parent().unwrap_or(manifest);
@@ -94,7 +94,7 @@ impl Files {
                 );
                 let graphs = json["graphs"].as_object().into_iter().flat_map(|graphs| graphs.values());
                 let files = graphs.filter_map(|it| existing(it.as_str().or(it["path"].as_str())?.rsplit_once(':')?.0));
-                self.sources.extend(files.filter(|file| !file.ancestors().any(|it| excluded.is_match(it))));
+                self.sources.extend(files.filter(|file| !excluded.cover(file)));
             }
             roots.extend(folders.into_iter().flat_map(|folder| [folder.join("src"), folder]).filter(|it| it.is_dir()));
         }

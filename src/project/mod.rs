@@ -6,13 +6,15 @@ cfg_select! {
     feature = "cli" => {
         mod baseline;
         mod config;
-        mod files;
+        mod exclusions;
+mod files;
         mod sources;
         mod workspace;
 
         pub(crate) use baseline::{Baseline, Known};
-        pub(crate) use config::{Config, GraphInvariant, Settings};
-        pub(crate) use files::{Files, project_root};
+        pub(crate) use config::{Config, GraphInvariant, Reference, Settings};
+        pub(crate) use exclusions::Exclusions;
+pub(crate) use files::{Files, project_root};
         pub(crate) use sources::{Limit, MAX_NESTING, Sources, in_toml, line_at, read_text, too_deep};
         pub(crate) use workspace::Workspace;
     }

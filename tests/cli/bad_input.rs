@@ -81,7 +81,7 @@ fn a_type_that_cannot_be_built_is_inconclusive_and_a_recursive_one_is_checked() 
     let nested = format!("type Deep = string{};", "[]".repeat(500));
     let typescript =
         Sandbox::new().with("s.ts", &format!("{nested} export const f = (a: Deep, b: Deep) => [...a, ...b];"));
-    assert!(typescript.findings("check s.ts:f --cases 50").is_empty());
+    typescript.run("check s.ts:f --cases 50").exits(0).says("holds");
 }
 
 #[test]

@@ -49,11 +49,10 @@ fn the_python_versions_get_the_same_results() {
 #[test]
 fn the_number_of_jobs_never_changes_a_report() {
     let sandbox = Sandbox::copy_of("examples/python/articles.py");
-    let report = |options| {
-        sandbox.run(&format!("check merge_orders dedup_ids unique_ids add_messages --format json {options}")).stdout
-    };
-    assert_eq!(report("--jobs 1"), report("--jobs 3"));
-    assert_ne!(report("--jobs 1"), report("--jobs 1 --seed 5"));
+    let report = |options| sandbox.json(&format!("check merge_orders dedup_ids unique_ids add_messages {options}"));
+    let alone = report("--jobs 1");
+    assert_eq!(alone, report("--jobs 3"));
+    assert_ne!(alone["reducers"], report("--seed 5")["reducers"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, findings, reducer, reproduction, verdicts};
+use crate::sandbox::{PRELUDE, Sandbox, findings, reducer, reproduction, verdicts};
 
 /// The first cases are about a reducer or a declaration, and the rest about a graph.
 const REDUCER_CASES: usize = 11;
@@ -143,9 +143,10 @@ fn each_corrected_twin_is_fully_analysed_and_silent() {
 #[test]
 fn replay_says_which_findings_are_fixed() {
     let report =
-        json!({ "reducers": [], "findings": REPORT["findings"], "version": 1, "tool": "reducer-lab", "seed": 0 });
-    for (sandbox, outcome) in [(all_cases(), "still-fails"), (all_twins(), "fixed")] {
-        let replayed = sandbox.with("report.json", &report.to_string()).json("replay report.json --seed 99");
+        json!({ "reducers": [], "findings": REPORT["findings"], "version": 1, "tool": "reducer-lab", "seed": 99 });
+    for (sandbox, outcome, code) in [(all_cases(), "still-fails", 1), (all_twins(), "fixed", 0)] {
+        let run = sandbox.with("report.json", &report.to_string()).run("replay report.json --format json");
+        let replayed: Value = serde_json::from_str(&run.exits(code).stdout).unwrap();
         let replayed = replayed["replayed"].as_array().unwrap();
         assert_eq!(replayed.len(), REPORT["findings"].as_array().unwrap().len());
         replayed.iter().for_each(|it| assert_eq!(it["outcome"], outcome, "{it}"));
@@ -155,7 +156,31 @@ fn replay_says_which_findings_are_fixed() {
 #[test]
 fn a_reproduction_passes_once_the_fault_is_fixed() {
     let names = ["reducer_mutates_current", "counter_downcast_after_checkpoint", "reducer_named_as_string"];
-    assert_eq!(all_twins().pythons(&names.map(|name| reproduction(found_in(name)[0]))), [""; 3]);
+    let mut programs = Vec::from(names.map(|name| reproduction(found_in(name)[0])));
+    let delta = "from langgraph.channels import DeltaChannel\nclass State(TypedDict):\n    log: ";
+    let field = "Annotated[list, DeltaChannel(lambda old, writes: sum(writes, old))]";
+    programs.push(reproduction(&Sandbox::app(&format!("{delta}Optional[{field}]")).json("check")["findings"][0]));
+    let mended = all_twins().with("app.py", &format!("{PRELUDE}{delta}{field}"));
+    assert_eq!(mended.pythons(&programs), vec![(0, String::new()); 4]);
+}
+
+#[test]
+fn a_reproduction_has_every_clock_and_every_class_that_it_needs() {
+    let sandbox = Sandbox::app(
+        "
+        import time
+        open('settings')
+        @dataclass
+        class Row:
+            'What we import from a file.'
+            name: str
+        def dated(old: list[str], new: str): return [*old, time.strftime('%Y') + new]
+        def grown(old: list[Row], new: Row): old.append(new); return old
+        ",
+    );
+    let report = sandbox.json("check app.py:dated app.py:grown");
+    assert_eq!(findings(&report), ["mutates-state grown", "nondeterministic dated"]);
+    sandbox.reproduce(report["findings"].as_array().unwrap());
 }
 
 #[test]

@@ -31,6 +31,23 @@ fn exclusions_hold_unless_the_folder_is_named() {
 }
 
 #[test]
+fn exclusions_are_read_as_git_reads_them() {
+    let sandbox = project("");
+    for folder in ["old_bench", "app/build"] {
+        sandbox.write(&format!("{folder}/state.py"), sandbox.read("legacy/old.py"));
+    }
+    sandbox.write("reducer-lab.toml", "exclude = ['./legacy', 'old*.py', '/build', 'app.py']");
+    assert_eq!(sandbox.findings("check"), ["mutates-state operator.iadd"; 2]);
+}
+
+#[test]
+fn two_invariants_may_share_a_name() {
+    let sandbox = project("fields.total.invariants = ['other.py:is_small', 'app.py:is_small']");
+    let sandbox = sandbox.with("other.py", "def is_small(total): return True");
+    sandbox.run("check total").exits(1).says("breaks the invariant `app.py:is_small`");
+}
+
+#[test]
 fn laws_invariants_and_samples_apply_by_reducer_or_field() {
     let sandbox = project(
         "

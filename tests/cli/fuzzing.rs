@@ -19,9 +19,7 @@ fn a_wrong_engine_disagrees_with_langgraph_and_the_graph_is_shrunk() {
 
 #[test]
 fn the_report_is_the_same_for_any_number_of_jobs() {
-    let report = |jobs| {
-        Sandbox::new().run(&format!("fuzz --graphs 200 --commit-order finish --format json --jobs {jobs}")).stdout
-    };
+    let report = |jobs| Sandbox::new().json(&format!("fuzz --graphs 200 --commit-order finish --jobs {jobs}"));
     assert_eq!(report(1), report(4));
 }
 

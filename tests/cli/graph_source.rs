@@ -12,6 +12,7 @@ class State(TypedDict):
     log: Annotated[list[str], operator.add]
     merged: Annotated[dict[str, int], operator.or_]
     latest: Annotated[str, lambda old, new: new]
+    flags: Annotated[dict[str, bool], operator.or_]
 ";
 
 /// `severity rule subject` for each finding, and `unread` if anything was not analysed, so that giving up is no pass.
@@ -44,6 +45,8 @@ fn siblings_clash_only_where_their_writes_can() {
         ("{'plain': 'x'} if ask() else {}", "{'plain': 'y'}", "warning write-conflict plain"),
         ("{'plain': 'x'} if state['mode'] == 'a' else {}", "{'plain': 'y'} if state['mode'] == 'b' else None", ""),
         ("{'latest': ask()}", "{'latest': ask()}", "warning order-dependent latest"),
+        ("{'latest': '01-02'}", "{'latest': '02-01'}", "warning order-dependent latest"),
+        ("{'flags': {'ok': ask()}}", "{'flags': {'ok': ask()}}", "warning order-dependent flags"),
         ("{'latest': 'same'}", "{'latest': 'same'}", ""),
         ("{'latest': state['mode']}", "{'latest': state['mode']}", ""),
         ("{'merged': {'k': ask()}}", "{'merged': {'k': 2}}", "warning order-dependent merged"),

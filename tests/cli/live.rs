@@ -26,8 +26,11 @@ fn each_case_gives_its_findings_and_its_twin_none() {
         ),
         ("bare_item_to_list_reducer", "crashes play"),
         ("node_returns_whole_state", "echo charges, echo charges"),
+        ("last_write_wins_hides_conflict", "order-dependent verdict"),
+        ("send_fanout_without_reducer", "write-conflict thumbnails"),
     ] {
-        let command = format!("fuzz {name}.py:graph");
+        let input = if name.starts_with("send") { r#"{"photos":["a","b"]}"# } else { "{}" };
+        let command = format!("fuzz {name}.py:graph --input {input}");
         assert_eq!(case(name).findings(&command).join(", "), expected);
         twin(name).run(&format!("{command} --strict")).exits(0);
     }
@@ -41,7 +44,8 @@ fn what_only_looks_like_a_fault_is_silent_when_watched() {
     let report = sandbox.json("fuzz watched.py:near_misses");
     assert_eq!((findings(&report), &report["fuzz"]["exhaustive"]), (vec![], &1.into()), "{report}");
     assert_eq!(report["not_analysed"][0]["reason"], "what the router after `inner` reads could not be seen");
-    assert_eq!(sandbox.findings("fuzz watched.py:picky"), ["mutates-snapshot log"]);
+    let sent = sandbox.findings("fuzz watched.py:picky watched.py:sends_a_value watched.py:sends_an_item");
+    assert_eq!(sent, ["mutates-snapshot log", "mutates-snapshot log", "mutates-snapshot messages"]);
     let of_model = ["echo log", "mutates-snapshot cart", "router-misses-write cart", "unknown-key lgo"];
     assert_eq!(sandbox.findings("fuzz watched.py:faulty_dataclass"), of_model);
 }
@@ -150,4 +154,20 @@ fn bad_targets_and_inputs_get_a_clear_message() {
     }
     sandbox.write("app.py", sandbox.read("app.py").replace("graph = ", "builder.add_edge('a', 'a')\ngraph = "));
     sandbox.run(r#"fuzz app.py:graph --input {"log":[1]}"#).refuses("does not end within 200 steps");
+}
+
+#[test]
+fn the_hotel_agent_shows_all_three_modes() {
+    let sandbox = Sandbox::copy_of("examples/hotel");
+    assert_eq!(sandbox.findings("check"), ["duplicate-in-update dedup_ids"]);
+    assert_eq!(sandbox.findings("fuzz agent.py:graph --input @input.json"), ["order-dependent orders"]);
+    sandbox.python("import runpy; runpy.run_path('agent.py', run_name='__main__')").exits(0);
+    assert_eq!(sandbox.findings("fuzz agent.py:graph --checkpoints threads.sqlite"), ["order-dependent orders"]);
+}
+
+#[test]
+fn an_invariant_on_a_misspelt_key_is_refused() {
+    let sandbox = pair("def a(state): pass\ndef b(state): pass\ndef is_small(total): return total < 5");
+    let sandbox = sandbox.with("reducer-lab.toml", "fields.totl.invariants = ['app.py:is_small']");
+    sandbox.run("fuzz app.py:graph").refuses("Did you mean `total`?");
 }

@@ -5,7 +5,7 @@ use crate::sandbox::{Sandbox, findings, reducer, verdicts};
 fn application() -> Sandbox {
     Sandbox::new()
         .with("pyproject.toml", "[project]\nname = 'shop'")
-        .with("src/shop/__init__.py", "from .graph import graph\nraise SystemExit('the package started')")
+        .with("src/shop/__init__.py", "from .graph import graph\n__import__('os')._exit(7)")
         .with(
             "src/shop/limits.py",
             "
@@ -80,7 +80,7 @@ fn application() -> Sandbox {
             import shop.reducers as more
 
             model = ChatOpenAI()
-            database = sqlite3.connect('shop.db')
+            database = sqlite3.connect(__import__('os')._exit(7))
 
             class Line(BaseModel):
                 sku: str
@@ -116,7 +116,6 @@ fn only_what_a_reducer_needs_is_run() {
     let expected = ["by_enum", "by_marker", "by_table", "capped"].map(|name| format!("mutates-state {name}"));
     assert_eq!(findings(&report), expected);
     assert_eq!(verdicts(reducer(&report, "frames")), "hhvvv");
-    assert!(!sandbox.path("shop.db").exists());
     sandbox.reproduce(report["findings"].as_array().unwrap());
 }
 

@@ -63,6 +63,26 @@ fn a_renamed_or_unreadable_node_is_no_fix() {
 }
 
 #[test]
+fn a_fault_that_may_have_moved_into_unread_code_is_not_fixed() {
+    let source = "
+        import bisect, copy
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            log: Annotated[list[str], operator.add]
+            seen: list[str]
+        def note(state): state['seen'].append('x'); return {'log': state['log']}
+        StateGraph(State, input_schema=State).add_node(note).add_edge(START, 'note')
+        ";
+    let report = Sandbox::app(source).run("check --format json").stdout;
+    let replay = |change, write| {
+        let source = source.replace("state['seen'].append('x')", change).replace("state['log']", write);
+        Sandbox::app(&source).with("report.json", &report).run("replay report.json")
+    };
+    replay("bisect.insort(state['seen'], 'x')", "copy.deepcopy(state['log'])").exits(3).says("0 of 5 witnesses fixed");
+    replay("print(state['seen'])", "[ask(state['log'])]").exits(0).says("2 of 5 witnesses fixed");
+}
+
+#[test]
 fn a_race_that_the_run_no_longer_reaches_is_not_fixed() {
     let source = "
         from langgraph.graph import START, StateGraph
@@ -81,4 +101,5 @@ fn a_race_that_the_run_no_longer_reaches_is_not_fixed() {
     replay("pass", "1 / 0").exits(3).says("not runnable log finish-order-dependent");
     replay("pass", "interrupt('?')").exits(3).says("not runnable log finish-order-dependent");
     replay("'a'", "'alpha'").exits(1).says("still fails log finish-order-dependent");
+    replay("[len(seen)]", "[len(seen) + __import__('time').time_ns()]").exits(3).says("varies whatever the order");
 }

@@ -70,7 +70,7 @@ fn live(sandbox: &Sandbox, rules: &[Rule]) -> Value {
 }
 
 /// The threads are stored by the faulty graphs, except where the fault is that the graph has changed since.
-fn recorded(faulty: &Sandbox, rules: &[Rule]) -> BTreeSet<Rule> {
+fn recorded(sandbox: &Sandbox, rules: &[Rule]) -> BTreeSet<Rule> {
     let record = |&rule: &Rule| {
         let version = if rule == Rule::NotReproduced { MENDED } else { FAULTY };
         format!(
@@ -80,8 +80,10 @@ fn recorded(faulty: &Sandbox, rules: &[Rule]) -> BTreeSet<Rule> {
             example(rule, version)
         )
     };
-    faulty.pythons(&rules.iter().map(record).collect::<Vec<_>>());
-    let refold = |&rule: &Rule| fired(&faulty.json(&format!("fuzz {}:graph --checkpoints {rule}.sqlite", file(rule))));
+    for (&rule, (code, error)) in rules.iter().zip(sandbox.pythons(&rules.iter().map(record).collect::<Vec<_>>())) {
+        assert_eq!(code != 0, rule == Rule::WriteConflict, "{rule}: {error}");
+    }
+    let refold = |&rule: &Rule| fired(&sandbox.json(&format!("fuzz {}:graph --checkpoints {rule}.sqlite", file(rule))));
     rules.iter().flat_map(refold).collect()
 }
 
@@ -126,6 +128,10 @@ fn each_faulty_example_fires_in_the_modes_that_the_manual_says() {
 
 #[test]
 fn each_mended_example_is_fully_analysed_and_silent() {
-    let report = project(MENDED).json("check");
-    assert_eq!((findings(&report), report.get("not_analysed")), (vec![], None));
+    let mended = project(MENDED);
+    // Source cannot show the faults of finish order or of stored threads, so those two are also run.
+    for report in [mended.json("check"), live(&mended, &[Rule::FinishOrderDependent])] {
+        assert_eq!((findings(&report), report.get("not_analysed")), (vec![], None));
+    }
+    assert_eq!(recorded(&mended, &[Rule::NotReproduced]), BTreeSet::new());
 }

@@ -93,8 +93,8 @@ impl Sandbox {
         run
     }
 
-    /// What each program wrote to standard error.
-    pub fn pythons(&self, programs: &[String]) -> Vec<String> {
+    /// Each program's exit code, and what it wrote to standard error.
+    pub fn pythons(&self, programs: &[String]) -> Vec<(i32, String)> {
         self.write("_programs.json", serde_json::to_string(programs).unwrap());
         serde_json::from_str(&self.python(include_str!("run_each.py")).exits(0).stdout).unwrap()
     }
@@ -104,7 +104,7 @@ impl Sandbox {
         let findings: Vec<&Value> = findings.into_iter().collect();
         let programs: Vec<String> = findings.iter().map(|it| reproduction(it)).collect();
         assert!(!programs.is_empty());
-        for ((finding, program), error) in findings.iter().zip(&programs).zip(self.pythons(&programs)) {
+        for ((finding, program), (code, error)) in findings.iter().zip(&programs).zip(self.pythons(&programs)) {
             let failure = finding["witness"]["sides"][0]["failed"]["class"].as_str();
             let expected = match finding["rule"].as_str().unwrap() {
                 "side-effect" if error.starts_with("side effect: ") => "side effect: ",
@@ -112,7 +112,7 @@ impl Sandbox {
                 "crashes" | "breaks-after-checkpoint" => failure.unwrap_or("AssertionError"),
                 _ => "AssertionError",
             };
-            assert!(error.lines().any(|line| line.starts_with(expected)), "{program}\ngave\n{error}");
+            assert!(code == 1 && error.lines().any(|line| line.starts_with(expected)), "{program}\ngave\n{error}");
         }
     }
 }

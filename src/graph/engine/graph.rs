@@ -145,13 +145,17 @@ impl Graph {
     }
 
     /// Sets the input schema. Input for any other channel is dropped.
+    #[track_caller]
     pub fn input_keys(&mut self, names: &[&str]) -> &mut Self {
+        self.expect_channels(names);
         self.channels.iter_mut().for_each(|channel| channel.is_input = names.contains(&channel.name.as_str()));
         self
     }
 
     /// Sets the output schema, which is all that a parent graph gets back.
+    #[track_caller]
     pub fn output_keys(&mut self, names: &[&str]) -> &mut Self {
+        self.expect_channels(names);
         self.channels.iter_mut().for_each(|channel| channel.is_output = names.contains(&channel.name.as_str()));
         self
     }
@@ -179,6 +183,13 @@ impl Graph {
 
     pub(crate) fn find_channel(&self, name: &str) -> Option<usize> {
         self.channels.iter().position(|channel| channel.name == name)
+    }
+
+    #[track_caller]
+    fn expect_channels(&self, names: &[&str]) {
+        for name in names {
+            assert!(self.find_channel(name).is_some(), "the graph has no channel named `{name}` yet");
+        }
     }
 
     #[track_caller]

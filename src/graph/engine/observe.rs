@@ -1,5 +1,6 @@
 //! A graph and its trace, as the facts and the log that the rules read.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::sync::Arc;
 
@@ -7,18 +8,27 @@ use super::barrier::{BarrierError, PendingWrite, commit_channel};
 use super::graph::{Action, Graph};
 use super::trace::{Halt, TaskRecord, Trace};
 use crate::graph::behaviour::{Behaviour, Move, Read, Write, WriteBack};
-use crate::graph::facts::{ChannelKind, Facts};
+use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
 use crate::graph::log::{LogKind, Mismatch, RunLog, Step, Stop, Task};
 use crate::graph::refold::{Channels, Folded, Folds, Operand};
+use crate::graph::topology::Vertex;
 use crate::model::language::Language;
 use crate::model::outcome::{Failure, FailureKind, Outcome};
 use crate::reducer::native::Datum;
 
-pub(super) fn facts(graph: &Graph) -> Facts {
+pub(super) fn facts(graph: &Graph, trace: &Trace) -> Facts {
     let mut facts = Facts::new(&graph.name, &graph.location, Language::Rust, graph.topology.clone());
     for channel in &graph.channels {
         let kind = if channel.reducer.is_some() { ChannelKind::Reduced } else { ChannelKind::Plain };
         facts.channels.insert(channel.name.clone(), kind);
+    }
+    let tasks = trace.steps.iter().flat_map(|step| &step.tasks);
+    let parallel_inside = tasks.filter(|task| task.extras.as_ref().is_some_and(|it| it.nested_width > 1));
+    for node in BTreeSet::from_iter(parallel_inside.map(|task| task.node)) {
+        let Vertex { name, location, .. } = &graph.topology.vertices[node];
+        let reason =
+            format!("only finish order was varied inside the subgraph `{name}`; fuzz it by itself for the rest");
+        facts.blind_spots.push(BlindSpot { hides: Hidden::Node(name.clone()), location: location.clone(), reason });
     }
     facts
 }
@@ -52,12 +62,8 @@ pub(super) struct TracedChannels<'a> {
 }
 
 impl TracedChannels<'_> {
-    /// What `channel` held as `step` began.
     fn held(&self, step: usize, channel: usize) -> Option<&Datum> {
-        match step.checked_sub(1) {
-            Some(previous) => self.trace.steps[previous].checkpoint.as_ref()?[channel].as_ref(),
-            None => self.graph.channels[channel].start.as_ref(),
-        }
+        self.trace.held(&self.graph.channels, step, channel)
     }
 
     fn behaviour(&self, step: usize, record: &TaskRecord) -> Behaviour {
@@ -77,9 +83,9 @@ impl TracedChannels<'_> {
         Behaviour {
             reads: (!is_subgraph).then(|| reads(&record.reads)),
             writes: record.writes.iter().map(write).collect(),
-            changes: Vec::new(),
             router_reads: reads(router_reads),
             choices: vec![vec![Move::to(goto.into())]],
+            ..Behaviour::default()
         }
     }
 

@@ -42,6 +42,12 @@ impl Graph {
     }
 }
 
+impl EngineRunner<'_> {
+    pub fn observation(&self, run: Trace) -> Observation<Trace> {
+        Observation { facts: observe::facts(self.graph, &run), log: observe::log(self.graph, &run), run }
+    }
+}
+
 impl Runner for EngineRunner<'_> {
     type Run = Trace;
     type Error = Infallible;
@@ -49,8 +55,7 @@ impl Runner for EngineRunner<'_> {
     const HAS_THREADS: bool = true;
 
     fn observe(&self) -> Result<Observation<Trace>, Infallible> {
-        let run = self.graph.run(&Schedule::default(), self.semantics);
-        Ok(Observation { facts: observe::facts(self.graph), log: observe::log(self.graph, &run), run })
+        Ok(self.observation(self.graph.run(&Schedule::default(), self.semantics)))
     }
 
     fn channels<'a>(&'a self, observed: &'a Trace) -> impl Channels<Error = Infallible> + 'a {

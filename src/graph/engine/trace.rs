@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::barrier::{BarrierError, PendingWrite, Values};
+use super::barrier::{BarrierError, Channel, PendingWrite, Values};
 use crate::reducer::native::Datum;
 
 pub(crate) struct Trace {
@@ -115,6 +115,14 @@ impl Trace {
         step.pauses.clear();
         step.checkpoint = None;
         step
+    }
+
+    /// What `channel`, one of `channels`, held as `step` began.
+    pub fn held<'a>(&'a self, channels: &'a [Channel], step: usize, channel: usize) -> Option<&'a Datum> {
+        match step.checked_sub(1) {
+            Some(previous) => self.steps[previous].checkpoint.as_ref()?[channel].as_ref(),
+            None => channels[channel].start.as_ref(),
+        }
     }
 
     /// The first step at which `other` committed something else, with the channel if one is to blame.

@@ -3,11 +3,12 @@
 use crate::model::outcome::Outcome;
 use crate::model::value::{Likeness, Value};
 
-pub(super) fn likeness(a: &Outcome, b: &Outcome) -> Likeness {
+/// `a` and `b` are what `writes` give in two orders.
+pub(super) fn likeness(a: &Outcome, b: &Outcome, writes: &[Value]) -> Likeness {
     match (a.value(), b.value()) {
         (None, None) => Likeness::Same,
         (Some(a), Some(b)) => match a.likeness(b) {
-            Likeness::Different if is_anagram(a, b) => Likeness::ListOrder,
+            Likeness::Different if is_anagram(a, b) && !writes.contains(a) => Likeness::ListOrder,
             likeness => likeness,
         },
         _ => Likeness::Different,

@@ -5,6 +5,7 @@
 
 mod channels;
 mod effect;
+mod fillers;
 pub mod observed;
 pub mod sampled;
 mod task_order;

@@ -74,20 +74,21 @@ impl<C: Channels> Refolder<'_, C> {
         let orders = orders.all(contest.writers.len());
         let Some(Folds { first, others, is_in_place }) = self.fold_in(contest, &orders)? else { return Ok(()) };
         contest.is_in_place = is_in_place;
+        let written = |&task: &usize| self.step.tasks[task].behaviour.writes_to(&contest.key).next();
+        let values: Vec<Value> = contest.writers.iter().filter_map(written).map(|it| it.value.clone()).collect();
         // The first of `orders` is task order again. Results that vary by themselves say nothing about order.
-        if others.first().is_none_or(|again| compare(&first, again) != Likeness::Same) {
+        if others.first().is_none_or(|again| compare(&first, again, &values) != Likeness::Same) {
             return Ok(());
         }
         let mut gravest = None;
         for (order, folded) in orders.iter().zip(others) {
-            match (compare(&first, &folded), folded) {
+            match (compare(&first, &folded, &values), folded) {
                 (Likeness::Different, Folded::Other(outcome)) => {
-                    let written = |&task: &usize| self.step.tasks[task].behaviour.writes_to(&contest.key).next();
                     contest.effect = OrderEffect::Decisive(Box::new(Reordering {
-                        values: contest.writers.iter().filter_map(written).map(|it| it.value.clone()).collect(),
                         orders: [orders[0].clone(), order.clone()],
                         outcomes: [first, outcome],
-                        culprits: self.culprits(contest, order)?,
+                        culprits: self.culprits(contest, order, &values)?,
+                        values,
                     }));
                     return Ok(());
                 }
@@ -102,10 +103,12 @@ impl<C: Channels> Refolder<'_, C> {
 
     /// An insertion sort leads from `order`, which changes the value, to task order by swaps of neighbours.
     /// Bisecting finds the insertion, and then the swap, at which the value changes back.
-    fn culprits(&self, contest: &Contest, order: &[usize]) -> Result<[usize; 2], C::Error> {
+    fn culprits(&self, contest: &Contest, order: &[usize], values: &[Value]) -> Result<[usize; 2], C::Error> {
         let changes_value = |order: Vec<usize>| {
             let folds = self.fold_in(contest, &[order])?;
-            Ok(folds.is_some_and(|it| it.others.iter().any(|other| compare(&it.first, other) == Likeness::Different)))
+            Ok(folds.is_some_and(|it| {
+                it.others.iter().any(|other| compare(&it.first, other, values) == Likeness::Different)
+            }))
         };
         let sorted_up_to = |end: usize| {
             let mut partly = order.to_vec();
@@ -182,11 +185,11 @@ fn holds(write: &Write, held: &Value) -> bool {
     }
 }
 
-fn compare(first: &Outcome, other: &Folded) -> Likeness {
+fn compare(first: &Outcome, other: &Folded, writes: &[Value]) -> Likeness {
     match other {
         Folded::Same => Likeness::Same,
         Folded::Shuffled => Likeness::ListOrder,
-        Folded::Other(outcome) => likeness(first, outcome),
+        Folded::Other(outcome) => likeness(first, outcome, writes),
     }
 }
 

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::effect::likeness;
+use super::fillers::Fillers;
 use crate::graph::behaviour::{Write, WriteBack};
-use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden, reachable};
+use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
 use crate::graph::log::{Contest, Echo, OrderEffect, Reordering, RunLog};
 use crate::graph::sketch::Hole;
 use crate::model::law::Claim;
@@ -65,7 +66,7 @@ fn questions(facts: &Facts, log: &RunLog) -> BTreeMap<String, Questions> {
         let [first, second] = rivals.tasks.map(|task| &log.steps[rivals.step].tasks[task]);
         let in_full = |write| {
             with_entries_written_back(write, || {
-                let mut earlier = reachable(first.node, |node| predecessors[node].iter().copied());
+                let mut earlier = predecessors.ancestors(first.node);
                 earlier.retain(|&node| node != first.node && node != second.node);
                 facts.writes_by(earlier, rivals.key).map(|(_, write)| write).collect()
             })
@@ -196,7 +197,9 @@ impl<'a> Sampler<'a> {
 
     /// Two writes like `sketches` whose order decides what the channel keeps.
     fn clash(&self, sketches: &[Value; 2]) -> Option<Reordering> {
-        let filled = [0, 1].map(|side| self.filled(&sketches[side], side));
+        let fillers = Fillers::with_parts_of(self.samples.iter().map(|sample| &sample.update));
+        let filled =
+            [0, 1].map(|side| fillers.fill(&sketches[side], &self.prober.profile().domain.updates.shape, side));
         if let [Some(first), Some(second)] = filled {
             return self.in_both_orders([first, second]);
         }
@@ -209,31 +212,6 @@ impl<'a> Sampler<'a> {
             }
         }
         clashes.into_iter().min_by_key(|clash| clash.values.iter().map(Value::size).sum::<usize>())
-    }
-
-    /// `sketch` with a text, a number or a list in each hole, whichever the type admits. The two sides get
-    /// different ones, except in a hole that they share.
-    fn filled(&self, sketch: &Value, side: usize) -> Option<Value> {
-        const SHARED: usize = 2;
-        if Hole::of(sketch).is_some() {
-            return None;
-        }
-        if !sketch.any(&|part| Hole::of(part).is_some()) {
-            return Some(sketch.clone());
-        }
-        let fillers: [[Value; 3]; 3] = [
-            ["x", "y", "z"].map(Value::from),
-            [1, 2, 3].map(Value::Int),
-            [0, 1, 2].map(|item| Value::list([Value::Int(item)])),
-        ];
-        let fill = |filler: [Value; 3]| {
-            sketch.rewritten(&mut |part| match Hole::of(&part) {
-                Some(Hole::Unknown) => filler[side].clone(),
-                Some(Hole::Shared(_)) => filler[SHARED].clone(),
-                None => part,
-            })
-        };
-        fillers.into_iter().map(fill).find(|it| self.prober.profile().domain.updates.shape.admits(it))
     }
 
     fn in_both_orders(&self, writes: [Value; 2]) -> Option<Reordering> {
@@ -249,7 +227,8 @@ impl<'a> Sampler<'a> {
         };
         let outcomes = [fold(0)?, fold(1)?];
         // Results that vary by themselves say nothing about order.
-        let is_decisive = likeness(&outcomes[0], &outcomes[1]) == Likeness::Different && fold(0)? == outcomes[0];
+        let is_decisive =
+            likeness(&outcomes[0], &outcomes[1], &writes) == Likeness::Different && fold(0)? == outcomes[0];
         is_decisive.then(|| Reordering {
             values: writes.into(),
             orders: [vec![0, 1], vec![1, 0]],

@@ -1,9 +1,7 @@
 //! What a graph rule is given, and where it reports.
 
-use std::collections::BTreeSet;
-
 use super::findings::Findings;
-use crate::graph::facts::{BlindSpot, Facts, reachable};
+use crate::graph::facts::{BlindSpot, Facts, Predecessors};
 use crate::graph::log::{LogKind, RunLog, Step, Task};
 use crate::model::finding::{Basis, Finding};
 use crate::model::outcome::Outcome;
@@ -13,8 +11,7 @@ use crate::model::value::Value;
 pub(super) struct Case<'a> {
     pub facts: &'a Facts,
     pub log: &'a RunLog,
-    /// For each node, those that may trigger it.
-    pub predecessors: Vec<BTreeSet<usize>>,
+    pub predecessors: Predecessors,
     /// What a rule could not decide.
     pub undecided: Vec<BlindSpot>,
     findings: &'a mut Findings,
@@ -42,11 +39,6 @@ impl<'a> Case<'a> {
 
     pub fn location_of(&self, node: usize) -> &'a Location {
         &self.facts.topology.vertices[node].location
-    }
-
-    /// The nodes that can run before `node`.
-    pub fn ancestors(&self, node: usize) -> BTreeSet<usize> {
-        reachable(node, |later| self.predecessors[later].iter().copied())
     }
 
     pub fn brief(&self, value: &Value) -> String {

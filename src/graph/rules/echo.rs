@@ -52,20 +52,21 @@ pub(super) fn trigger(case: &mut Case<'_>) {
 
 /// Whether some route leads to the task on a state in which it makes `write`. One that no known route leads to may.
 fn can_start(case: &Case<'_>, task: &Task, write: &Write) -> bool {
-    let sources = &case.predecessors[task.node];
+    let sources = case.predecessors.of(task.node);
     sources.is_empty() || sources.iter().any(|&source| case.facts.can_lead(source, task.node, &write.conditions))
 }
 
 /// Whether `key` can hold something by the time that `task` runs.
 fn can_be_filled(case: &Case<'_>, task: &Task, key: &str) -> bool {
     case.facts.supplied.iter().any(|it| it == key)
-        || case.facts.writes_by(case.ancestors(task.node), key).next().is_some()
+        || case.facts.writes_by(case.predecessors.ancestors(task.node), key).next().is_some()
 }
 
 /// An earlier node that could not be read may have filled the channel.
 fn unread_writer(case: &Case<'_>, task: &Task, write: &Write) -> Option<BlindSpot> {
     let is_hidden = |name: &&str| case.facts.blind_spots.iter().any(|it| it.hides == Hidden::Node((*name).into()));
-    let unread = case.ancestors(task.node).into_iter().map(|node| case.facts.node_name(node)).find(is_hidden)?;
+    let unread =
+        case.predecessors.ancestors(task.node).into_iter().map(|node| case.facts.node_name(node)).find(is_hidden)?;
     let (node, key) = (case.node_of(task), &write.key);
     let reason = format!("`{node}` writes `{key}` back, which is an echo if `{unread}` has put something there");
     Some(BlindSpot { hides: Hidden::Key(key.clone()), location: write.location.clone(), reason })

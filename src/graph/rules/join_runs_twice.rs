@@ -29,7 +29,7 @@ pub(super) const PAGE: Page = Page {
 pub(super) fn trigger(case: &mut Case<'_>) {
     for step in &case.log.steps {
         for task in &step.tasks {
-            let sources = case.predecessors[task.node].iter().filter(|&&source| source != task.node);
+            let sources = case.predecessors.of(task.node).iter().filter(|&&source| source != task.node);
             if task.send.is_some() || sources.count() < 2 {
                 continue;
             }
@@ -46,7 +46,7 @@ fn second_run(case: &Case<'_>, node: usize, sibling: usize) -> Option<Finding> {
     let facts = case.facts;
     let mut branch = reachable(sibling, |from| if from == node { Vec::new() } else { facts.sure_successors(from) });
     branch.insert(sibling);
-    let sources = || case.predecessors[node].iter().copied().filter(|&source| source != node);
+    let sources = || case.predecessors.of(node).iter().copied().filter(|&source| source != node);
     let late = sources().find(|source| branch.contains(source) && facts.sure_successors(*source).contains(&node))?;
     let early = sources().find(|source| !branch.contains(source))?;
     // If the node leads back to its sibling, the two are parts of one loop.

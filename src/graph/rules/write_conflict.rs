@@ -75,7 +75,8 @@ fn conflict(case: &Case<'_>, Rivals { key, step, tasks }: Rivals<'_>) -> Option<
 
 /// A key of the whole state is written back if it is set, which it is once an earlier node has surely written it.
 fn always_happens(case: &Case<'_>, task: &Task, write: &Write) -> bool {
-    let is_set = || case.facts.writes_by(case.ancestors(task.node), &write.key).any(|(_, it)| it.is_certain);
+    let is_set =
+        || case.facts.writes_by(case.predecessors.ancestors(task.node), &write.key).any(|(_, it)| it.is_certain);
     write.is_certain || (write.is_incidental && is_set())
 }
 

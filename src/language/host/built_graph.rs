@@ -1,11 +1,12 @@
 //! The user's own graph, built by their own LangGraph in a worker.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde::Serialize;
 
 use super::dialect::Dialect;
+use super::process::locked;
 use super::protocol::Request;
 use super::protocol::graph::{Describe, Description, Detail, Load, NodeDescription, Parameters};
 use super::remote::{Fault, Remote};
@@ -54,12 +55,12 @@ impl<'a> BuiltGraph<'a> {
         }
         facts.channels = channels;
         facts.knows_every_key = input_keys.is_some();
-        facts.invariants = invariants.iter().map(|it| it.function.name.clone()).collect();
+        facts.invariants = invariants.iter().map(|it| it.function.label.clone()).collect();
         Ok(Self { remote: remote.into(), dialect, facts, nodes, input_keys, invariants: invariants.into() })
     }
 
     pub(super) fn call<R: Request>(&self, request: &R) -> Result<R::Reply, Fault> {
-        self.remote.lock().unwrap_or_else(PoisonError::into_inner).call(request)
+        locked(&self.remote).call(request)
     }
 
     pub(super) fn cannot(&self, what: &str, fault: Fault) -> Error {

@@ -37,7 +37,7 @@ impl BuiltGraph<'_> {
         for (index, step) in steps.into_iter().enumerate() {
             let broken_invariants = step.broken.into_iter().map(|(invariant, value)| {
                 let invariant = &self.invariants[invariant];
-                BrokenInvariant { name: invariant.function.name.clone(), key: invariant.key.clone(), value }
+                BrokenInvariant { name: invariant.function.label.clone(), key: invariant.key.clone(), value }
             });
             let mismatches = step.mismatches.into_iter().filter(|it| !it.is_edited).map(|it| Mismatch {
                 key: it.key,

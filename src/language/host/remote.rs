@@ -1,11 +1,11 @@
 //! Workers that are kept between reducers, since importing LangGraph takes a second.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::process::{Death, Launch, Process};
+use super::process::{Death, Launch, Process, locked};
 use super::protocol::{Envelope, Raised, Reply, Request};
 use crate::model::error::Error;
 
@@ -62,7 +62,7 @@ impl Workers {
     }
 
     fn idle(&self, role: Role) -> MutexGuard<'_, Vec<Process>> {
-        self.idle[role as usize].lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.idle[role as usize])
     }
 
     pub fn remote(&self, role: Role) -> Remote<'_> {

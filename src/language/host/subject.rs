@@ -1,10 +1,10 @@
 //! A reducer that lives in a worker, as the checker sees it.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use super::dialect::Dialect;
-use super::process::Death;
+use super::process::{Death, locked};
 use super::protocol::RaisedKind;
 use super::protocol::reducer::{self as request, ProbeReply, Screen, ScreenReply};
 use super::remote::{Fault, Remote};
@@ -44,10 +44,6 @@ pub(crate) struct Inferred {
     pub seeks_coverage: bool,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl<'a> WorkerSubject<'a> {
     pub fn new(
         [main, twin]: [Remote<'a>; 2],
@@ -59,7 +55,7 @@ impl<'a> WorkerSubject<'a> {
         let profile = Profile {
             domain,
             batch,
-            invariants: settings.invariants.iter().map(|it| it.name.clone()).collect(),
+            invariants: settings.invariants.iter().map(|it| it.label.clone()).collect(),
             language: dialect.language(),
             none_fits_state: true,
             none_fits_update: true,
@@ -82,7 +78,7 @@ impl<'a> WorkerSubject<'a> {
                 patience: PATIENCE,
                 seconds: SECONDS_PER_SCREENING,
             };
-            lock(&self.main).call(&request).ok()
+            locked(&self.main).call(&request).ok()
         };
         // Copying costs more than most reducers do, so a round runs without and is redone if the pool changed.
         ask(false)?.or_else(|| ask(true)?)
@@ -101,7 +97,7 @@ impl<'a> WorkerSubject<'a> {
             step: Claim::single_call().render(batch),
             patience: if probe.hurried { HURRIED_PATIENCE } else { PATIENCE },
         };
-        let mut remote = lock(if probe.mode == Mode::Elsewhere { &self.twin } else { &self.main });
+        let mut remote = locked(if probe.mode == Mode::Elsewhere { &self.twin } else { &self.main });
         match remote.call(&request) {
             // Something outside may have killed the worker, so the reducer is only blamed if that happens again.
             Err(Fault::Died(Death::Killed | Death::Crashes(_))) if !probe.hurried => remote.call(&request),
@@ -153,7 +149,7 @@ impl Subject for WorkerSubject<'_> {
             };
             return Screening { states: Vec::new(), assignments: assignments.iter().map(lost).collect() };
         };
-        *lock(&self.unreached) = reply.unreached;
+        *locked(&self.unreached) = reply.unreached;
         reply.compared.sort_by_key(|it| it.comparison.index);
         let screened = reply.compared.into_iter().map(|it| Screened {
             statuses: it.statuses.bytes().map(status).collect(),
@@ -177,6 +173,6 @@ impl Subject for WorkerSubject<'_> {
     }
 
     fn unreached(&self) -> Vec<Location> {
-        lock(&self.unreached).iter().map(|it| self.dialect.shown(it)).collect()
+        locked(&self.unreached).iter().map(|it| self.dialect.shown(it)).collect()
     }
 }

@@ -50,6 +50,14 @@ impl Made {
     }
 }
 
+/// The ways to go through a map.
+#[derive(Clone, Copy)]
+pub(crate) enum View {
+    Entries,
+    Keys,
+    Values,
+}
+
 #[derive(Default)]
 pub(crate) struct Flow {
     pub body: Body,
@@ -64,6 +72,11 @@ pub(crate) fn join(terms: &mut Terms, more: impl IntoIterator<Item = Term>) {
             terms.push(term);
         }
     }
+}
+
+/// The argument at `index`, or nothing if the call has fewer.
+pub(crate) fn argument(arguments: &[Terms], index: usize) -> Terms {
+    arguments.get(index).cloned().unwrap_or_default()
 }
 
 fn inputs(terms: &[Term]) -> impl Iterator<Item = Node> {
@@ -100,6 +113,42 @@ impl Flow {
     pub fn rows(&mut self, positions: Vec<Terms>) -> Terms {
         let row = self.make(Made { positions, ..Made::default() });
         self.list_of(row)
+    }
+
+    /// The reducer's own two arguments.
+    pub fn arguments(&self) -> [Terms; 2] {
+        [self.body.state, self.body.update].map(|node| vec![Term::Input(node)])
+    }
+
+    /// The body, given what the reducer may return.
+    pub fn finish(mut self, returned: &[Term]) -> Body {
+        self.mark(returned, Kind::Joined);
+        self.body
+    }
+
+    pub fn view(&mut self, map: &[Term], view: View) -> Terms {
+        let (keys, values) = (self.items(map), self.values(map));
+        match view {
+            View::Entries => self.rows(vec![keys, values]),
+            View::Keys => self.list_of(keys),
+            View::Values => self.list_of(values),
+        }
+    }
+
+    /// The result of an operator whose two sides are of one kind. It is no longer any literal that went into it.
+    pub fn combine(&mut self, mut left: Terms, right: Terms) -> Terms {
+        self.mark_like(&left, &right);
+        self.mark_like(&right, &left);
+        join(&mut left, right);
+        left.retain(|term| !matches!(term, Term::Literal(_)));
+        left
+    }
+
+    /// Spreads the entries of `other` into the map that `terms` is being made of.
+    pub fn spread(&mut self, terms: &mut Terms, other: Terms) {
+        self.mark(&other, Kind::Map);
+        self.mark(&other, Kind::Joined);
+        join(terms, other);
     }
 
     /// A number in the body is likely to be a cap or a threshold.

@@ -26,14 +26,14 @@ fn usual_fields_and(own: Option<Field>) -> Vec<Field> {
     }
     fields.extend([
         optional("name", rare(Shape::Str)),
-        optional("additional_kwargs", rare(open_map())),
+        optional("additional_kwargs", rare(Shape::open_map())),
         required("id", Shape::union([Shape::Str, rare(Shape::NONE)])),
     ]);
     fields
 }
 
 fn tool_calls() -> Field {
-    let call = vec![required("name", Shape::Str), required("args", open_map()), required("id", Shape::Str)];
+    let call = vec![required("name", Shape::Str), required("args", Shape::open_map()), required("id", Shape::Str)];
     optional("tool_calls", Shape::list(Shape::Record(call)))
 }
 
@@ -43,10 +43,6 @@ fn required(name: &str, shape: Shape) -> Field {
 
 fn optional(name: &str, shape: Shape) -> Field {
     Field::new(name, shape, false)
-}
-
-fn open_map() -> Shape {
-    Shape::Map(Box::new(Shape::Str), Box::new(Shape::Any))
 }
 
 pub(crate) fn any_message() -> Shape {

@@ -9,7 +9,7 @@ mod refine;
 mod shapes;
 mod usage;
 
-pub(crate) use flow::{Flow, Made, Term, Terms, join, literals};
+pub(crate) use flow::{Flow, Made, Term, Terms, View, argument, join, literals};
 pub(crate) use refine::ObjectGuess;
 pub(crate) use usage::{Body, Kind, Node};
 
@@ -30,6 +30,14 @@ pub(crate) struct Declared {
     /// `None` when the reducer is checked without a field.
     pub start: Option<Start>,
     pub batch: bool,
+}
+
+impl Declared {
+    /// Without a field to say so, this is how a batch reducer shows.
+    pub fn takes_a_list_of_states(&self) -> bool {
+        let is_collection = matches!(self.state, Shape::Seq(..) | Shape::Map(..));
+        is_collection && matches!(&self.update, Shape::Seq(_, write) if **write == self.state)
+    }
 }
 
 pub(crate) fn domain(declared: &Declared, mut body: Body, objects: ObjectGuess, samples: Vec<Value>) -> Domain {

@@ -37,11 +37,10 @@ pub(super) fn read<'p>(project: &'p Project, reducer: Syntax<'p>) -> Body {
         returned: Vec::new(),
         steps: 0,
     };
-    let arguments = [reader.flow.body.state, reader.flow.body.update].map(|node| vec![Term::Input(node)]);
+    let arguments = reader.flow.arguments();
     let function = reader.value(Some(reducer));
     let returned = reader.apply(&function, &arguments);
-    reader.flow.mark(&returned, Kind::Joined);
-    reader.flow.body
+    reader.flow.finish(&returned)
 }
 
 impl<'p> Reader<'p> {
@@ -252,9 +251,7 @@ impl<'p> Reader<'p> {
             let is_spread = part.kind() == "spread_element";
             if is_object && is_spread {
                 let other = self.value(part.first());
-                self.flow.mark(&other, Kind::Map);
-                self.flow.mark(&other, Kind::Joined);
-                join(&mut terms, other);
+                self.flow.spread(&mut terms, other);
                 continue;
             }
             let value = self.value(part.field("value").or(Some(part)));
@@ -310,11 +307,7 @@ impl<'p> Reader<'p> {
 
     /// An operator whose two sides are of one kind.
     fn combine(&mut self, left: Terms, operator: &str, right: Terms) -> Terms {
-        self.flow.mark_like(&left, &right);
-        self.flow.mark_like(&right, &left);
-        let mut both = left;
-        join(&mut both, right);
-        both.retain(|term| !matches!(term, Term::Literal(_)));
+        let both = self.flow.combine(left, right);
         // Fallbacks and comparisons take operands of any kind.
         let takes_any_kind = operator.starts_with(['?', '|', '<', '>']);
         if !takes_any_kind {

@@ -2,7 +2,7 @@
 
 use super::body::Reader;
 use super::syntax::Syntax;
-use crate::language::infer::{Kind, Made, Terms};
+use crate::language::infer::{Kind, Made, Terms, View, argument};
 
 impl<'p> Reader<'p> {
     pub fn call(&mut self, call: Syntax<'p>) -> Terms {
@@ -97,17 +97,11 @@ impl<'p> Reader<'p> {
 
     /// The `entries`, `keys` or `values` of a collection.
     fn view(&mut self, collection: &Terms, name: &str) -> Terms {
-        let keys = self.flow.items(collection);
-        let values = self.flow.values(collection);
-        match name {
-            "entries" => self.flow.rows(vec![keys, values]),
-            "keys" => self.flow.list_of(keys),
-            _ => self.flow.list_of(values),
-        }
+        let view = match name {
+            "entries" => View::Entries,
+            "keys" => View::Keys,
+            _ => View::Values,
+        };
+        self.flow.view(collection, view)
     }
-}
-
-/// Nothing is known about an argument that is left out.
-fn argument(arguments: &[Terms], index: usize) -> Terms {
-    arguments.get(index).cloned().unwrap_or_default()
 }

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use globset::GlobSet;
 use serde::Deserialize;
 
 use crate::project::{Files, Limit, read_text};
@@ -17,7 +16,7 @@ pub(super) struct Packages(HashMap<String, PathBuf>);
 
 impl Packages {
     pub fn under(root: &Path) -> Self {
-        let manifests = Files::under(root, &GlobSet::empty(), None).manifests;
+        let manifests = Files::under(root, &crate::project::Exclusions::default(), None).manifests;
         let named = manifests.iter().filter(|it| it.ends_with("package.json")).filter_map(|path| {
             let manifest: Manifest = serde_json::from_str(&read_text(path, Limit::Settings).ok()?).ok()?;
             Some((manifest.name, path.parent()?.into()))

@@ -95,15 +95,16 @@ impl<'p> JavaScriptReducer<'p> {
         let field_update = of_field(1, update_schema.map(|it| it.shape));
 
         let parameters = self.parameters();
-        let [state, mut update] = [0, 1].map(|index| types.shape(parameters.get(index).copied()));
-        let second = parameters.get(1).and_then(|it| it.field("pattern")).map(Syntax::text);
-        let batch = self.declared.batch.unwrap_or(settings.batch || matches!(second, Some("writes" | "batch")));
+        let [state, update] = [0, 1].map(|index| types.shape(parameters.get(index).copied()));
+        let mut declared = infer::Declared { field, state, update, start: None, batch: false };
+        declared.batch = self.declared.batch.unwrap_or(settings.batch || declared.takes_a_list_of_states());
         // TypeScript has checked that nodes write what the field declares, so a reducer's wider type adds nothing.
-        let written = if field_update == Shape::Any && update == Shape::Any { field.clone() } else { field_update };
+        let is_unstated = field_update == Shape::Any && declared.update == Shape::Any;
+        let written = if is_unstated { declared.field.clone() } else { field_update };
         if written != Shape::Any {
-            update = if batch { Shape::list(written) } else { written };
+            declared.update = if declared.batch { Shape::list(written) } else { written };
         }
-        Inputs { declared: infer::Declared { field, state, update, start: None, batch }, start, classes: types.classes }
+        Inputs { declared, start, classes: types.classes }
     }
 
     /// The program, and the outside names that it reads.

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::dialect::PythonDialect;
 use super::requests::Locate;
 use super::runtime::Python;
 use super::source::{Symbol, positional};
 use crate::graph::source::ReadGraph;
 use crate::language::front_end::{Field, FrontEnd, Function, Import};
-use crate::language::host::{BuiltGraph, Fault, Role};
+use crate::language::host::{BuiltGraph, Dialect, Fault, Role};
 use crate::model::error::{Error, Result};
 use crate::model::language::Language;
 use crate::model::report::Gap;
@@ -60,7 +61,7 @@ impl FrontEnd for Python<'_> {
         let file = match self.workers.remote(Role::Main).call(&Locate { module }) {
             Ok(Some(file)) => file,
             Err(Fault::Unavailable(error)) => {
-                return Err(Error(format!("{error}. Choose an interpreter with --python.")));
+                return Err(Error(format!("{error}. {}", PythonDialect(self.workspace).how_to_start())));
             }
             _ => return Ok(None),
         };

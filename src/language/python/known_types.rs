@@ -11,10 +11,6 @@ fn one_of(texts: &[&str]) -> Shape {
     Shape::union(texts.iter().map(|&text| Shape::Exactly(text.into())))
 }
 
-fn open_map() -> Shape {
-    Shape::Map(Box::new(Shape::Str), Box::new(Shape::Any))
-}
-
 /// Gives a body to each object that the worker left without one.
 pub(super) fn expand(shape: &Shape) -> Shape {
     let Shape::Object(class, body) = shape else { return shape.with_parts(&mut expand) };
@@ -38,7 +34,7 @@ pub(super) fn expand(shape: &Shape) -> Shape {
 fn document() -> Shape {
     let fields = [
         Field::new("page_content", Shape::Str, true),
-        Field::new("metadata", open_map(), false),
+        Field::new("metadata", Shape::open_map(), false),
         Field::new("id", Shape::Str, false),
     ];
     Shape::Object("langchain_core.documents.base:Document".into(), Box::new(Shape::Record(fields.into())))

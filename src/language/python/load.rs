@@ -66,7 +66,7 @@ impl Python<'_> {
         let field = annotation.map(|it| main.call(&DescribeField { annotation: &it })).transpose().map_err(obstacle)?;
         let [state, update] = signature.two_parameters().map_err(Obstacle::Unfit)?;
         let mut declared = declared(field, state, update);
-        declared.batch = batch.unwrap_or(settings.batch || takes_a_batch(&update.name, &declared));
+        declared.batch = batch.unwrap_or(settings.batch || declared.takes_a_list_of_states());
 
         let definition = signature.definition.as_ref();
         let (body, reads) = body::read(&self.project, definition, &mut |scope, path: &[&str], imports: &[String]| {
@@ -134,15 +134,6 @@ fn declared(field: Option<FieldFacts>, state: &Parameter, update: &Parameter) ->
         }),
         batch: false,
     }
-}
-
-/// Without a field to say so, a batch reducer shows by the name or the type of its second parameter.
-fn takes_a_batch(parameter: &str, declared: &Declared) -> bool {
-    let is_collection = matches!(declared.state, Shape::Seq(..) | Shape::Map(..));
-    let is_list_of_states =
-        is_collection && matches!(&declared.update, Shape::Seq(_, write) if **write == declared.state);
-    let may_be_a_list = matches!(declared.update, Shape::Seq(..) | Shape::Any);
-    is_list_of_states || (may_be_a_list && ["writes", "batch"].contains(&parameter))
 }
 
 impl Signature {

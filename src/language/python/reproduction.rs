@@ -9,23 +9,21 @@ use super::standalone::program;
 use crate::model::law::Claim;
 use crate::model::value::Value;
 use crate::model::witness::{SideKind, Witness};
-use crate::project::Settings;
+use crate::project::{Reference, Settings};
 use crate::reducer::declaration::Installed;
 use crate::reducer::law::OPERANDS;
 
+const SET_CLOCK: &str = include_str!("reducer_lab_worker/clock.py");
 const IN_OTHER_PROCESSES: &str = r#"if sys.argv[1:]:  # Each process has its own hash seed and clock.
-    import datetime as dates, gc, time
-    time.time = lambda: int(sys.argv[1]) * 2e8
-    gc.get_referents(vars(dates.datetime))[0]["now"] = classmethod(lambda cls, tz=None: cls.fromtimestamp(time.time(), tz))
-    sys._clear_type_cache()
+    set_clock(lambda: int(sys.argv[1]) * 2e8)
     sys.exit(print(CALL))
 run = lambda n: subprocess.check_output([sys.executable, __file__, n], env=os.environ | {"PYTHONHASHSEED": n})
 first = run("0")
 for other in map(run, "123456789"):
     assert other == first, (first, other)"#;
 const STOPPING_EFFECTS: &str = r#"sys.addaudithook(lambda event, _: event.startswith(("open", "os.", "socket.", "subprocess.", "sqlite3.", "builtins.input")) and sys.exit(f"side effect: {event}"))"#;
-const IS_INSTALLED: &str =
-    r#"assert hasattr(channel, "operator") and not inspect.iscoroutinefunction(channel.operator), channel"#;
+const IS_INSTALLED: &str = r#"reducer = getattr(channel, "operator", None) or getattr(channel, "reducer", None)
+assert reducer and not inspect.iscoroutinefunction(reducer), channel"#;
 const RELOADING: &str = "from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 reload = lambda value: JsonPlusSerializer().loads_typed(JsonPlusSerializer().dumps_typed(value))";
 
@@ -111,7 +109,7 @@ fn assertion(python: &Python<'_>, witness: &Witness, batch: bool, settings: &Set
             let snapshot = format!("pickle.dumps(copy.deepcopy({name}))");
             format!("before = {snapshot}\n{call}\nassert {snapshot} == before, {name}")
         }
-        (_, Some(SideKind::Elsewhere)) => IN_OTHER_PROCESSES.replace("CALL", &call),
+        (_, Some(SideKind::Elsewhere)) => format!("{SET_CLOCK}\n{}", IN_OTHER_PROCESSES.replace("CALL", &call)),
         (Claim::Deterministic, _) => {
             format!("results = {{repr({call}) for _ in range(20)}}\nassert len(results) == 1, results")
         }
@@ -122,7 +120,8 @@ fn assertion(python: &Python<'_>, witness: &Witness, batch: bool, settings: &Set
         (Claim::NoCrash | Claim::TakesNoneState | Claim::TakesNoneUpdate, _) => call,
         (Claim::ReturnsAState, _) => format!("assert {call} is not None"),
         (Claim::Invariant(name), _) => {
-            let file = python.workspace.relative(&settings.invariants.iter().find(|it| it.name == *name)?.file);
+            let Reference { file, name, .. } = settings.invariants.iter().find(|it| it.label == *name)?;
+            let file = python.workspace.relative(file);
             format!("assert runpy.run_path({})[{}]({call})", Value::from(file.as_str()), Value::from(name.as_str()))
         }
         (Claim::DropsRepeatsAlike, _) => format!("assert {call} == {}, {call}", expected()?),

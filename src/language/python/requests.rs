@@ -52,7 +52,6 @@ pub(super) struct Signature {
 
 #[derive(Deserialize)]
 pub(super) struct Parameter {
-    pub name: String,
     pub shape: Option<Shape>,
 }
 

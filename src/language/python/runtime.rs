@@ -16,6 +16,7 @@ macro_rules! worker_modules {
 const MODULES: &[(&str, &str)] = &worker_modules![
     "calls",
     "chance",
+    "clock",
     "coverage",
     "describe",
     "finish_order",

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use ruff_python_ast::Stmt;
 
 use super::runtime::Python;
-use super::source::{Link, Module, Program, Slicer, Snippet, is_standard};
+use super::source::{Imported, Link, Module, Program, Slicer, Snippet, is_standard, mentions};
 use crate::model::value::Value;
 
 /// Top-level code with one of these in it does more than define things, so importing it could do harm.
@@ -67,8 +67,9 @@ fn quoting(sliced: &Program) -> Vec<String> {
         lines.extend(plan.loggers.iter().map(|logger| format!("{logger} = __import__(\"logging\").getLogger()")));
         for statement in plan.statements.iter().filter(|it| !it.late) {
             let text = textwrap::dedent(&statement.code);
-            let alias = text.rsplit(" import ").next().unwrap_or_default().split_once(" as ");
-            let is_needless = statement.types_only && text.contains("import ") && !is_usual_import(&text);
+            let imported = statement.imported.as_ref();
+            let alias = imported.and_then(|it| Some((&it.name, it.alias.as_ref()?)));
+            let is_needless = statement.types_only && imported.is_some_and(|it| !is_usual(it));
             match (&statement.link, statement.binds.first(), alias) {
                 // Every module's statements are quoted here, so this one stands for them all.
                 (Link::Module, Some(name), _) => lines.push(format!("{name} = sys.modules[__name__]")),
@@ -82,8 +83,8 @@ fn quoting(sliced: &Program) -> Vec<String> {
     lines
 }
 
-fn is_usual_import(statement: &str) -> bool {
-    let package = statement.split([' ', '.']).nth(1).unwrap_or_default();
+fn is_usual(imported: &Imported) -> bool {
+    let package = imported.module.split('.').next().unwrap_or_default();
     USUAL_PACKAGES.contains(&package) || is_standard(package)
 }
 
@@ -102,9 +103,9 @@ fn is_harmless<'p>(python: &'p Python<'_>, module: &'p Module, visited: &mut Vec
         let text = module.at(statement).text();
         match statement {
             Stmt::FunctionDef(_) | Stmt::ClassDef(_) => {}
-            Stmt::If(it) if module.at(&*it.test).text().contains("__name__") || text.contains("TYPE_CHECKING") => {}
+            Stmt::If(it) if mentions(&it.test, "__name__") || mentions(&it.test, "TYPE_CHECKING") => {}
             Stmt::Expr(it) if it.value.is_string_literal_expr() => {}
-            Stmt::Import(_) | Stmt::ImportFrom(_) if is_usual_import(text) => {}
+            Stmt::Import(_) | Stmt::ImportFrom(_) if Imported::all_of(statement).iter().all(is_usual) => {}
             Stmt::Import(_) | Stmt::ImportFrom(_) => match python.project.imported_file(module, statement) {
                 Some(file) => reached.push(file),
                 None => return false,

@@ -59,6 +59,11 @@ impl Shape {
         Shape::Seq(SeqKind::List, Box::new(item))
     }
 
+    /// Texts as keys, and anything as values.
+    pub fn open_map() -> Shape {
+        Shape::Map(Box::new(Shape::Str), Box::new(Shape::Any))
+    }
+
     /// A flat union without repeats.
     pub fn union(alternatives: impl IntoIterator<Item = Shape>) -> Shape {
         let mut flat = Vec::new();
@@ -167,13 +172,18 @@ impl Shape {
 
     /// The shape of each of `value`'s children.
     pub fn children(&self, value: &Value) -> Vec<&Shape> {
+        self.alternative_for(value).unwrap_or(&Shape::Any).parts_for(value)
+    }
+
+    /// As [`Self::children`], for a shape that is no choice between others, whether or not `value` fits it.
+    pub fn parts_for(&self, value: &Value) -> Vec<&Shape> {
         const NEVER: &Shape = &Shape::NEVER;
         let count = value.children().count();
-        match (self.alternative_for(value), value) {
-            (Some(Shape::Seq(_, inner) | Shape::Object(_, inner)), _) => vec![inner; count],
-            (Some(Shape::Tuple(parts)), _) => parts.iter().collect(),
-            (Some(Shape::Map(keys, values)), _) => [&**keys, values].into_iter().cycle().take(count).collect(),
-            (Some(Shape::Record(fields)), Value::Map(entries)) => {
+        match (self, value) {
+            (Shape::Seq(_, inner) | Shape::Object(_, inner), _) => vec![inner; count],
+            (Shape::Tuple(parts), _) => parts.iter().collect(),
+            (Shape::Map(keys, values), _) => [&**keys, values].into_iter().cycle().take(count).collect(),
+            (Shape::Record(fields), Value::Map(entries)) => {
                 // A field's name is fixed, so no other value may take its place.
                 let shape_for = |key: &Value| field_for(fields, key).map_or(NEVER, |field| &field.shape);
                 entries.iter().flat_map(|(key, _)| [NEVER, shape_for(key)]).collect()

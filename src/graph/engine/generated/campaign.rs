@@ -120,9 +120,9 @@ impl<'a> Campaign<'a> {
     }
 
     fn fuzz(&self, index: usize) -> FuzzSummary {
-        let (spec, graph, _) = self.graph(index);
+        let (spec, graph, trace) = self.graph(index);
         let runner = graph.runner(self.semantics);
-        let Ok(Observation { facts, mut log, run }) = runner.observe();
+        let Observation { facts, mut log, run } = runner.observation(trace);
         let Ok(()) = refold::observed::refold(&facts, &mut log, &runner.channels(&run), self.options.task_orders());
         let threaded = index.is_multiple_of(THREADED_EVERY) && run.width() > 1;
         let Ok(explored) = explore(&runner, &run, self.options.finish_orders(), threaded);
@@ -195,9 +195,7 @@ impl<'a> Campaign<'a> {
 
 /// The laws say nothing about an Overwrite, or about a channel that is still unset.
 fn is_ordinary(graph: &Graph, trace: &Trace, log: &RunLog, step: usize, contest: &Contest) -> bool {
-    let before = step.checked_sub(1).and_then(|previous| trace.steps[previous].checkpoint.as_ref());
-    let was_set =
-        before.zip(graph.find_channel(&contest.key)).is_some_and(|(values, channel)| values[channel].is_some());
+    let was_set = graph.find_channel(&contest.key).is_some_and(|it| trace.held(&graph.channels, step, it).is_some());
     let mut writes = log.steps[step].tasks.iter().flat_map(|task| task.behaviour.writes_to(&contest.key));
     was_set && !writes.any(|write| write.overwrites)
 }

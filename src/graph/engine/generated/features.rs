@@ -14,7 +14,6 @@ pub(super) fn used(spec: &Spec, graph: &Graph, trace: &Trace) -> BTreeSet<&'stat
     };
     let mut runs = vec![0; graph.topology.vertices.len()];
     for (index, step) in trace.steps.iter().enumerate() {
-        let before = index.checked_sub(1).and_then(|previous| trace.steps[previous].checkpoint.as_ref());
         note("interrupt and resume", !step.pauses.is_empty());
         note(
             "pending writes",
@@ -36,7 +35,7 @@ pub(super) fn used(spec: &Spec, graph: &Graph, trace: &Trace) -> BTreeSet<&'stat
             note("loop", runs[task.node] > 2);
             for write in &task.writes {
                 let channel = &graph.channels[write.channel];
-                let is_unset = before.map_or(channel.start.is_none(), |values| values[write.channel].is_none());
+                let is_unset = trace.held(&graph.channels, index, write.channel).is_none();
                 note("Overwrite", write.overwrites);
                 note("first write to an unset channel", is_unset && channel.reducer.is_some());
                 note("batch channel", channel.reducer.as_ref().is_some_and(|it| it.is_batch()));

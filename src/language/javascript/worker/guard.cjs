@@ -7,7 +7,7 @@ const IS_TWIN = Boolean(process.env.REDUCER_LAB_TWIN);
 const EPOCH = IS_TWIN ? 1250 : 1_950_000_000_000;
 const WRITES =
   /^(writeFile|appendFile|mkdir|mkdtemp|rm|rmdir|unlink|rename|copyFile|cp|truncate|chmod|chown|symlink|link|utimes|createWriteStream)(Sync)?$/;
-const READS = /^(readFile|readdir|createReadStream|open)(Sync)?$/;
+const READS = /^(readFile|readdir|createReadStream)(Sync)?$/;
 
 /**
  * @typedef {{refused: string[], secret_files: string, excused: string[]}} Policy
@@ -48,15 +48,15 @@ function install({ refused, secret_files: secretFiles, excused }) {
   };
   /** @param {unknown} path */
   const write = (path) => note("write-file", basename(String(path)));
-  /** @param {unknown} path @param {unknown} flags */
-  const read = (path, flags) => {
+  /** @param {unknown} path */
+  const read = (path) => {
     const name = basename(String(path));
-    if (typeof flags === "string" && /^[wa]|^r\+/.test(flags) && flags !== "ascii") write(path);
     note(new RegExp(secretFiles).test(name) ? "read-secret" : "read-file", name);
   };
   for (const owner of [require("node:fs"), require("node:fs/promises")]) {
     intercept(owner, WRITES, write);
     intercept(owner, READS, read);
+    intercept(owner, /^open(Sync)?$/, (path, flags) => (/^[wa]|^r\+/.test(String(flags)) ? write(path) : read(path)));
   }
   intercept(require("node:child_process"), /^(spawn|exec|fork)/, () => note("start-process"));
   const network = () => note("use-network");

@@ -126,11 +126,10 @@ class Pool {
 
 /** Gives null when the pool changed, which spoils the results. @param {Session} session @param {any} request */
 async function screen(session, { round, tables, step, on_copies: onCopies, shows_states: showsStates, seconds }) {
-  const deadline = performance.now() + seconds * 1000;
   const pool = new Pool(session, round, session.expression(step), onCopies);
   const compared = [];
   for (const table of tables) {
-    compared.push(...(await pool.fill(table, deadline)));
+    compared.push(...(await pool.fill(table, performance.now() + seconds * 1000)));
     if (pool.hasChanged()) return null;
   }
   return { states: showsStates ? pool.states.map(encode) : [], compared, unreached: session.unreached() };

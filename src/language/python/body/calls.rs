@@ -7,11 +7,6 @@ use crate::language::infer::{Term, Terms, join, literals};
 use crate::language::python::source::dotted;
 use crate::model::shape::Shape;
 
-/// The argument at `index`, or nothing if the call has fewer.
-pub(super) fn argument(arguments: &[Terms], index: usize) -> Terms {
-    arguments.get(index).cloned().unwrap_or_default()
-}
-
 impl<'p> Reader<'p, '_> {
     pub(super) fn call(&mut self, call: &'p ExprCall) -> Terms {
         let arguments = self.values(&call.arguments.args);

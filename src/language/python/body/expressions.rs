@@ -141,15 +141,11 @@ impl<'p> Reader<'p, '_> {
         self.combine(left, op, right)
     }
 
-    pub(super) fn combine(&mut self, mut left: Terms, op: Operator, right: Terms) -> Terms {
-        self.flow.mark_like(&left, &right);
-        self.flow.mark_like(&right, &left);
-        join(&mut left, right);
+    pub(super) fn combine(&mut self, left: Terms, op: Operator, right: Terms) -> Terms {
+        let both = self.flow.combine(left, right);
         let is_arithmetic = matches!(op, Operator::Mult | Operator::Div | Operator::FloorDiv | Operator::Pow);
-        self.flow.mark(&left, if is_arithmetic { Kind::Int } else { Kind::Joined });
-        // The result is no longer any literal that went into it.
-        left.retain(|term| !matches!(term, Term::Literal(_)));
-        left
+        self.flow.mark(&both, if is_arithmetic { Kind::Int } else { Kind::Joined });
+        both
     }
 
     fn display(&mut self, whole: &'p Expr, parts: &'p [Expr], kind: Kind) -> Terms {
@@ -182,11 +178,7 @@ impl<'p> Reader<'p, '_> {
                     self.flow.mark(&value, Kind::Placed);
                     self.flow.store(&terms[..1], &key, &value);
                 }
-                None => {
-                    self.flow.mark(&value, Kind::Map);
-                    self.flow.mark(&value, Kind::Joined);
-                    join(&mut terms, value);
-                }
+                None => self.flow.spread(&mut terms, value),
             }
         }
         terms

@@ -3,9 +3,8 @@
 use ruff_python_ast::Operator;
 
 use super::Reader;
-use super::calls::argument;
 use crate::language::infer::messages::{any_message, removal};
-use crate::language::infer::{Kind, Made, Term, Terms, literals};
+use crate::language::infer::{Kind, Made, Term, Terms, argument, literals};
 use crate::language::python::known_types::TIMESTAMPS;
 use crate::model::messages::REMOVE_ALL_MESSAGES;
 use crate::model::shape::Shape;

@@ -1,8 +1,7 @@
 //! The methods of lists, sets, dicts and strings.
 
 use super::Reader;
-use super::calls::argument;
-use crate::language::infer::{Kind, Term, Terms, literals};
+use crate::language::infer::{Kind, Term, Terms, View, argument, literals};
 use crate::model::value::Value;
 
 const TEXT_METHODS: [&str; 12] = [
@@ -34,7 +33,9 @@ impl<'p> Reader<'p, '_> {
         match name {
             "pop" if !has_default && !names_a_key => return self.flow.values(owner),
             "get" | "pop" | "setdefault" => return self.entry(owner, name, arguments),
-            "items" | "keys" | "values" => return self.view(owner, name),
+            "items" => return self.view(owner, View::Entries),
+            "keys" => return self.view(owner, View::Keys),
+            "values" => return self.view(owner, View::Values),
             "append" | "insert" | "appendleft" => self.add_item(owner, Kind::List, arguments),
             "add" => self.add_item(owner, Kind::Set, arguments),
             "extend" => return self.add_all(owner, Kind::List, &first),
@@ -78,15 +79,9 @@ impl<'p> Reader<'p, '_> {
     }
 
     /// A dict's `items`, `keys` or `values`.
-    fn view(&mut self, owner: &[Term], method: &str) -> Terms {
+    fn view(&mut self, owner: &[Term], view: View) -> Terms {
         self.flow.mark(owner, Kind::Map);
-        let keys = self.flow.items(owner);
-        let values = self.flow.values(owner);
-        match method {
-            "items" => self.flow.rows(vec![keys, values]),
-            "keys" => self.flow.list_of(keys),
-            _ => self.flow.list_of(values),
-        }
+        self.flow.view(owner, view)
     }
 
     fn add_item(&mut self, owner: &[Term], kind: Kind, arguments: &[Terms]) {

@@ -123,14 +123,10 @@ pub(super) fn read(project: &Project, reducer: Option<&Definition>, ask: Ask<'_>
         reads: HashSet::new(),
         steps: 0,
     };
-    let arguments = [reader.flow.body.state, reader.flow.body.update].map(|node| vec![Term::Input(node)]);
-    if let Some(reducer) = reducer
-        && let Some(function) = reader.define(reducer)
-    {
-        let returned = reader.invoke(function, &arguments, &[]);
-        reader.flow.mark(&returned, Kind::Joined);
-    }
-    (reader.flow.body, reader.reads)
+    let arguments = reader.flow.arguments();
+    let function = reducer.and_then(|reducer| reader.define(reducer));
+    let returned = function.map(|function| reader.invoke(function, &arguments, &[])).unwrap_or_default();
+    (reader.flow.finish(&returned), reader.reads)
 }
 
 impl<'p> Reader<'p, '_> {

@@ -83,13 +83,16 @@ impl<'p> Interpreter<'p> {
     }
 
     fn bound(&mut self, method: At<'p, StmtFunctionDef>, instance: &Known<'p>) -> Known<'p> {
-        let is = |decorator: &str| method.decorator_list.iter().any(|it| method.with(it).text().ends_with(decorator));
         let Known::Function(function) = self.symbol(Symbol::Function(method)) else { return Known::Opaque };
         let mut function = Function::clone(&function);
-        if !is("staticmethod") {
+        if !method.has_decorator("staticmethod") {
             function.given.positional.push(instance.clone());
         }
-        if is("property") { self.invoke(&function, Arguments::default()) } else { Known::Function(Rc::new(function)) }
+        if method.has_decorator("property") {
+            self.invoke(&function, Arguments::default())
+        } else {
+            Known::Function(Rc::new(function))
+        }
     }
 
     pub fn mutate(&mut self, owner: &Known<'p>, at: &'p Expr, needs_a_container: bool) {

@@ -55,7 +55,7 @@ impl<'p> Interpreter<'p> {
     /// `None` means that the function raises on this path.
     pub fn try_invoke(&mut self, function: &Function<'p>, arguments: Arguments<'p>) -> Option<Known<'p>> {
         if self.depth >= MAX_DEPTH {
-            return Some(Known::Opaque);
+            return Some(self.lend(&arguments));
         }
         let scope = shared(scope_of_call(function, arguments));
         let outer_yields = std::mem::take(&mut self.yielded);
@@ -108,17 +108,30 @@ impl<'p> Interpreter<'p> {
         let arguments = self.arguments(call);
         match callee {
             Known::Function(function) => self.invoke(&function, arguments),
-            Known::Library(path) => self.library(path.rsplit('.').next().unwrap_or_default(), arguments, call, at),
+            Known::Library(path) => {
+                let result = self.library(path.rsplit('.').next().unwrap_or_default(), arguments.clone(), call, at);
+                if matches!(result, Known::Opaque) && !only_looks(&path) {
+                    self.lend(&arguments);
+                }
+                result
+            }
             Known::Class(_) if self.project.schema(self.module.at(&call.func)).is_some_and(|it| it.is_typed_dict) => {
                 self.dictionary(&arguments, at)
             }
             Known::Class(class) => self.instantiate(class, arguments),
             Known::Instance(..) => match self.attribute(&callee, "__call__", None) {
                 Known::Function(function) => self.invoke(&function, arguments),
-                _ => Known::Opaque,
+                _ => self.lend(&arguments),
             },
-            _ => Known::Opaque,
+            _ => self.lend(&arguments),
         }
+    }
+
+    /// A call of code that is not followed.
+    pub fn lend(&mut self, arguments: &Arguments<'p>) -> Known<'p> {
+        let named = arguments.named.iter().map(|(_, value)| value);
+        self.lent.extend(arguments.positional.iter().chain(named).cloned());
+        Known::Opaque
     }
 
     fn arguments(&mut self, call: &'p ExprCall) -> Arguments<'p> {
@@ -150,6 +163,12 @@ impl<'p> Interpreter<'p> {
         }
         Known::Dict(shared(dict))
     }
+}
+
+/// Python's own functions neither change nor hand back their arguments, apart from those about attributes.
+fn only_looks(path: &str) -> bool {
+    let builtin = path.strip_prefix("builtins.");
+    builtin.is_some_and(|name| !name.contains('.') && !["vars", "setattr", "delattr"].contains(&name))
 }
 
 /// The scope in which a call starts, with a value for each parameter.

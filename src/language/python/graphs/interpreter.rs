@@ -58,6 +58,8 @@ pub(super) struct Interpreter<'p> {
     pub conditions: Vec<Condition>,
     pub reads: Vec<Read<'p>>,
     pub mutations: Vec<Mutation<'p>>,
+    /// What was given to code that is not followed.
+    pub lent: Vec<Known<'p>>,
     pub builders: Vec<Shared<Builder<'p>>>,
     pub last_return: Option<At<'p, Expr>>,
     /// What the running function has yielded.
@@ -106,6 +108,7 @@ impl<'p> Interpreter<'p> {
             conditions: Vec::new(),
             reads: Vec::new(),
             mutations: Vec::new(),
+            lent: Vec::new(),
             builders: Vec::new(),
             last_return: None,
             yielded: Vec::new(),

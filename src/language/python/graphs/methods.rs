@@ -46,7 +46,8 @@ impl<'p> Interpreter<'p> {
             (Known::Constant(Value::Str(text)), "lower") => Known::Constant(text.to_lowercase().as_str().into()),
             (Known::Constant(Value::Str(text)), "upper") => Known::Constant(text.to_uppercase().as_str().into()),
             (Known::Function(_), "with_config" | "with_retry") => owner.clone(),
-            _ => Known::Opaque,
+            (Known::Constant(_), _) => Known::Opaque,
+            _ => self.lend(arguments),
         }
     }
 

@@ -1,5 +1,7 @@
 //! What each node writes, and what it changes in place.
 
+use std::collections::BTreeSet;
+
 use super::interpreter::{Interpreter, Mutation};
 use super::outline::Outliner;
 use super::routes::{as_targets, distinct_moves};
@@ -48,7 +50,9 @@ impl<'p> Outliner<'p, '_> {
     fn read_function(&mut self, node: &Node<'p>, function: &Function<'p>, at: &Location) -> Behaviour {
         let input = node.input.clone().flatten().or(self.input_schema(function)).or(self.builder.state.clone());
         let (mut paths, mut mutations, mut reads) = (Vec::new(), Vec::new(), Vec::new());
+        let mut lent = BTreeSet::new();
         self.paths(function, |path, returned| {
+            lent.extend(path.lent.iter().flat_map(|value| self.channels_in(value)));
             let at = path.last_return.map_or(at.clone(), |at| self.python.place(at));
             paths.push(self.returned(path, returned, function, input.as_ref(), &at));
             mutations.append(&mut path.mutations);
@@ -64,8 +68,21 @@ impl<'p> Outliner<'p, '_> {
             reads: Some(reads),
             writes: distinct_writes(&paths),
             changes: if sees_the_channels { self.changes(mutations) } else { Vec::new() },
+            lent,
             router_reads: Vec::new(),
             choices: vec![distinct_moves(paths.into_iter().flat_map(|path| path.moves).collect())],
+        }
+    }
+
+    /// The channels that `value` is, or is a part of, or directly holds.
+    fn channels_in(&self, value: &Known<'p>) -> Vec<String> {
+        let key = |part: &Known<'p>| if let Known::Part(part) = part { Some(part.key.clone()) } else { part.carries() };
+        match value {
+            Known::Dict(dict) if dict.borrow().is_state => self.facts.channels.keys().cloned().collect(),
+            Known::Dict(dict) => {
+                dict.borrow().entries.iter().map(|it| &it.value).chain([value]).filter_map(key).collect()
+            }
+            _ => value.elements().items.iter().chain([value]).filter_map(key).collect(),
         }
     }
 

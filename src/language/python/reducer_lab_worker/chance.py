@@ -4,14 +4,12 @@ Each call still sees a new time and new random bytes, and the second worker sees
 first. But the same run sees the same ones again, so the same seed gives the same report.
 """
 
-import datetime
-import gc
 import os
 import random
 import threading
 import time
-from collections.abc import Callable
-from typing import Any
+
+from .clock import set_clock
 
 IS_TWIN = bool(os.environ.pop("REDUCER_LAB_TWIN", None))
 # For the twin nothing has expired yet, whatever timestamp an input carries. For the other, everything has.
@@ -38,20 +36,5 @@ def restart() -> None:
 
 def install() -> None:
     threading.current_thread().name = "Twin" if IS_TWIN else "MainThread"
-    strftime = time.strftime
-
-    def defaulting_to_now(convert: Callable[[float], Any]) -> Callable[..., Any]:
-        return lambda seconds=None: convert(now() if seconds is None else seconds)
-
     vars(os)["urandom"] = vars(random)["_urandom"] = entropy.randbytes
-    vars(time).update(
-        {name: defaulting_to_now(getattr(time, name)) for name in ("localtime", "gmtime", "ctime")},
-        time=now,
-        time_ns=lambda: int(now() * 1e9),
-        strftime=lambda pattern, moment=None: strftime(pattern, moment or time.localtime()),
-    )
-    # A subclass would break `isinstance` and pydantic, so the built-in type is changed in place.
-    gc.get_referents(vars(datetime.datetime))[0].update(
-        now=classmethod(lambda cls, tz=None: cls.fromtimestamp(now(), tz)),
-        utcnow=classmethod(lambda cls: cls(1970, 1, 1) + datetime.timedelta(seconds=now())),
-    )
+    set_clock(now)

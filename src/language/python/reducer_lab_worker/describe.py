@@ -67,7 +67,7 @@ def reducer(session: Session) -> dict[str, Any]:
     return {
         "callable": True,
         "parameters": [
-            {"name": it.name, "shape": None if it.annotation is it.empty else shapes.describe(it.annotation, module)}
+            {"shape": None if it.annotation is it.empty else shapes.describe(it.annotation, module)}
             for it in parameters
             if it.kind in (it.POSITIONAL_ONLY, it.POSITIONAL_OR_KEYWORD)
         ],

@@ -72,7 +72,6 @@ class Slices:
         self.plans = plans
         self.modules: dict[int, ModuleType] = {}
         self.displaced: dict[str, ModuleType | None] = {}
-        self.failures: list[BaseException] = []
 
     def load_all(self) -> None:
         for index in range(len(self.plans)):
@@ -121,7 +120,6 @@ class Slices:
 
     def fail(self, names: dict[str, Any], unbound: list[str], error: BaseException) -> None:
         cause = error.__cause__ if isinstance(error, Unloaded) and error.__cause__ else error
-        self.failures.append(cause)
         # A plain dict is faster, so only a module with a failure gets the other kind.
         if not isinstance(names["__builtins__"], Builtins):
             names["__builtins__"] = Builtins(names["__builtins__"])

@@ -1,5 +1,6 @@
 //! What LangGraph makes of a field's annotation.
 
+use ruff_python_ast::helpers::map_subscript;
 use ruff_python_ast::{Expr, ExprCall, Operator, Stmt, StmtReturn};
 
 use super::module::At;
@@ -75,8 +76,7 @@ impl Project {
 
     /// Whether `annotation` is surely no alias of an `Annotated` that source does not show.
     fn is_transparent<'p>(&'p self, annotation: At<'p, Expr>, depth: usize) -> bool {
-        let symbol =
-            self.resolve(annotation.node.as_subscript_expr().map_or(annotation, |it| annotation.with(&it.value)));
+        let symbol = self.resolve(annotation.with(map_subscript(annotation.node)));
         match (&symbol, symbol.external()) {
             (_, Some((package, _))) => WITHOUT_REDUCERS.contains(&package) || is_standard(package),
             (Symbol::Value(value), _) if value.is_subscript_expr() => {

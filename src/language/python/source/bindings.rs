@@ -141,7 +141,7 @@ pub(super) fn root_name(expr: &Expr) -> Option<&Name> {
 }
 
 /// Whether the condition of an `if` is about `word`.
-fn mentions(test: &Expr, word: &str) -> bool {
+pub(crate) fn mentions(test: &Expr, word: &str) -> bool {
     match test {
         Expr::Attribute(it) => it.attr.as_str() == word,
         Expr::Compare(it) => root_name(&it.left).is_some_and(|name| name == word),
@@ -180,7 +180,7 @@ impl Collector {
     }
 
     fn effect_of_calling(&mut self, callee: &Expr) {
-        let callee = if let Expr::Call(call) = callee { &call.func } else { callee };
+        let callee = ruff_python_ast::helpers::map_callable(callee);
         if let Some(name) = root_name(callee) {
             self.bind(name, if callee.is_name_expr() { Role::Invoke } else { Role::Change });
         }

@@ -14,13 +14,13 @@ mod schemas;
 mod slice;
 mod uses;
 
-pub(crate) use bindings::suites;
+pub(crate) use bindings::{mentions, suites};
 pub(crate) use constant::constant;
 pub(crate) use mentions::Mentions;
 pub(crate) use module::{At, Module};
 pub(crate) use names::{Symbol, dotted};
 pub(crate) use notes::{Channel, positional};
-pub(crate) use program::{Link, Program, Snippet};
+pub(crate) use program::{Imported, Link, Program, Snippet};
 pub(crate) use project::{Project, is_standard};
 pub(crate) use schemas::{DefaultValue, Field, Schema};
 pub(crate) use slice::Slicer;

@@ -1,5 +1,6 @@
 //! What each item of an `Annotated` is: a reducer, a channel, or neither.
 
+use ruff_python_ast::helpers::map_subscript;
 use ruff_python_ast::{Expr, Parameters, Stmt, StmtFunctionDef};
 
 use super::bindings::suites;
@@ -61,7 +62,7 @@ impl Project {
 
     /// The number of positional parameters of `function`, when it is reached through `note`.
     fn open_parameters<'p>(&'p self, note: At<'p, Expr>, function: At<'p, StmtFunctionDef>) -> Option<usize> {
-        let is_static = function.decorator_list.iter().any(|it| function.with(it).text().ends_with("staticmethod"));
+        let is_static = function.has_decorator("staticmethod");
         let is_through_class = match note.node {
             Expr::Attribute(it) => matches!(self.resolve(note.with(&it.value)), Symbol::Class(_)),
             _ => false,
@@ -83,7 +84,7 @@ impl Project {
             Expr::If(_) | Expr::Attribute(_) | Expr::Subscript(_) => return Note::Doubtful,
             _ => return Note::Inert,
         };
-        let callee = self.resolve(value.with(call.func.as_subscript_expr().map_or(&*call.func, |it| &it.value)));
+        let callee = self.resolve(value.with(map_subscript(&call.func)));
         let channel = |name, position, batch| match call.arguments.find_argument_value(name, position) {
             Some(reducer) => Note::Channel(Channel::Reduced { reducer: value.with(reducer), batch, certain: true }),
             None => Note::Channel(Channel::Other),
@@ -125,4 +126,10 @@ fn makes_a_function(body: &[Stmt]) -> bool {
         }),
         other => suites(other).into_iter().any(makes_a_function),
     })
+}
+
+impl At<'_, StmtFunctionDef> {
+    pub fn has_decorator(&self, name: &str) -> bool {
+        self.decorator_list.iter().any(|it| self.with(it).text().ends_with(name))
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ruff_python_ast::StmtImportFrom;
+use ruff_python_ast::{Alias, Stmt, StmtImportFrom};
 use serde::Serialize;
 
 /// The modules that a worker builds.
@@ -31,6 +31,32 @@ pub(crate) struct Statement {
     pub late: bool,
     #[serde(skip)]
     pub link: Link,
+    /// Set if it is an import of one name.
+    #[serde(skip)]
+    pub imported: Option<Imported>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Imported {
+    pub module: String,
+    pub name: String,
+    pub alias: Option<String>,
+}
+
+impl Imported {
+    /// What `statement` imports, if anything.
+    pub fn all_of(statement: &Stmt) -> Vec<Self> {
+        let one = |module: String, it: &Alias| Self {
+            module,
+            name: it.name.to_string(),
+            alias: it.asname.as_ref().map(ToString::to_string),
+        };
+        match statement {
+            Stmt::Import(import) => import.names.iter().map(|it| one(it.name.to_string(), it)).collect(),
+            Stmt::ImportFrom(import) => import.names.iter().map(|it| one(spelled_source(import), it)).collect(),
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// What a statement imports from the project.

@@ -1,5 +1,6 @@
 //! State schemas and their fields, inherited ones included.
 
+use ruff_python_ast::helpers::map_subscript;
 use ruff_python_ast::{Expr, ExprCall, Stmt, StmtClassDef};
 use ruff_text_size::{Ranged, TextSize};
 
@@ -62,7 +63,7 @@ impl Project {
 
     fn named_schema<'p>(&'p self, expr: At<'p, Expr>, depth: usize) -> Option<Schema<'p>> {
         let expr = self.unquoted(expr);
-        let generic = expr.node.as_subscript_expr().map_or(expr, |it| expr.with(&it.value));
+        let generic = expr.with(map_subscript(expr.node));
         let symbol = self.resolve(generic);
         match (&symbol, symbol.external()) {
             (Symbol::Class(class), _) => Some(self.class_schema(*class, depth.checked_sub(1)?)),

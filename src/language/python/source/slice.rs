@@ -9,7 +9,7 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::bindings::{Binding, MODULE, Role, STAR};
 use super::module::{At, Module};
-use super::program::{Link, ModulePlan, Program, Snippet, Statement, spelled_source};
+use super::program::{Imported, Link, ModulePlan, Program, Snippet, Statement, spelled_source};
 use super::project::{Project, is_never_ours};
 use super::uses::{Purpose, Use, Uses};
 
@@ -238,7 +238,9 @@ impl<'p> Slicer<'p> {
             }
         };
         let line = module.line(range.start());
-        let new = Statement { line, code, binds: BTreeSet::new(), types_only, late: binding.types_only, link };
+        let imported = part.and_then(|position| Imported::all_of(statement).into_iter().nth(position));
+        let new =
+            Statement { line, code, binds: BTreeSet::new(), types_only, late: binding.types_only, link, imported };
         let included = self.modules[index].statements.entry(order).or_insert(new);
         included.types_only &= types_only;
         included.binds.insert(name.into());
