@@ -44,7 +44,7 @@ pub use model::reducer_report::Verdict;
 pub use model::report::Report;
 pub use model::rule::Rule;
 pub use model::value::{self, Value};
-pub use reducer::native::{Data, IntoFold, Reducer, Registry, builtin};
+pub use reducer::native::{Data, IntoFold, Plain, Reducer, Registry, builtin};
 pub use reducer::search::Options;
 
 /// Shows that committed state depends on task order and not on finish order, or shows where that stops being true.
@@ -75,7 +75,7 @@ pub mod report {
     pub use crate::model::scenario::Scenario;
     pub use crate::model::span::{Location, Span};
     pub use crate::model::status::Status;
-    pub use crate::model::witness::{Mildness, Side, SideKind, Witness};
+    pub use crate::model::witness::{Mildness, Side, SideKind, Texts, Witness};
     pub use crate::project::replace::WriteError;
     pub use crate::render::Format;
 }

@@ -58,7 +58,7 @@ pub(super) struct Check {
     /// Make it an error to break these laws
     #[arg(long, value_name = "LAW,...", value_delimiter = ',', value_parser = law)]
     pub require: Vec<Law>,
-    /// Cases per law [default: 1000]
+    /// Cases per law [default: 2000]
     #[arg(long, value_name = "N")]
     pub cases: Option<NonZeroUsize>,
     /// Fail only on findings that this file does not list

@@ -132,6 +132,7 @@ fn check_reducer(
                 examined.about.location = definition.unwrap_or(examined.about.location);
             }
             report = search::check(&*subject, examined.about.clone(), options);
+            code.excuse(&mut report);
             examined.was_loaded = true;
             examined.is_decided = report.reducers.iter().all(|it| !it.is_inconclusive() && it.notes == about.notes)
                 && options.cases.is_none_or(|cases| cases >= DEFAULT_CASES);

@@ -19,7 +19,6 @@ use crate::model::report::Report;
 use crate::model::schedule::CommitOrder;
 use crate::project::{Config, Limit, read_text};
 
-#[derive(Default)]
 pub(crate) struct Request<'a> {
     /// With none, graphs are generated.
     pub targets: &'a [String],

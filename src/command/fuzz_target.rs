@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::scope::existing;
-use crate::graph::options::Options;
+use crate::graph::options::USUAL_ORDERS;
 use crate::model::error::{Error, Result};
 use crate::project::{Files, Workspace};
 
@@ -51,7 +51,7 @@ impl FuzzTarget {
         if let Some(checkpoints) = &self.checkpoints {
             arguments.push(format!("{CHECKPOINTS}{}", workspace.relative(checkpoints)));
         }
-        if self.orders != Options::default().orders {
+        if self.orders != USUAL_ORDERS {
             arguments.push(format!("{ORDERS}{}", self.orders));
         }
         format!("{PREFIX}{}", serde_json::json!(arguments))
@@ -66,7 +66,7 @@ impl FuzzTarget {
             let (graph, options) = arguments.split_first().ok_or_else(unreadable)?;
             let option = |name| options.iter().find_map(|it| it.strip_prefix(name));
             let input = option(INPUT).map(serde_json::from_str).transpose().map_err(|_| unreadable())?;
-            let orders = option(ORDERS).map_or(Ok(Options::default().orders), str::parse).map_err(|_| unreadable())?;
+            let orders = option(ORDERS).map_or(Ok(USUAL_ORDERS), str::parse).map_err(|_| unreadable())?;
             Self::new(graph, input, option(CHECKPOINTS).map(Path::new), orders, &workspace.root)
         };
         Some(restore())

@@ -222,8 +222,12 @@ fn replay_schedules(
 fn fuzz_again(context: &Context<'_>, target: &FuzzTarget, stored: &[&Stored<'_>]) -> Result<Today> {
     let commit_order = stored.iter().find_map(|it| it.schedules()).map(|it| it.commit_order).unwrap_or_default();
     let request = fuzz::Request {
-        options: Options { seed: context.seed, commit_order, orders: target.orders, ..Options::default() },
-        ..Default::default()
+        options: Options { seed: context.seed, commit_order, orders: target.orders, graphs: 0 },
+        targets: &[],
+        against_langgraph: false,
+        input: None,
+        checkpoints: None,
+        shows_stored_text: false,
     };
     fuzz::analyse(context, target, &Config::nearest(&target.file)?, &request).map(Today::from)
 }

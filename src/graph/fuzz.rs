@@ -8,6 +8,7 @@ use super::options::Options;
 use super::refold::{self, TaskOrder};
 use super::routes;
 use super::rules::{self, Findings};
+use super::topology::ENTRY;
 use crate::model::fuzz_report::{FuzzSummary, GraphReport};
 use crate::model::outcome::FailureKind;
 use crate::model::report::Report;
@@ -55,6 +56,10 @@ pub(crate) fn fuzz<R: Runner>(runner: &R, options: &Options) -> Result<Analysis,
 
 /// A conflict and a crash are findings. Any other early end leaves the rest of the graph untested.
 fn unexplained_stop(log: &RunLog) -> Option<String> {
+    let mut tasks = log.steps.iter().flat_map(|step| &step.tasks);
+    if log.stop.is_none() && tasks.all(|task| task.node == ENTRY) {
+        return Some("no node ran, so nothing was tested. Look for a missing edge from START".into());
+    }
     match log.stop.as_ref()? {
         Stop::Conflict(_) => None,
         Stop::Reducer(failure) if failure.kind == FailureKind::Crash => None,

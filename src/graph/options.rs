@@ -2,9 +2,12 @@
 
 use super::orders::Orders;
 use crate::model::schedule::CommitOrder;
+use crate::reducer::search;
 
 /// All the orders of five writers. A reducer that hangs on order shows it within far fewer.
 const MAX_TASK_ORDERS: usize = 120;
+
+pub(crate) const USUAL_ORDERS: usize = 64;
 
 /// How to fuzz.
 #[derive(Clone, Debug)]
@@ -20,8 +23,14 @@ pub struct Options {
 }
 
 impl Default for Options {
+    /// Takes the seed from `PROPTEST_RNG_SEED`, where that is set.
     fn default() -> Self {
-        Self { seed: 0, graphs: 1_000, orders: 64, commit_order: CommitOrder::Task }
+        Self {
+            seed: search::Options::default().seed,
+            graphs: 1_000,
+            orders: USUAL_ORDERS,
+            commit_order: CommitOrder::Task,
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::graph::source::ReadGraph;
 use crate::model::error::Result;
 use crate::model::language::Language;
 use crate::model::reducer_report::{FieldUse, Origin};
-use crate::model::report::Gap;
+use crate::model::report::{Gap, Report};
 use crate::model::span::Location;
 use crate::model::value::Value;
 use crate::model::witness::Witness;
@@ -105,6 +105,9 @@ pub(crate) trait Code: Send + Sync {
     fn options(&self, given: &Options) -> Options {
         given.clone()
     }
+
+    /// Moves the findings that the reducer itself allows out of the way.
+    fn excuse(&self, _report: &mut Report) {}
 }
 
 pub(crate) struct Loaded<'a> {
@@ -124,5 +127,9 @@ impl Code for &dyn Entry {
 
     fn options(&self, given: &Options) -> Options {
         Entry::options(*self, given)
+    }
+
+    fn excuse(&self, report: &mut Report) {
+        Entry::excuse(*self, report);
     }
 }

@@ -79,7 +79,7 @@ fn screening_and_probing_agree_on_every_case() {
                 let cases = round.cases(&mut random, 0);
                 let assignment =
                     |equation| Assignment { equation, cases: cases.clone(), watch: false, trace: false, collect: 0 };
-                let screening = subject.screen(&round, &equations.each_ref().map(assignment));
+                let screening = subject.screen(&round, &equations.each_ref().map(assignment), f64::MAX);
                 for (equation, screened) in equations.iter().zip(screening.assignments) {
                     prop_assert_eq!(screened.statuses.len(), cases.len());
                     for (&case, status) in cases.iter().zip(screened.statuses) {

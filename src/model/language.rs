@@ -12,7 +12,7 @@ pub enum Language {
     Python,
     /// JavaScript or TypeScript.
     JavaScript,
-    /// Rust, whose values are shown as Python's are.
+    /// Rust.
     Rust,
 }
 
@@ -23,14 +23,18 @@ impl Language {
 
     pub(crate) fn boolean(self, flag: bool) -> &'static str {
         match (self, flag) {
-            (Language::JavaScript, true) => "true",
-            (Language::JavaScript, false) => "false",
+            (Language::JavaScript | Language::Rust, true) => "true",
+            (Language::JavaScript | Language::Rust, false) => "false",
             (_, true) => "True",
             (_, false) => "False",
         }
     }
 
     pub(crate) fn raises(self) -> &'static str {
-        if self == Language::JavaScript { "throws" } else { "raises" }
+        match self {
+            Language::Python => "raises",
+            Language::JavaScript => "throws",
+            Language::Rust => "fails",
+        }
     }
 }

@@ -87,6 +87,8 @@ impl Failure {
     pub(crate) fn phrase(&self, language: Language) -> String {
         match (self.kind, self.message.lines().next()) {
             (FailureKind::Fatal, Some(message)) => message.into(),
+            (FailureKind::Crash, Some(message)) if language == Language::Rust => format!("panics: {message}"),
+            (FailureKind::Refusal, Some(message)) if language == Language::Rust => format!("returns Err: {message}"),
             (_, Some(message)) => format!("{} {}: {message}", language.raises(), self.class),
             (_, None) => format!("{} {}", language.raises(), self.class),
         }

@@ -38,6 +38,9 @@ pub struct ReducerReport {
     /// Lines of the reducer and its helpers that no input ran.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unreached: Vec<Location>,
+    /// Calls that fail only on NaN, infinity or a number at the edge of its type. They are no findings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edges: Vec<Witness>,
     /// Checks that were left out or cut short, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,

@@ -22,6 +22,7 @@ macro_rules! rule_list {
                 BatchingDependent in batching_dependent,
                 RequiredLaw in required_law,
                 DuplicateInUpdate in duplicate_in_update,
+                DuplicateKey in duplicate_key,
                 LosesItem in loses_item,
                 BreaksAfterCheckpoint in breaks_after_checkpoint,
                 ReducerNotInstalled in reducer_not_installed,

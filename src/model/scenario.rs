@@ -11,7 +11,7 @@ pub struct Scenario {
     pub start: Value,
     /// The writes that turn `start` into the state `s`. One that raises is passed over.
     pub history: Vec<Value>,
-    /// The updates `a`, `b` and `c`, as many as the claim needs.
+    /// The updates `a`, `b` and `c`, as many as the claim needs. A batch may have more.
     pub updates: Vec<Value>,
 }
 

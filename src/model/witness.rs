@@ -37,6 +37,21 @@ pub struct Witness {
     /// Its values are shown in JavaScript's words.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub javascript: bool,
+    /// How Rust shows its values, if they are Rust's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rust: Option<Texts>,
+}
+
+/// The text of each value of a witness.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Texts {
+    /// The state, and then each update.
+    pub operands: Vec<String>,
+    /// The writes that led to the state.
+    pub history: Vec<String>,
+    /// What came of each side.
+    pub sides: Vec<String>,
 }
 
 /// One evaluation in a witness.
@@ -67,6 +82,8 @@ pub enum SideKind {
     Elsewhere,
     /// A value that the result should hold, and does not.
     Missing,
+    /// The number of items that the result should have.
+    Length,
 }
 
 /// The lesser ways to break a claim, mildest first.
@@ -74,6 +91,8 @@ pub enum SideKind {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Mildness {
+    /// It takes NaN, infinity or a number at the edge of its type.
+    Edge,
     /// Fresh ids on LangChain messages.
     MessageIds,
     /// An effect on a variable, with no file, socket or process touched.
@@ -97,7 +116,21 @@ impl Witness {
 
     /// The language in whose words its values are shown.
     pub(crate) fn language(&self) -> Language {
-        if self.javascript { Language::JavaScript } else { Language::Python }
+        match self {
+            Self { javascript: true, .. } => Language::JavaScript,
+            Self { rust: Some(_), .. } => Language::Rust,
+            _ => Language::Python,
+        }
+    }
+
+    pub(crate) fn texts(&self) -> Texts {
+        let language = self.language();
+        let brief = |value: &Value| value.brief_in(language);
+        self.rust.clone().unwrap_or_else(|| Texts {
+            operands: [&self.state].into_iter().chain(&self.scenario.updates).map(brief).collect(),
+            history: self.scenario.history.iter().map(brief).collect(),
+            sides: self.sides.iter().map(|side| side.outcome.phrase(language)).collect(),
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Sends each claim to the code that can refute it.
 
-use super::probe::{Prober, call, equation};
+use super::probe::{Prober, call, edges, equation};
 use super::rules;
 use crate::model::law::Claim;
 use crate::model::scenario::Scenario;
@@ -8,6 +8,10 @@ use crate::model::witness::Witness;
 
 /// The witness, if `scenario` refutes `claim`. Confirming, shrinking and replay all ask here.
 pub(crate) fn refute(prober: Prober<'_>, claim: &Claim, scenario: &Scenario) -> Option<Witness> {
+    edges::weigh(prober.profile(), find_witness(prober, claim, scenario)?)
+}
+
+fn find_witness(prober: Prober<'_>, claim: &Claim, scenario: &Scenario) -> Option<Witness> {
     match claim {
         Claim::KeepsState | Claim::KeepsUpdate | Claim::Deterministic | Claim::NoSideEffect | Claim::NoCrash => {
             let review = call::review(prober, scenario, *claim == Claim::Deterministic)?;

@@ -1,11 +1,14 @@
 //! All that the checker needs from a reducer in any language: a fast look and a close one.
 
+use smol_str::SmolStr;
+
 use crate::model::language::Language;
 use crate::model::outcome::{Failure, FailureKind, Outcome};
 use crate::model::scenario::Scenario;
 use crate::model::shape::Shape;
 use crate::model::span::Location;
 use crate::model::value::Value;
+use crate::model::witness::{Texts, Witness};
 use crate::reducer::generate::{Case, Domain, Round, Start};
 use crate::reducer::law::{Equation, Expr};
 
@@ -14,7 +17,8 @@ pub(crate) trait Subject: Sync {
 
     /// Runs many cases over one pool of values and says which look wrong. It may raise false
     /// suspicions, because nothing is reported until [`Self::probe`] has confirmed it.
-    fn screen(&self, round: &Round, assignments: &[Assignment<'_>]) -> Screening;
+    /// It may leave cases out once it has taken `seconds`.
+    fn screen(&self, round: &Round, assignments: &[Assignment<'_>], seconds: f64) -> Screening;
 
     /// Evaluates expressions on fresh copies of one scenario. `None` means that its values
     /// could not be built, for instance because a validator turned them down.
@@ -23,6 +27,11 @@ pub(crate) trait Subject: Sync {
     /// Lines of the reducer and its helpers that no case has run.
     fn unreached(&self) -> Vec<Location> {
         Vec::new()
+    }
+
+    /// How its language shows the values of `witness`, if that cannot be told from the values alone.
+    fn texts(&self, _witness: &Witness) -> Option<Texts> {
+        None
     }
 }
 
@@ -39,6 +48,10 @@ pub(crate) struct Profile {
     pub has_serialiser: bool,
     /// Whether unreached lines are worth more rounds. A library's are not the user's concern.
     pub seeks_coverage: bool,
+    /// Variants of the update's type that its shape may lack. Each must be drawn for a law to hold.
+    pub variants: Vec<SmolStr>,
+    /// What its inputs keep from being tested.
+    pub notes: Vec<String>,
 }
 
 impl Profile {
@@ -62,10 +75,7 @@ impl Profile {
         };
         let is_sure = |write: &Value| updates.shape.declares(write) || samples.contains(write);
         // `{}` is a `dict`, but a reducer that wants certain keys in it has not said which.
-        let mut has_open_map = false;
-        updates
-            .shape
-            .walk(&mut |shape| has_open_map |= matches!(shape, Shape::Map(_, values) if **values == Shape::Any));
+        let has_open_map = updates.shape.any(|shape| matches!(shape, Shape::Map(_, values) if **values == Shape::Any));
         let has_empty_map = scenario.writes().any(|write| write.any(&|part| *part == Value::Map(Vec::new())));
         let fails_on_any_map = failure.kind == FailureKind::Fatal || failure.message.contains("'dict'");
         let may_lack_a_key = has_open_map && has_empty_map && !fails_on_any_map;
@@ -112,7 +122,7 @@ pub(crate) struct Screening {
     pub assignments: Vec<Screened>,
 }
 
-/// The result of one [`Assignment`]. A slow reducer may leave the last cases without a status.
+/// The result of one [`Assignment`]. One that hangs or runs out of time leaves the last cases without a status.
 #[derive(Debug, Default)]
 pub(crate) struct Screened {
     pub statuses: Vec<CaseStatus>,

@@ -11,7 +11,7 @@ use crate::model::finding::{Evidence, Finding};
 use crate::model::law::Law;
 use crate::model::reducer_report::{LawResult, ReducerReport};
 use crate::model::report::Report;
-use crate::model::witness::{SideKind, Witness};
+use crate::model::witness::{SideKind, Texts, Witness};
 
 pub(super) fn render(report: &Report) -> String {
     let (problems, remarks) = (report.notices(), report.remarks());
@@ -55,8 +55,7 @@ fn rows(rows: &Rows) -> Markup {
 }
 
 fn witness(witness: &Witness) -> Markup {
-    let texts: Vec<String> = witness.sides.iter().map(|side| side.outcome.phrase(witness.language())).collect();
-    let operands = witness.operands();
+    let Texts { operands, sides: texts, .. } = witness.texts();
     let is_result = |position: usize| {
         witness.sides.get(position).is_some_and(|side| matches!(side.kind, SideKind::Evaluation | SideKind::Elsewhere))
     };

@@ -32,7 +32,10 @@ pub(super) fn render(report: &Report) -> String {
         let cells: Vec<String> = reducer.laws.values().map(|result| result.label()).collect();
         blocks.push(format!("| {} | {} | {} |\n", text(&reducer.name), text(&reducer.provenance()), cells.join(" | ")));
     }
-    let remarks = report.remarks();
+    let mut remarks = report.remarks();
+    for reducer in &report.reducers {
+        remarks.extend(reducer.caveats().iter().map(|caveat| format!("{}: {caveat}", reducer.name)));
+    }
     if !remarks.is_empty() {
         blocks.push("\n### Notes\n\n".into());
     }

@@ -125,7 +125,7 @@ fn write_caveats(pen: &mut Pen<'_, '_>, reducer: &ReducerReport) -> fmt::Result 
     if let Some(lines) = reducer.unreached_lines() {
         pen.paragraph(2, DIM, &format!("never reached: {lines}"))?;
     }
-    reducer.notes.iter().try_for_each(|note| pen.paragraph(2, DIM, note))
+    reducer.caveats().iter().try_for_each(|note| pen.paragraph(2, DIM, note))
 }
 
 fn write_finding(pen: &mut Pen<'_, '_>, finding: &Finding) -> fmt::Result {

@@ -7,36 +7,39 @@ use crate::model::reducer_report::{LawResult, NoneEffect, Origin, ReducerReport,
 use crate::model::report::{Gap, Report};
 use crate::model::rule::Severity;
 use crate::model::value::Value;
-use crate::model::witness::{Mildness, Witness};
-use crate::reducer::law::OPERANDS;
+use crate::model::witness::{Mildness, Texts, Witness};
+use crate::reducer::law::{MORE, OPERANDS};
 
 /// Labels and their text.
 pub(super) type Rows = Vec<(String, String)>;
 
 impl Witness {
-    /// The state and the updates, in the order of [`OPERANDS`].
-    pub(super) fn operands(&self) -> Vec<String> {
-        [&self.state].into_iter().chain(&self.scenario.updates).map(|it| it.brief_in(self.language())).collect()
-    }
-
     pub(super) fn input_rows(&self) -> Rows {
+        let Texts { mut operands, history, .. } = self.texts();
+        let more = operands.split_off(operands.len().min(OPERANDS.len()));
         let label = |(index, name)| if index == 0 { format!("state {name}") } else { format!("update {name}") };
-        let mut rows: Rows = OPERANDS.iter().enumerate().map(label).zip(self.operands()).collect();
-        let (label, history) = match self.scenario.history.as_slice() {
-            [] => return rows,
-            [only] if only.is_same_as(&self.state) => return rows,
-            [only] => ("  after the write", only.clone()),
-            several => ("  after the writes", Value::list(several.iter().cloned())),
-        };
-        rows.insert(1, (label.into(), history.brief_in(self.language())));
+        let mut rows: Rows = OPERANDS.iter().enumerate().map(label).zip(operands).collect();
+        if !more.is_empty() {
+            rows.push((format!("updates {MORE}"), brief_list(&more)));
+        }
+        match self.scenario.history.as_slice() {
+            [] => {}
+            [only] if only.is_same_as(&self.state) => {}
+            [_] => rows.insert(1, ("  after the write".into(), history.concat())),
+            _ => rows.insert(1, ("  after the writes".into(), brief_list(&history))),
+        }
         rows
     }
 
     /// The inputs and then the evaluations.
     pub(super) fn rows(&self) -> Rows {
-        let sides = self.sides.iter().map(|side| (side.label.clone(), side.outcome.phrase(self.language())));
+        let sides = self.sides.iter().map(|side| side.label.clone()).zip(self.texts().sides);
         self.input_rows().into_iter().chain(sides).collect()
     }
+}
+
+fn brief_list(texts: &[String]) -> String {
+    Value::list(texts.iter().map(|text| Value::opaque(text, 0))).brief()
 }
 
 impl Gap {
@@ -66,6 +69,7 @@ impl LawResult {
     pub(super) fn label(&self) -> String {
         match self.witness.as_ref().and_then(|witness| witness.only) {
             Some(Mildness::OutsideVariable) | None => self.verdict.to_string(),
+            Some(Mildness::Edge) => "only at the edge".into(),
             Some(Mildness::MessageIds) => "only message ids".into(),
             Some(Mildness::Rounding) => "only rounding".into(),
             Some(Mildness::ListOrder) => "only list order".into(),
@@ -78,6 +82,7 @@ impl LawResult {
             (Verdict::Holds, _) => Some(counted(self.cases, "case")),
             (Verdict::Violated, Some(witness)) if self.none.is_none() => Some(match witness.only {
                 Some(Mildness::ListOrder) => "only in the order of list items".into(),
+                Some(Mildness::Edge) => "only with NaN, infinity or numbers at the edge of their type".into(),
                 Some(Mildness::Rounding) => "only by float rounding".into(),
                 Some(Mildness::MessageIds) => "only by giving messages fresh ids, which is no fault".into(),
                 Some(Mildness::OutsideVariable) | None => witness.summary.clone(),
@@ -119,6 +124,15 @@ impl ReducerReport {
             Origin::Project => self.location.to_string(),
             Origin::Library => format!("from a library, {}", self.location),
         }
+    }
+
+    /// What a reader should know beside its verdicts.
+    pub(super) fn caveats(&self) -> Vec<String> {
+        let edge = |witness: &Witness| {
+            let Texts { operands, .. } = witness.texts();
+            format!("At the edge of its types, f({}) {}.", operands.join(", "), witness.summary)
+        };
+        self.edges.iter().map(edge).chain(self.notes.iter().cloned()).collect()
     }
 
     /// The lines that no input ran, grouped by file.

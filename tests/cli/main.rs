@@ -12,6 +12,7 @@ mod fuzzing;
 mod generated;
 mod graph_source;
 mod guard;
+mod inputs;
 mod live;
 mod loading;
 mod manual;

@@ -90,7 +90,7 @@ fn deepagents_is_clean_and_its_batch_reducers_regroup() {
 #[test]
 fn known_faults_are_found() {
     let sandbox = Sandbox::new();
-    let trustcall = sandbox.findings("check trustcall._base:_reduce_messages --cases 200");
+    let trustcall = sandbox.findings("check trustcall._base:_reduce_messages --cases 400");
     assert_eq!(trustcall, ["loses-item _reduce_messages", "mutates-state _reduce_messages"]);
     assert_eq!(sandbox.findings("check langgraph_bigtool.graph:_add_new"), ["duplicate-in-update _add_new"]);
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use reducer_lab::fuzz::{self, CommitOrder, Graph, Options, START};
 use reducer_lab::report::{Evidence, Status};
-use reducer_lab::{Reducer, Registry, Report, Rule, builtin};
+use reducer_lab::{Law, Reducer, Registry, Report, Rule, builtin};
 
 fn appender() -> Reducer<Vec<String>, Vec<String>> {
     Reducer::new("append", |list: &mut Vec<String>, more: Vec<String>| list.extend(more))
@@ -135,4 +135,34 @@ fn committing_in_finish_order_is_caught_and_shrunk_to_two_nodes() {
             "{graph}"
         );
     }
+}
+
+fn two_writers<S: reducer_lab::Data>(reducer: &Reducer<S, u32>, amounts: [u32; 2]) -> Report {
+    let mut graph = Graph::new("two writers");
+    let spent = graph.channel("spent", reducer);
+    for (name, amount) in ["a", "b"].into_iter().zip(amounts) {
+        graph.node(name, move |task| task.write(spent, amount)).edge(START, name);
+    }
+    graph.fuzz()
+}
+
+#[test]
+fn a_channel_is_held_to_its_invariants_and_required_laws() {
+    let spend = Reducer::new("spend", |total: u32, amount: u32| total + amount).require([Law::Commutativity]);
+    let spend = spend.invariant("within budget", |total| *total <= 100);
+    assert!(two_writers(&spend, [50, 70]).findings[0].message.contains("within budget"));
+    two_writers(&spend, [50, 30]).assert_holds();
+
+    let push = Reducer::new("push", |all: &mut Vec<u32>, amount: u32| all.push(amount));
+    two_writers(&push, [1, 2]).assert_holds();
+    assert_eq!(two_writers(&push.clone().require([Law::Commutativity]), [1, 2]).status(), Status::Failed);
+    assert_eq!(two_writers(&push.require([Law::Associativity]), [1, 2]).status(), Status::Inconclusive);
+}
+
+#[test]
+fn a_graph_in_which_no_node_ran_is_inconclusive() {
+    let mut graph = Graph::new("no way in");
+    graph.node("a", |_| ());
+    assert_eq!(graph.fuzz().status(), Status::Inconclusive);
+    graph.edge(START, "a").fuzz().assert_holds();
 }

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use proptest::prelude::*;
-use reducer_lab::report::Status;
 use reducer_lab::{Law, Reducer, Report, Rule};
 use serde::{Deserialize, Serialize};
 
@@ -60,24 +59,4 @@ fn quickcheck_draws_and_shrinks() {
     let report = append.arbitrary_updates().arbitrary_starts().check();
     assert_eq!(updates(&report, Law::Idempotence), ["[0]"]);
     assert!(report.law(Law::Idempotence).witness.as_ref().unwrap().state.items().unwrap().is_empty());
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "op")]
-enum Tagged {
-    Add { amount: i64 },
-    Reset,
-}
-
-#[test]
-fn a_type_that_hides_its_parts_asks_for_samples() {
-    let reducer = Reducer::new(
-        "tagged",
-        |total: i64, op: Tagged| if let Tagged::Add { amount } = op { total + amount } else { 0 },
-    );
-    let report = reducer.check();
-    assert_eq!(report.status(), Status::Inconclusive);
-    assert!(report.to_string().contains("samples"));
-    let report = reducer.samples([Tagged::Add { amount: 2 }, Tagged::Reset]).check();
-    assert_eq!(updates(&report, Law::Idempotence), [r#"Tagged(op="Add", amount=2)"#]);
 }

@@ -137,7 +137,7 @@ macro_rules! planted {
             clamp_after_the_batch: BatchingDependent, "-1, 1",
                 faulty Reducer::batch("planted", |a: i64, b: Vec<i64>| (a + b.iter().sum::<i64>()).max(0)),
                 sound Reducer::batch("planted", |a: i64, b: Vec<i64>| b.iter().fold(a, |level, flow| (level + flow).max(0)));
-            tail_lost_after_a_match: LosesItem, r#"Record(id="a", version=0, note="a"), Record(id="b", version=0, note="b"), Record(id="c", version=0, note="c"), Record(id="b", version=0, note="a")"#,
+            tail_lost_after_a_match: LosesItem, A_FEW_ITEMS,
                 faulty Reducer::new("planted", |a: &mut Records, b: Record| { a.truncate(a.iter().position(|it| it.id == b.id).unwrap_or(a.len())); a.push(b) }),
                 sound Reducer::new("planted", |a: &mut Records, b: Record| { upsert(a, b); *a = last(3, a) });
             stale_positions: LosesItem, r#"[{"Put": Record(id="a", version=0, note="a")}, {"Put": Record(id="b", version=0, note="b")}, {"Put": Record(id="c", version=0, note="c")}], [{"Drop": {"id": "a"}}, {"Put": Record(id="a", version=0, note="a")}]"#,

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::barrier::{BarrierError, PendingWrite, commit_channel};
 use super::graph::{Action, Graph};
-use super::trace::{Halt, TaskRecord, Trace};
+use super::trace::{Halt, StepRecord, TaskRecord, Trace};
 use crate::graph::behaviour::{Behaviour, Move, Read, Write, WriteBack};
 use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
-use crate::graph::log::{LogKind, Mismatch, RunLog, Step, Stop, Task};
+use crate::graph::log::{BrokenInvariant, LogKind, Mismatch, RunLog, Step, Stop, Task};
 use crate::graph::refold::{Channels, Folded, Folds, Operand};
 use crate::graph::topology::Vertex;
 use crate::model::language::Language;
@@ -42,7 +42,12 @@ pub(super) fn log(graph: &Graph, trace: &Trace) -> RunLog {
             send,
             behaviour: Arc::new(channels.behaviour(index, record)),
         };
-        steps.push(Step { label: index.to_string(), tasks: step.numbered().map(task).collect(), ..Step::default() });
+        steps.push(Step {
+            label: index.to_string(),
+            tasks: step.numbered().map(task).collect(),
+            broken_invariants: broken_invariants(graph, step),
+            ..Step::default()
+        });
     }
     let mut log = RunLog::new(LogKind::Run, steps);
     log.stop = trace.end.as_ref().err().map(|halt| match halt {
@@ -54,6 +59,22 @@ pub(super) fn log(graph: &Graph, trace: &Trace) -> RunLog {
         last.mismatches.push(Mismatch { key: key.clone(), today: Outcome::Failed((**failure).clone()), stored: None });
     }
     log
+}
+
+/// Only a write can break one, so the channels that the step left alone are not asked.
+fn broken_invariants(graph: &Graph, step: &StepRecord) -> Vec<BrokenInvariant> {
+    let mut broken = Vec::new();
+    let is_written = |index| step.tasks.iter().flat_map(|task| &task.writes).any(|write| write.channel == index);
+    for (index, (channel, state)) in graph.channels.iter().zip(step.checkpoint.iter().flatten()).enumerate() {
+        let (Some(reducer), Some(state)) = (&channel.reducer, state) else { continue };
+        if !is_written(index) {
+            continue;
+        }
+        for name in reducer.broken_invariants(state) {
+            broken.push(BrokenInvariant { name: name.into(), key: Some(channel.name.clone()), value: state.value() });
+        }
+    }
+    broken
 }
 
 pub(super) struct TracedChannels<'a> {

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 
+use super::barrier::Channel;
 use super::graph::Graph;
 use super::observe::{self, TracedChannels};
 use super::semantics::Semantics;
@@ -22,6 +23,8 @@ pub(crate) struct EngineRunner<'a> {
 
 impl Graph {
     /// Runs the graph under every finish order of each narrow step, and a sample for wide ones.
+    ///
+    /// Each channel is held to its reducer's invariants, and to its required laws on the writes that the run makes.
     pub fn fuzz(&self) -> Report {
         self.fuzz_with(&Options::default())
     }
@@ -29,7 +32,18 @@ impl Graph {
     /// As [`Self::fuzz`], with options.
     pub fn fuzz_with(&self, options: &Options) -> Report {
         let Ok(analysis) = fuzz(&self.runner(options.commit_order.into()), options);
-        analysis.report
+        let of_reducers = self.check_required_laws(options.seed);
+        Report::merged(options.seed, [analysis.report].into_iter().chain(of_reducers))
+    }
+
+    fn check_required_laws(&self, seed: u64) -> Vec<Report> {
+        let trace = self.run(&Schedule::default(), Semantics::LangGraph);
+        let writes = || trace.steps.iter().flat_map(|step| &step.tasks).flat_map(|task| &task.writes);
+        let check = |(index, channel): (usize, &Channel)| {
+            let own = writes().filter(|write| write.channel == index && !write.overwrites);
+            channel.reducer.as_ref()?.check_required_laws(&own.map(|write| &write.value).collect::<Vec<_>>(), seed)
+        };
+        self.channels.iter().enumerate().filter_map(check).collect()
     }
 
     /// Runs the graph once, with its tasks finishing as `schedule` says.

@@ -11,6 +11,7 @@ use crate::model::error::Error;
 
 /// A busy worker sends heartbeats, so this much silence means that native code is stuck.
 const SILENCE: Duration = Duration::from_secs(5);
+const GRACE: Duration = Duration::from_millis(1_500);
 /// Loading a large native library can hold the interpreter for much longer.
 const SILENCE_WHILE_LOADING: Duration = Duration::from_secs(60);
 
@@ -91,9 +92,18 @@ impl Remote<'_> {
     }
 
     pub fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply, Fault> {
+        self.call_waiting(request, SILENCE)
+    }
+
+    /// For a request in which one call may take `patience` seconds. The worker gets the time to report that itself.
+    pub fn call_within<R: Request>(&mut self, request: &R, patience: f64) -> Result<R::Reply, Fault> {
+        self.call_waiting(request, Duration::from_secs_f64(patience) + GRACE)
+    }
+
+    fn call_waiting<R: Request>(&mut self, request: &R, silence: Duration) -> Result<R::Reply, Fault> {
         self.settle()?;
         self.process()?.send(encode(request));
-        self.reply(SILENCE)
+        self.reply(silence)
     }
 
     /// Ends the worker with this use, because user code may leave it in any condition.
@@ -101,7 +111,8 @@ impl Remote<'_> {
         self.is_reusable = false;
     }
 
-    fn discard(&mut self) {
+    /// The next call starts a worker of its own.
+    pub fn discard(&mut self) {
         self.process = None;
     }
 

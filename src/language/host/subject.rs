@@ -1,12 +1,12 @@
 //! A reducer that lives in a worker, as the checker sees it.
 
-use std::collections::HashSet;
-use std::sync::Mutex;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::{Mutex, OnceLock};
 
 use super::dialect::Dialect;
 use super::process::{Death, locked};
-use super::protocol::RaisedKind;
 use super::protocol::reducer::{self as request, ProbeReply, Screen, ScreenReply};
+use super::protocol::{Raised, RaisedKind, Reply};
 use super::remote::{Fault, Remote};
 use super::table::{Calling, tables};
 use crate::model::law::Claim;
@@ -14,16 +14,25 @@ use crate::model::span::Location;
 use crate::project::Settings;
 use crate::reducer::generate::{Domain, Round};
 use crate::reducer::law::Expr;
+use crate::reducer::probe::Prober;
+use crate::reducer::search::takes_some_update;
 use crate::reducer::subject::{
     Assignment, CaseStatus, Effect, Mode, Probe, Probed, Profile, Screened, Screening, Subject,
 };
 
 /// Seconds that one call may take before it counts as a hang.
 const PATIENCE: f64 = 2.0;
+/// The first call that seems to hang gets this long, since it may only be slow, or the machine busy.
+const LONG_PATIENCE: f64 = 8.0;
 /// While a known hang is shrunk.
 const HURRIED_PATIENCE: f64 = 0.1;
-/// A slow reducer gets fewer cases of each round, so that it still sees many rounds.
-const SECONDS_PER_SCREENING: f64 = 1.0;
+
+/// What became of a call that outlasted the usual patience.
+#[derive(Clone, Copy, PartialEq)]
+enum Lateness {
+    Returned,
+    Hung,
+}
 
 pub(crate) struct WorkerSubject<'a> {
     profile: Profile,
@@ -33,11 +42,13 @@ pub(crate) struct WorkerSubject<'a> {
     main: Mutex<Remote<'a>>,
     twin: Mutex<Remote<'a>>,
     unreached: Mutex<Vec<Location>>,
+    lateness: OnceLock<Lateness>,
 }
 
 /// What a front end has worked out about a reducer.
 pub(crate) struct Inferred {
-    pub domain: Domain,
+    /// As declared, and as the body would have it if that contradicts the declaration.
+    pub domains: (Domain, Option<Domain>),
     pub batch: bool,
     pub reads: HashSet<String>,
     pub has_serialiser: bool,
@@ -51,7 +62,7 @@ impl<'a> WorkerSubject<'a> {
         inferred: Inferred,
         settings: &Settings,
     ) -> Self {
-        let Inferred { domain, batch, reads, has_serialiser, seeks_coverage } = inferred;
+        let Inferred { domains: (domain, contradicting), batch, reads, has_serialiser, seeks_coverage } = inferred;
         let profile = Profile {
             domain,
             batch,
@@ -61,12 +72,46 @@ impl<'a> WorkerSubject<'a> {
             none_fits_update: true,
             has_serialiser,
             seeks_coverage,
+            variants: Vec::new(),
+            notes: Vec::new(),
         };
-        Self { profile, dialect, reads, main: main.into(), twin: twin.into(), unreached: Mutex::default() }
+        Self {
+            profile,
+            dialect,
+            reads,
+            main: main.into(),
+            twin: twin.into(),
+            unreached: Mutex::default(),
+            lateness: OnceLock::new(),
+        }
+        .believing_the_body_if_it_must(contradicting)
+    }
+
+    /// An annotation only gives way when the reducer takes nothing that it declares, and does take what the body shows.
+    fn believing_the_body_if_it_must(mut self, of_body: Option<Domain>) -> Self {
+        let works =
+            |subject: &Self| takes_some_update(Prober::new(subject, &BTreeSet::new()), |update| !update.is_blank());
+        if let Some(of_body) = of_body
+            && !works(&self)
+        {
+            let declared = std::mem::replace(&mut self.profile.domain, of_body);
+            if works(&self) {
+                self.profile
+                    .notes
+                    .push("It fails on every update of its declared type, so its updates follow its body.".into());
+            } else {
+                self.profile.domain = declared;
+            }
+        }
+        self
+    }
+
+    fn patience(&self) -> f64 {
+        if self.lateness.get() == Some(&Lateness::Returned) { LONG_PATIENCE } else { PATIENCE }
     }
 
     /// `None` means that the worker died.
-    fn ask_to_screen(&self, round: &Round, assignments: &[Assignment<'_>]) -> Option<ScreenReply> {
+    fn ask_to_screen(&self, round: &Round, assignments: &[Assignment<'_>], seconds: f64) -> Option<ScreenReply> {
         let Profile { batch, language, .. } = self.profile;
         let ask = |on_copies| {
             let request = Screen {
@@ -75,10 +120,10 @@ impl<'a> WorkerSubject<'a> {
                 step: Claim::single_call().code(batch, language, &mut |name| on_copies && name != "s"),
                 on_copies,
                 shows_states: !round.wide,
-                patience: PATIENCE,
-                seconds: SECONDS_PER_SCREENING,
+                patience: self.patience(),
+                seconds,
             };
-            locked(&self.main).call(&request).ok()
+            locked(&self.main).call_within(&request, request.patience).ok()
         };
         // Copying costs more than most reducers do, so a round runs without and is redone if the pool changed.
         ask(false)?.or_else(|| ask(true)?)
@@ -90,18 +135,33 @@ impl<'a> WorkerSubject<'a> {
         let code = |(position, expr): (usize, &Expr)| {
             expr.code(batch, language, &mut |_| probe.mode != Mode::Watched || position > 0)
         };
-        let request = request::Probe {
+        let mut request = request::Probe {
             scenario: probe.scenario,
             expressions: probe.exprs.iter().enumerate().map(code).collect(),
             mode: probe.mode,
             step: Claim::single_call().render(batch),
-            patience: if probe.hurried { HURRIED_PATIENCE } else { PATIENCE },
+            patience: if probe.hurried { HURRIED_PATIENCE } else { self.patience() },
         };
         let mut remote = locked(if probe.mode == Mode::Elsewhere { &self.twin } else { &self.main });
-        match remote.call(&request) {
-            // Something outside may have killed the worker, so the reducer is only blamed if that happens again.
-            Err(Fault::Died(Death::Killed | Death::Crashes(_))) if !probe.hurried => remote.call(&request),
-            other => other,
+        let reply = remote.call_within(&request, request.patience);
+        match disaster(&reply) {
+            _ if probe.hurried => reply,
+            Some(Disaster::Hang) if self.lateness.get().is_none() => {
+                request.patience = LONG_PATIENCE;
+                let reply = remote.call_within(&request, LONG_PATIENCE);
+                let _ = self.lateness.set(if disaster(&reply) == Some(Disaster::Hang) {
+                    Lateness::Hung
+                } else {
+                    Lateness::Returned
+                });
+                reply
+            }
+            // The cause may be earlier calls or something outside, so it only counts if a new worker meets it too.
+            Some(Disaster::Loss) => {
+                remote.discard();
+                remote.call_within(&request, request.patience)
+            }
+            _ => reply,
         }
     }
 
@@ -119,6 +179,32 @@ impl<'a> WorkerSubject<'a> {
             location: None,
         });
         outside.chain(variables).collect()
+    }
+}
+
+#[derive(PartialEq)]
+enum Disaster {
+    Hang,
+    /// Of the worker, or of its memory.
+    Loss,
+}
+
+fn disaster(reply: &Result<Option<ProbeReply>, Fault>) -> Option<Disaster> {
+    let of_kind = |raised: &Raised| match raised.kind {
+        RaisedKind::Hang => Some(Disaster::Hang),
+        RaisedKind::Memory => Some(Disaster::Loss),
+        _ => None,
+    };
+    match reply {
+        Ok(reply) => reply
+            .as_ref()?
+            .outcomes
+            .iter()
+            .find_map(|it| if let Reply::Error(raised) = it { of_kind(raised) } else { None }),
+        Err(Fault::Raised(raised)) => of_kind(raised),
+        Err(Fault::Died(Death::Silent)) => Some(Disaster::Hang),
+        Err(Fault::Died(Death::Killed | Death::Crashes(_))) => Some(Disaster::Loss),
+        Err(_) => None,
     }
 }
 
@@ -141,8 +227,8 @@ impl Subject for WorkerSubject<'_> {
         &self.profile
     }
 
-    fn screen(&self, round: &Round, assignments: &[Assignment<'_>]) -> Screening {
-        let Some(mut reply) = self.ask_to_screen(round, assignments) else {
+    fn screen(&self, round: &Round, assignments: &[Assignment<'_>], seconds: f64) -> Screening {
+        let Some(mut reply) = self.ask_to_screen(round, assignments, seconds) else {
             let lost = |it: &Assignment<'_>| Screened {
                 statuses: vec![CaseStatus::Lost; it.cases.len()],
                 ..Screened::default()

@@ -151,14 +151,15 @@ impl Flow {
         join(terms, other);
     }
 
-    /// A number in the body is likely to be a cap or a threshold.
+    /// A number in the body is likely to be a cap or a threshold, and a text without letters a separator.
     pub fn literal(&mut self, value: Value) -> Terms {
-        let may_be_a_threshold = match &value {
+        let is_telling = match &value {
             Value::Int(number) => !SMALL_INTS.contains(number),
             Value::Float(_) => true,
+            Value::Str(text) => !text.contains(char::is_alphanumeric),
             _ => false,
         };
-        if may_be_a_threshold {
+        if is_telling {
             self.mention(&value);
         }
         vec![Term::Literal(value)]
@@ -289,6 +290,15 @@ impl Flow {
         self.parts(terms, |flow, node| flow.body.usages.position(node, index), of_made)
     }
 
+    /// `tuple[index]`, if it can only be a tuple that the body built.
+    pub fn part_of_tuple(&self, tuple: &[Term], index: i128) -> Option<Terms> {
+        let part = |term: &Term| match term {
+            Term::Made(made) => self.made[*made].positions.get(usize::try_from(index).ok()?).cloned(),
+            _ => None,
+        };
+        Some(tuple.iter().map(part).collect::<Option<Vec<Terms>>>()?.concat())
+    }
+
     /// `owner[key]`. It is `optional` when the body copes with its absence.
     pub fn lookup(&mut self, owner: &[Term], key: &[Term], optional: bool) -> Terms {
         let names: Vec<&str> = literals(key).filter_map(Value::as_str).collect();
@@ -305,7 +315,8 @@ impl Flow {
         }
         // Looking an input up in a table means that it should be one of the table's keys.
         let choices = self.items(&built);
-        self.compare(key, &choices);
+        let given_keys: Terms = inputs(key).map(Term::Input).collect();
+        self.compare(&given_keys, &choices);
         found
     }
 

@@ -40,7 +40,13 @@ impl Declared {
     }
 }
 
-pub(crate) fn domain(declared: &Declared, mut body: Body, objects: ObjectGuess, samples: Vec<Value>) -> Domain {
+/// The inputs as they are declared, and others if the body does not treat an update as its annotation says.
+pub(crate) fn domains(
+    declared: &Declared,
+    mut body: Body,
+    objects: ObjectGuess,
+    samples: Vec<Value>,
+) -> (Domain, Option<Domain>) {
     let write = if declared.batch { body.usages.elements(&[body.update]) } else { vec![body.update] };
     let like_state = body.usages.contents_of(body.state, &write);
     let refiner = Refiner { usages: &body.usages, objects };
@@ -48,26 +54,33 @@ pub(crate) fn domain(declared: &Declared, mut body: Body, objects: ObjectGuess, 
     let known_state = fill(&declared.field, &declared.state);
     let is_known = known_state != Shape::Any;
     let states = if is_known { known_state } else { refiner.outline(body.state, &write, &declared.update) };
-    let updates = match annotated_write(declared) {
-        Shape::Any if declared.batch && !body.usages.has_evidence(&write) => guess_unless_open(item_or_whole(&states)),
-        Shape::Any => unannotated(&refiner, &states, &write, is_known),
-        annotated => fill(&annotated, &states),
-    };
-
     // The state is made of updates, so what the body expects of the state's items it expects of theirs.
     let state_items = [body.usages.elements(&[body.state]), body.usages.values(&[body.state])].concat();
-    let updates = refiner.with_alternatives(&updates, &write, &|alternative| {
-        let is_like_state = states.alternatives().iter().any(|state| outer_kind(state) == outer_kind(alternative));
-        let shared = if is_like_state { std::slice::from_ref(&like_state) } else { &state_items };
-        refiner.refine_one(alternative, &[&write, shared].concat())
-    });
-
-    Domain {
-        start: start(declared, &states, is_known),
-        states: pruned(&states, MAX_DEPTH).into(),
-        updates: pruned(&updates, MAX_DEPTH).into(),
-        literals: body.literals,
-        samples,
+    let domain = |updates: &Shape| {
+        let updates = refiner.with_alternatives(updates, &write, &|alternative| {
+            let is_like_state = states.alternatives().iter().any(|state| outer_kind(state) == outer_kind(alternative));
+            let shared = if is_like_state { std::slice::from_ref(&like_state) } else { &state_items };
+            refiner.refine_one(alternative, &[&write, shared].concat())
+        });
+        Domain {
+            start: start(declared, &states, is_known),
+            states: pruned(&states, MAX_DEPTH).into(),
+            updates: pruned(&updates, MAX_DEPTH).into(),
+            literals: body.literals.clone(),
+            samples: samples.clone(),
+        }
+    };
+    match annotated_write(declared) {
+        Shape::Any if declared.batch && !body.usages.has_evidence(&write) => {
+            (domain(&guess_unless_open(item_or_whole(&states))), None)
+        }
+        Shape::Any => (domain(&unannotated(&refiner, &states, &write, is_known)), None),
+        annotated => {
+            let is_contradicted = !refiner.agrees(&annotated, &write) || !refiner.agrees_on_keys(&annotated, &write);
+            let of_body =
+                is_contradicted.then(|| domain(&guess_unless_open(unannotated(&refiner, &states, &write, false))));
+            (domain(&fill(&annotated, &states)), of_body)
+        }
     }
 }
 

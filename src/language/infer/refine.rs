@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 
 use super::shapes::{guess, has_kind, map_alternatives, rare, shape_of, with_literals};
 use super::usage::{Kind, Members, Node, Usages};
-use crate::model::shape::{Field, Shape, is_identifier};
+use crate::model::shape::{Field, Shape};
 use crate::model::value::Value;
 
 /// A language's guesses at an object with these attributes: one with just those, then any known classes.
@@ -47,7 +47,10 @@ impl Refiner<'_> {
             !is_open && !known.iter().any(|it| matches!(it, Shape::Object(other, _) if other == name))
         };
         let is_new_kind = |kind: &Kind| *kind != Kind::None && !has_kind(declared, *kind);
-        let is_new_value = |value: &Value| *value != Value::None && !declared.admits(value);
+        let is_new_value = |value: &Value| {
+            // A number in the body is more often an index or a bound than a marker.
+            !matches!(value, Value::None | Value::Int(_) | Value::Float(_)) && !declared.admits(value)
+        };
 
         let kinds = self.usages.each(nodes).flat_map(|usage| &usage.tested_as).copied();
         let classes = self.usages.each(nodes).flat_map(|usage| &usage.classes).flat_map(Shape::alternatives);
@@ -133,7 +136,7 @@ impl Refiner<'_> {
     fn guess_fields(&self, members: Members, owners: &[Node], declared: &Shape) -> Vec<Field> {
         let field = |(name, uses): (SmolStr, Vec<Node>)| {
             let mut alternatives = vec![self.refine(declared, &uses)];
-            if !self.agrees(declared, &uses) || is_identifier(&name) {
+            if !self.agrees(declared, &uses) {
                 alternatives.push(self.refine(&Shape::Any, &uses));
             }
             let is_required = !self.usages.is_optional(owners, &name);
@@ -151,7 +154,18 @@ impl Refiner<'_> {
         let kinds_agree = usages.each(nodes).flat_map(|usage| &usage.used_as).all(is_allowed);
         let attributes_agree = usages.attributes(nodes).is_empty() || has_object;
         let positions_agree = usages.positions(nodes).is_empty() || has_kind(shape, Kind::Tuple);
-        kinds_agree && attributes_agree && positions_agree
+        let needs_keys = usages.keys(nodes).iter().any(|(name, _)| !usages.is_optional(nodes, name));
+        let keys_agree = !needs_keys || has_object || has_kind(shape, Kind::Map);
+        kinds_agree && attributes_agree && positions_agree && keys_agree
+    }
+
+    /// A loop over a map yields its keys, which a body that expects a list of records treats as those.
+    pub fn agrees_on_keys(&self, shape: &Shape, nodes: &[Node]) -> bool {
+        let items = self.usages.items(nodes);
+        shape
+            .alternatives()
+            .into_iter()
+            .any(|it| if let Shape::Map(keys, _) = it { self.agrees(keys, &items) } else { true })
     }
 
     /// The outermost type of a state that nothing declares.

@@ -44,7 +44,9 @@ pub(super) fn has_kind(shape: &Shape, kind: Kind) -> bool {
         (Shape::Seq(SeqKind::List, _), Kind::List) | (Shape::Seq(SeqKind::Set, _), Kind::Set) => true,
         (Shape::Seq(SeqKind::Tuple, _) | Shape::Tuple(_), Kind::Tuple) => true,
         (Shape::Map(..) | Shape::Record(_), Kind::Map) => true,
-        (Shape::Str | Shape::Exactly(Value::Str(_)), Kind::Str) | (Shape::Bool, Kind::Bool) => true,
+        (Shape::Str | Shape::Formatted(_) | Shape::Exactly(Value::Str(_)), Kind::Str) | (Shape::Bool, Kind::Bool) => {
+            true
+        }
         (Shape::Int(..) | Shape::Float(..) | Shape::Bool, Kind::Int | Kind::Float) => true,
         (Shape::Exactly(Value::None), Kind::None) => true,
         _ => false,

@@ -141,10 +141,11 @@ impl<'p> Bundler<'p> {
     /// `access` is the member expression that `name` is the object of.
     fn provide(&mut self, name: Syntax<'p>, declaration: Syntax<'p>, access: Option<Syntax<'p>>) {
         let module = self.index(declaration.file);
+        let is_own_object = self.is_own_object(name);
         let name = name.text();
         let member = access.and_then(|it| it.field("property")).map(Syntax::text);
         let is_for_effect = access.is_some_and(is_used_for_effect);
-        if is_for_effect && member.is_some_and(|it| LOG_METHODS.contains(&it)) {
+        if is_for_effect && !is_own_object && member.is_some_and(|it| LOG_METHODS.contains(&it)) {
             self.parts(module).imports.entry(name.into()).or_insert(format!("var {name} = __.mute;"));
             return;
         }
@@ -157,6 +158,14 @@ impl<'p> Bundler<'p> {
         } else {
             self.provide_local(module, name, declaration);
         }
+    }
+
+    /// Whether `name` is an object that the project spells out, or an instance of one of its classes.
+    fn is_own_object(&self, name: Syntax<'p>) -> bool {
+        let value = self.project.definition(name, Space::Value);
+        let class = value.field("constructor").map(|it| self.project.definition(it, Space::Value));
+        let maker = class.unwrap_or(value);
+        ["object", "class_declaration"].contains(&maker.kind()) && !maker.file.is_installed()
     }
 
     fn provide_local(&mut self, module: usize, name: &str, declaration: Syntax<'p>) {

@@ -141,9 +141,7 @@ impl<'p> JavaScriptReducer<'p> {
 }
 
 fn has_messages(shape: &Shape) -> bool {
-    let mut found = false;
-    shape.walk(&mut |part| found |= matches!(part, Shape::Object(class, _) if class.starts_with(MESSAGE_PREFIX)));
-    found
+    shape.any(|part| matches!(part, Shape::Object(class, _) if class.starts_with(MESSAGE_PREFIX)))
 }
 
 impl Code for JavaScriptReducer<'_> {
@@ -169,7 +167,7 @@ impl Code for JavaScriptReducer<'_> {
         };
         let body = super::body::read(project, project.definition(self.declared.reducer, Space::Value));
         let inferred = Inferred {
-            domain: infer::domain(&declared, body, |_| Vec::new(), settings.samples.clone()),
+            domains: infer::domains(&declared, body, |_| Vec::new(), settings.samples.clone()),
             batch: declared.batch,
             reads,
             has_serialiser,

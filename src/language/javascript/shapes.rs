@@ -1,18 +1,20 @@
 //! The shapes of the types that JavaScript, TypeScript and LangChain provide, and ways to combine them.
 
 use crate::language::infer::messages::{any_message, message, removal};
-use crate::model::shape::{Field, Shape};
+use crate::model::shape::{Field, Format, Shape};
 use crate::model::value::{SeqKind, Value};
 
 pub(super) const UNDEFINED: Shape = Shape::Exactly(Value::UNDEFINED);
 
+/// The integers that a JavaScript number holds exactly.
+pub(super) const SAFE_INT: Shape = Shape::Int(1 - (1 << 53), (1 << 53) - 1);
+
 pub(super) fn number() -> Shape {
-    Shape::union([Shape::INT, Shape::Rare(Box::new(Shape::FLOAT))])
+    Shape::union([SAFE_INT, Shape::Rare(Box::new(Shape::FLOAT))])
 }
 
 pub(super) fn date() -> Shape {
-    let days = ["2024-01-01T00:00:00.000Z", "2024-01-01T12:00:00.000Z", "2025-06-30T00:00:00.000Z"];
-    Shape::Object("Date".into(), Box::new(Shape::union(days.map(|day| Shape::Exactly(day.into())))))
+    Shape::Object("Date".into(), Box::new(Shape::Formatted(Format::Instant)))
 }
 
 /// An object's keys are strings, whatever its type says.

@@ -48,7 +48,7 @@ impl<'p> Types<'p> {
         Some(match name {
             "string" => Shape::Str,
             "number" => number(),
-            "int" => Shape::INT,
+            "int" => super::shapes::SAFE_INT,
             "boolean" => Shape::Bool,
             "null" => Shape::NONE,
             "date" => date(),
@@ -95,7 +95,7 @@ impl<'p> Types<'p> {
             "nullable" => Shape::union([shape, Shape::NONE]),
             "nullish" => Shape::union([shape, Shape::NONE, UNDEFINED]),
             "array" => Shape::list(shape),
-            "int" => Shape::INT,
+            "int" => super::shapes::SAFE_INT,
             // The reducer gets what these return, which only running them would tell.
             "transform" | "pipe" => Shape::Any,
             _ if let Some(examples) = formatted(method) => examples,

@@ -2,7 +2,7 @@
 
 use crate::language::infer::messages::{any_message, message};
 use crate::model::messages::MESSAGE_PREFIX;
-use crate::model::shape::{Field, Shape};
+use crate::model::shape::{Field, Format, Shape};
 use crate::model::value::Value;
 
 pub(super) const TIMESTAMPS: [&str; 3] = ["2024-01-01T00:00:00", "2024-01-01T12:00:00", "2024-03-01T00:00:00"];
@@ -17,14 +17,12 @@ pub(super) fn expand(shape: &Shape) -> Shape {
     let body = match class.as_str() {
         _ if class.starts_with(MESSAGE_PREFIX) && **body == Shape::Any => return message(Value::short_name(class)),
         "langchain_core.documents.base:Document" => return document(),
-        "datetime:datetime" => one_of(&TIMESTAMPS),
-        "datetime:date" => one_of(&["2024-01-01", "2024-01-02", "2025-06-30"]),
-        "datetime:time" => one_of(&["00:00:00", "09:30:00", "23:59:00"]),
+        "datetime:datetime" => Shape::Formatted(Format::LocalTimestamp),
+        "datetime:date" => Shape::Formatted(Format::Date),
+        "datetime:time" => Shape::Formatted(Format::Time),
         "datetime:timedelta" => Shape::Float(-1e6, 1e6),
-        "decimal:Decimal" => one_of(&["0", "1", "0.10", "2.5", "-3"]),
-        "uuid:UUID" => Shape::union(
-            (1..=4).map(|n| Shape::Exactly(format!("00000000-0000-4000-8000-00000000000{n}").as_str().into())),
-        ),
+        "decimal:Decimal" => Shape::Formatted(Format::Decimal),
+        "uuid:UUID" => Shape::Formatted(Format::Uuid),
         _ if class.ends_with(":PosixPath") => one_of(&["a", "b", "a/b.txt"]),
         _ => expand(body),
     };

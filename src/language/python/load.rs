@@ -74,7 +74,7 @@ impl Python<'_> {
         });
         let is_sliced = |file: &str| load.program.modules.0.iter().any(|module| module.file == file);
         let inferred = Inferred {
-            domain: infer::domain(&declared, body, object_with, settings.samples.clone()),
+            domains: infer::domains(&declared, body, object_with, settings.samples.clone()),
             batch: declared.batch,
             reads,
             has_serialiser: signature.has_serialiser,

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::load::Source;
 use super::runtime::Python;
-use super::source::{Field, Slicer};
+use super::source::{Field, ROOT_KEY, Slicer};
 use super::standalone::program;
 use crate::model::law::Claim;
 use crate::model::value::Value;
 use crate::model::witness::{SideKind, Witness};
 use crate::project::{Reference, Settings};
 use crate::reducer::declaration::Installed;
-use crate::reducer::law::OPERANDS;
+use crate::reducer::law::{MORE, OPERANDS};
 
 const SET_CLOCK: &str = include_str!("reducer_lab_worker/clock.py");
 const IN_OTHER_PROCESSES: &str = r#"if sys.argv[1:]:  # Each process has its own hash seed and clock.
@@ -41,6 +41,9 @@ pub(super) fn of_calls(
     lines.extend(scenario.history.iter().map(|update| format!("s = f(s, {})", write(update))));
     lines
         .extend(OPERANDS[1..].iter().zip(&scenario.updates).map(|(name, update)| format!("{name} = {}", code(update))));
+    if let Some(more @ [_, ..]) = scenario.updates.get(OPERANDS.len() - 1..) {
+        lines.push(format!("{MORE} = {}", code(&Value::list(more.iter().cloned()))));
+    }
     lines.push(assertion(python, witness, batch, settings)?);
 
     let classes = classes_in(scenario.values().chain(quoted_result(witness)));
@@ -53,6 +56,10 @@ pub(super) fn of_calls(
 }
 
 pub(super) fn of_channel(python: &Python<'_>, field: &Field<'_>, channel: &Installed<'_>) -> Option<String> {
+    // A state that is a single channel has no class to name.
+    if field.key == ROOT_KEY {
+        return None;
+    }
     let (test, mut classes) = match *channel {
         Installed::No(_) => (IS_INSTALLED.into(), BTreeSet::new()),
         Installed::Yes { default, .. } => {
@@ -90,12 +97,12 @@ fn quoted_result(witness: &Witness) -> Option<&Value> {
 /// The code of the two sides of the witness's equation.
 fn sides(witness: &Witness, batch: bool) -> Option<[String; 2]> {
     let (claim, updates) = (&witness.claim, witness.scenario.updates.len());
-    let equations = match claim {
-        Claim::KeepsState | Claim::KeepsUpdate if updates == 0 => vec![Claim::aliased_call()],
-        Claim::Invariant(_) | Claim::FirstWriteHarmless => Claim::NoCrash.equations(batch, &[]),
-        _ => claim.equations(batch, &[]),
+    let equation = match claim {
+        Claim::KeepsState | Claim::KeepsUpdate if updates == 0 => Claim::aliased_call(),
+        Claim::Invariant(_) | Claim::FirstWriteHarmless => Claim::NoCrash.equation(updates, batch, &[])?,
+        _ => claim.equation(updates, batch, &[])?,
     };
-    Some(equations.into_iter().find(|it| it.arity() == updates)?.0.map(|side| side.render(batch)))
+    Some(equation.0.map(|side| side.render(batch)))
 }
 
 /// `None` for a claim that has no plain test in Python.
@@ -109,6 +116,7 @@ fn assertion(python: &Python<'_>, witness: &Witness, batch: bool, settings: &Set
             let snapshot = format!("pickle.dumps(copy.deepcopy({name}))");
             format!("before = {snapshot}\n{call}\nassert {snapshot} == before, {name}")
         }
+        (_, Some(SideKind::Length)) => format!("assert len({call}) == {}, {call}", witness.sides[1].outcome.value()?),
         (_, Some(SideKind::Elsewhere)) => format!("{SET_CLOCK}\n{}", IN_OTHER_PROCESSES.replace("CALL", &call)),
         (Claim::Deterministic, _) => {
             format!("results = {{repr({call}) for _ in range(20)}}\nassert len(results) == 1, results")
@@ -118,7 +126,7 @@ fn assertion(python: &Python<'_>, witness: &Witness, batch: bool, settings: &Set
             None => format!("{STOPPING_EFFECTS}\n{call}"),
         },
         (Claim::NoCrash | Claim::TakesNoneState | Claim::TakesNoneUpdate, _) => call,
-        (Claim::ReturnsAState, _) => format!("assert {call} is not None"),
+        (Claim::ReturnsAState, _) => format!("assert {call} is not None and not hasattr({call}, '__next__')"),
         (Claim::Invariant(name), _) => {
             let Reference { file, name, .. } = settings.invariants.iter().find(|it| it.label == *name)?;
             let file = python.workspace.relative(file);

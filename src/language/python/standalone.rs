@@ -63,6 +63,7 @@ fn importing(python: &Python<'_>, home: &Module, wanted: &Snippet) -> Vec<String
 
 fn quoting(sliced: &Program) -> Vec<String> {
     let mut lines = Vec::new();
+    let has_loggers = sliced.0.iter().any(|plan| !plan.loggers.is_empty());
     for plan in sliced.0.iter().rev() {
         lines.extend(plan.loggers.iter().map(|logger| format!("{logger} = __import__(\"logging\").getLogger()")));
         for statement in plan.statements.iter().filter(|it| !it.late) {
@@ -76,6 +77,13 @@ fn quoting(sliced: &Program) -> Vec<String> {
                 (Link::Member, _, Some((original, alias))) => lines.push(format!("{alias} = {original}")),
                 (Link::Member, ..) => {}
                 _ if is_needless || lines.contains(&text) => {}
+                // A logger's set-up may fail, and then the plain one above serves.
+                _ if statement.types_only && has_loggers && imported.is_none() => {
+                    lines.push(format!(
+                        "try:\n{}\nexcept Exception:\n    pass",
+                        textwrap::indent(&text, "    ").trim_end()
+                    ));
+                }
                 _ => lines.push(text),
             }
         }

@@ -15,7 +15,7 @@ impl Display for Shape {
             Shape::Bool => out.write_str("bool"),
             Shape::Int(..) => out.write_str("int"),
             Shape::Float(..) => out.write_str("float"),
-            Shape::Str => out.write_str("str"),
+            Shape::Str | Shape::Formatted(_) => out.write_str("str"),
             Shape::Seq(SeqKind::List, item) => write!(out, "list[{item}]"),
             Shape::Seq(SeqKind::Set, item) => write!(out, "set[{item}]"),
             Shape::Seq(SeqKind::Tuple, item) => write!(out, "tuple[{item}, ...]"),

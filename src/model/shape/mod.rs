@@ -3,11 +3,14 @@
 #[cfg(test)]
 pub(crate) mod arbitrary;
 mod display;
-mod merge;
-mod trace;
+mod format;
+
+use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use smol_str::SmolStr;
+
+pub(crate) use format::Format;
 
 use crate::model::value::{SeqKind, Value};
 
@@ -20,9 +23,13 @@ pub(crate) enum Shape {
     Exactly(Value),
     Bool,
     /// Between two bounds, both included.
-    Int(i64, i64),
+    Int(i128, i128),
+    /// The same. With no tighter bounds than its type has, it may also be infinite or NaN.
     Float(f64, f64),
     Str,
+    /// A text that must be written in a certain way.
+    #[serde(skip)]
+    Formatted(Format),
     Seq(SeqKind, Box<Shape>),
     Tuple(Vec<Shape>),
     Map(Box<Shape>, Box<Shape>),
@@ -52,8 +59,9 @@ impl Field {
 impl Shape {
     pub const NONE: Shape = Shape::Exactly(Value::None);
     pub const NEVER: Shape = Shape::Union(Vec::new());
-    pub const INT: Shape = Shape::Int(i64::MIN, i64::MAX);
+    pub const INT: Shape = Shape::Int(i64::MIN as i128, i64::MAX as i128);
     pub const FLOAT: Shape = Shape::Float(f64::MIN, f64::MAX);
+    pub const SINGLE_FLOAT: Shape = Shape::Float(f32::MIN as f64, f32::MAX as f64);
 
     pub fn list(item: Shape) -> Shape {
         Shape::Seq(SeqKind::List, Box::new(item))
@@ -103,13 +111,11 @@ impl Shape {
             (Shape::Rare(inner), _) => inner.fits(value, guessing),
             (Shape::Union(parts), _) => parts.iter().any(|part| part.fits(value, guessing)),
             (Shape::Exactly(expected), _) => expected == value,
-            (Shape::Bool, Value::Bool(_)) | (Shape::Str, Value::Str(_)) => true,
-            (Shape::Int(min, max), Value::Int(number)) => {
-                // The largest bound stands for none, so that every `u64` fits.
-                let has_no_max = *max == i64::MAX;
-                i128::from(*min) <= *number && (has_no_max || *number <= i128::from(*max))
+            (Shape::Bool, Value::Bool(_)) | (Shape::Str | Shape::Formatted(_), Value::Str(_)) => true,
+            (Shape::Int(min, max), Value::Int(number)) => (min..=max).contains(&number),
+            (Shape::Float(min, max), Value::Float(number)) => {
+                (*min..=*max).contains(&number.0) || (!number.0.is_finite() && self.is_any_float())
             }
-            (Shape::Float(min, max), Value::Float(number)) => (*min..=*max).contains(&number.0),
             (Shape::Seq(kind, item), Value::Seq(actual, items)) => {
                 kind == actual && items.iter().all(|it| item.fits(it, guessing))
             }
@@ -131,6 +137,28 @@ impl Shape {
         }
     }
 
+    pub fn is_any_float(&self) -> bool {
+        *self == Shape::FLOAT || *self == Shape::SINGLE_FLOAT
+    }
+
+    /// Whether this shape or any inside it passes `test`.
+    pub fn any(&self, test: impl Fn(&Shape) -> bool) -> bool {
+        let mut found = false;
+        self.walk(&mut |part| found |= test(part));
+        found
+    }
+
+    /// Adds the texts that its values have in fixed places, such as field names and tags.
+    pub fn add_words(&self, words: &mut BTreeSet<SmolStr>) {
+        self.walk(&mut |shape| match shape {
+            Shape::Exactly(value) => value.walk(&mut |part| words.extend(part.as_str().map(SmolStr::from))),
+            Shape::Record(fields) => {
+                words.extend(fields.iter().filter(|it| it.shape.is_inhabited()).map(|it| it.name.clone()))
+            }
+            _ => {}
+        });
+    }
+
     /// Whether any value has this shape.
     pub fn is_inhabited(&self) -> bool {
         match self {
@@ -148,7 +176,8 @@ impl Shape {
             Shape::Any | Shape::Str => "".into(),
             Shape::Exactly(value) => value.clone(),
             Shape::Bool => false.into(),
-            Shape::Int(min, max) => 0.max(*min).min(*max).into(),
+            Shape::Int(min, max) => Value::Int(0.max(*min).min(*max)),
+            Shape::Formatted(format) => format.nth(0),
             Shape::Float(min, max) => 0.0_f64.max(*min).min(*max).into(),
             Shape::Seq(kind, _) => Value::Seq(*kind, Vec::new()),
             Shape::Tuple(parts) => {

@@ -3,8 +3,31 @@
 use super::{SeqKind, Value};
 use crate::model::language::Language;
 
-/// Sums taken in another order drift by far less than this.
-const ROUNDING: f64 = 1e-9;
+/// How far apart two numbers may be, and still differ only by rounding.
+#[derive(Clone, Copy)]
+pub(crate) struct Tolerance {
+    /// A share of the smaller one, or of 1.
+    pub relative: f64,
+    pub absolute: f64,
+    /// Integers are floats too, as in JavaScript, and large enough to have been rounded.
+    pub rounds_integers: bool,
+}
+
+impl Tolerance {
+    /// Sums taken in another order drift by far less than this.
+    pub const USUAL: Self = Self { relative: 1e-9, absolute: 0.0, rounds_integers: false };
+
+    fn joins(self, a: &Value, b: &Value) -> Option<bool> {
+        let (a, b) = match (a, b) {
+            (Value::Float(a), Value::Float(b)) => (a.0, b.0),
+            (Value::Int(a), Value::Float(b)) | (Value::Float(b), Value::Int(a)) => (*a as f64, b.0),
+            (&Value::Int(a), &Value::Int(b)) if self.rounds_integers => (a as f64, b as f64),
+            _ => return None,
+        };
+        let allowed = self.absolute.max(self.relative * a.abs().min(b.abs()).max(1.0));
+        Some(a.total_cmp(&b).is_eq() || ((a - b).is_finite() && (a - b).abs() <= allowed))
+    }
+}
 
 /// How close two values come to being equal, closest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,15 +41,19 @@ pub(crate) enum Likeness {
 
 impl Value {
     pub(crate) fn likeness(&self, other: &Value) -> Likeness {
+        self.likeness_within(other, Tolerance::USUAL)
+    }
+
+    pub(crate) fn likeness_within(&self, other: &Value, tolerance: Tolerance) -> Likeness {
         if self == other {
             return Likeness::Same;
         }
         let (left, right) = (self.sorted(false), other.sorted(false));
         if left == right {
             Likeness::Same
-        } else if left.is_close_to(&right) {
+        } else if left.is_close_to(&right, tolerance) {
             Likeness::Rounding
-        } else if left.sorted(true).is_close_to(&right.sorted(true)) {
+        } else if left.sorted(true).is_close_to(&right.sorted(true), tolerance) {
             Likeness::ListOrder
         } else {
             Likeness::Different
@@ -48,14 +75,11 @@ impl Value {
         })
     }
 
-    fn is_close_to(&self, other: &Value) -> bool {
-        match (self, other) {
-            (Value::Float(a), Value::Float(b)) => {
-                a == b || (a.0 - b.0).abs() <= ROUNDING * a.0.abs().min(b.0.abs()).max(1.0)
-            }
-            _ if self.has_outline_of(other) => self.children().zip(other.children()).all(|(a, b)| a.is_close_to(b)),
-            _ => self == other,
+    fn is_close_to(&self, other: &Value, tolerance: Tolerance) -> bool {
+        if self.has_outline_of(other) {
+            return self.children().zip(other.children()).all(|(a, b)| a.is_close_to(b, tolerance));
         }
+        tolerance.joins(self, other).unwrap_or_else(|| self == other)
     }
 
     /// Whether the two are the same kind of container with as many parts.
@@ -78,6 +102,7 @@ impl Value {
 
 fn contrast(left: &Value, right: &Value, language: Language, path: &mut String) -> String {
     match (left, right) {
+        _ if left.opaque_text().is_some() => format!("{} against {}", left.brief(), right.brief()),
         (Value::Object(a, left), Value::Object(b, right)) if a == b => contrast(left, right, language, path),
         (Value::Seq(a, xs), Value::Seq(b, ys)) if a == b && xs.len() != ys.len() => {
             let noun = if xs.len() == 1 { "item" } else { "items" };

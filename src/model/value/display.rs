@@ -1,4 +1,4 @@
-//! Values in Python's notation, which LangGraph users read most easily.
+//! Values in Python's notation, which LangGraph users read most easily, or in Rust's.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -44,6 +44,14 @@ impl Display for Spelt<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let &Spelt(value, language) = self;
         let part = |part| Spelt(part, language);
+        if let Some(text) = value.opaque_text() {
+            return out.write_str(text);
+        }
+        if language == Language::Rust
+            && let Some(text) = in_rust(value)
+        {
+            return out.write_str(&text);
+        }
         match value {
             Value::None => out.write_str(language.none()),
             Value::Bool(flag) => out.write_str(language.boolean(*flag)),
@@ -74,6 +82,28 @@ impl Display for Spelt<'_> {
             }
         }
     }
+}
+
+/// `value` as `Debug` would show it, where that differs from Python's notation.
+fn in_rust(value: &Value) -> Option<String> {
+    let part = |part| Spelt(part, Language::Rust);
+    Some(match value {
+        Value::Float(number) => format!("{:?}", number.0),
+        Value::Str(text) => format!("{text:?}"),
+        Value::Seq(SeqKind::Set, items) if items.is_empty() => "{}".into(),
+        Value::Object(class, body) => match (Value::short_name(class), &**body) {
+            (name, Value::Seq(SeqKind::Tuple, fields)) => format!("{name}({})", commas(fields.iter().map(part))),
+            (name, Value::Map(fields)) if fields.is_empty() => format!("{name} {{ .. }}"),
+            (name, Value::Map(fields)) => {
+                let field = |(name, value): &(Value, Value)| {
+                    Some(format!("{}: {}", name.as_str()?, Spelt(value, Language::Rust)))
+                };
+                format!("{name} {{ {} }}", commas(fields.iter().map(field).collect::<Option<Vec<_>>>()?))
+            }
+            _ => return None,
+        },
+        _ => return None,
+    })
 }
 
 /// An object's fields as keyword arguments. The standard collections take a map instead.

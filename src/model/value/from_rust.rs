@@ -1,7 +1,6 @@
 //! A serde serializer that turns any Rust value into a [`Value`].
 
 use std::any::type_name;
-use std::fmt::Display;
 
 use serde::ser::{self, Serialize};
 
@@ -12,14 +11,51 @@ pub type ConversionError = serde::de::value::Error;
 
 type Converted<T = Value> = Result<T, ConversionError>;
 
+/// How much of a Rust value's spelling is kept.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Notation {
+    /// As data, from which the value can be built again.
+    Data,
+    /// The same, with `None` for each field that serde leaves out.
+    EveryField,
+    /// Only to be shown: with `Some`, and with the names of variants and wrappers.
+    Source,
+}
+
 impl Value {
     /// Converts a Rust value through its `Serialize` implementation.
     pub fn of<T: Serialize + ?Sized>(value: &T) -> Converted {
-        value.serialize(Serializer)
+        Self::in_notation(value, Notation::Data)
+    }
+
+    pub(crate) fn in_notation<T: Serialize + ?Sized>(value: &T, notation: Notation) -> Converted {
+        value.serialize(Serializer(notation))
     }
 }
 
-struct Serializer;
+#[derive(Clone, Copy)]
+struct Serializer(Notation);
+
+impl Serializer {
+    fn parts(self, name: &'static str) -> Converted<Parts> {
+        Ok(Parts { serializer: self, name, parts: Vec::new() })
+    }
+
+    /// A name that only source shows.
+    fn wrapper(self, name: &str, body: Value) -> Value {
+        if self.0 == Notation::Source { Value::Object(name.into(), Box::new(body)) } else { body }
+    }
+
+    fn variant(self, name: &str, body: Value) -> Value {
+        if self.0 == Notation::Source { self.wrapper(name, body) } else { Value::record([(name, body)]) }
+    }
+
+    /// The one field of a tuple struct or a variant.
+    fn only_field<T: Serialize + ?Sized>(self, value: &T) -> Converted {
+        let field = value.serialize(self)?;
+        Ok(if self.0 == Notation::Source { Value::Seq(SeqKind::Tuple, vec![field]) } else { field })
+    }
+}
 
 macro_rules! scalars {
     ($($method:ident($type:ty) => $convert:expr,)*) => {
@@ -50,17 +86,18 @@ impl ser::Serializer for Serializer {
         serialize_u16(u16) => Value::Int,
         serialize_u32(u32) => Value::Int,
         serialize_u64(u64) => Value::Int,
-        serialize_f32(f32) => <Value as From<f64>>::from,
+        serialize_i128(i128) => Value::Int,
         serialize_f64(f64) => <Value as From<f64>>::from,
         serialize_str(&str) => Value::Str,
     }
 
-    fn serialize_i128(self, number: i128) -> Converted {
-        i64::try_from(number).map(Value::from).map_err(too_wide)
+    /// By its own digits, so that 0.1 stays 0.1.
+    fn serialize_f32(self, number: f32) -> Converted {
+        number.to_string().parse::<f64>().map(Value::from).map_err(ser::Error::custom)
     }
 
     fn serialize_u128(self, number: u128) -> Converted {
-        self.serialize_u64(number.try_into().map_err(too_wide)?)
+        Ok(i128::try_from(number).map_or_else(|_| Value::opaque(&number.to_string(), 0), Value::Int))
     }
 
     fn serialize_char(self, letter: char) -> Converted {
@@ -76,7 +113,7 @@ impl ser::Serializer for Serializer {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Converted {
-        Value::of(value)
+        Ok(self.wrapper("Some", self.only_field(value)?))
     }
 
     fn serialize_unit(self) -> Converted {
@@ -88,11 +125,11 @@ impl ser::Serializer for Serializer {
     }
 
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Converted {
-        Ok(variant.into())
+        Ok(if self.0 == Notation::Source { Value::Constant(variant.into()) } else { variant.into() })
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Converted {
-        Value::of(value)
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, value: &T) -> Converted {
+        Ok(self.wrapper(name, self.only_field(value)?))
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -102,44 +139,44 @@ impl ser::Serializer for Serializer {
         variant: &'static str,
         value: &T,
     ) -> Converted {
-        Ok(Value::record([(variant, Value::of(value)?)]))
+        Ok(self.variant(variant, self.only_field(value)?))
     }
 
     fn serialize_seq(self, _: Option<usize>) -> Converted<Parts> {
-        Ok(Parts::named(""))
+        self.parts("")
     }
 
     fn serialize_tuple(self, _: usize) -> Converted<Parts> {
-        Ok(Parts::named(""))
+        self.parts("")
     }
 
     fn serialize_tuple_struct(self, name: &'static str, _: usize) -> Converted<Parts> {
-        Ok(Parts::named(name))
+        self.parts(name)
     }
 
     fn serialize_tuple_variant(self, _: &'static str, _: u32, name: &'static str, _: usize) -> Converted<Parts> {
-        Ok(Parts::named(name))
+        self.parts(name)
     }
 
     fn serialize_map(self, _: Option<usize>) -> Converted<Parts> {
-        Ok(Parts::named(""))
+        self.parts("")
     }
 
     fn serialize_struct(self, name: &'static str, _: usize) -> Converted<Parts> {
-        Ok(Parts::named(name))
+        self.parts(name)
     }
 
     fn serialize_struct_variant(self, _: &'static str, _: u32, name: &'static str, _: usize) -> Converted<Parts> {
-        Ok(Parts::named(name))
+        self.parts(name)
     }
 
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Converted {
-        let items = items.into_iter().map(|item| Value::of(&item)).collect::<Converted<_>>()?;
+        let items = items.into_iter().map(|item| item.serialize(self)).collect::<Converted<_>>()?;
         Ok(Value::seq(SeqKind::of::<I>(), items))
     }
 
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(self, entries: I) -> Converted {
-        let entries = entries.into_iter().map(|(key, value)| Ok((Value::of(&key)?, Value::of(&value)?)));
+        let entries = entries.into_iter().map(|(key, value)| Ok((key.serialize(self)?, value.serialize(self)?)));
         let mut entries = entries.collect::<Converted<Vec<_>>>()?;
         // A hash map's order changes from run to run, and a witness must not.
         if outer_type::<I>().ends_with("HashMap") {
@@ -151,7 +188,7 @@ impl ser::Serializer for Serializer {
 
 impl SeqKind {
     /// Serde presents a set as a sequence, so only the type's name tells them apart.
-    pub(crate) fn of<Collection>() -> Self {
+    fn of<Collection>() -> Self {
         let name = outer_type::<Collection>();
         if name.ends_with("HashSet") || name.ends_with("BTreeSet") { Self::Set } else { Self::List }
     }
@@ -161,21 +198,14 @@ fn outer_type<T>() -> &'static str {
     type_name::<T>().split('<').next().unwrap_or_default()
 }
 
-fn too_wide(_: impl Display) -> ConversionError {
-    ser::Error::custom("integers wider than 64 bits are not supported")
-}
-
 /// The parts of a compound value. For a map, keys and values alternate.
 struct Parts {
+    serializer: Serializer,
     name: &'static str,
     parts: Vec<Value>,
 }
 
 impl Parts {
-    fn named(name: &'static str) -> Self {
-        Self { name, parts: Vec::new() }
-    }
-
     fn into_tuple(self) -> Value {
         Value::Seq(SeqKind::Tuple, self.parts)
     }
@@ -199,9 +229,16 @@ macro_rules! compound {
 
             $(fn $add<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? part: &T) -> Converted<()> {
                 $(self.parts.push($key.into());)?
-                self.parts.push(Value::of(part)?);
+                self.parts.push(part.serialize(self.serializer)?);
                 Ok(())
-            })+
+            }
+
+            $(fn skip_field(&mut self, $key: &'static str) -> Converted<()> {
+                if self.serializer.0 == Notation::EveryField {
+                    self.parts.extend([$key.into(), Value::None]);
+                }
+                Ok(())
+            })?)+
 
             fn end(self) -> Converted {
                 let finish: fn(Parts) -> Value = $finish;
@@ -213,8 +250,8 @@ macro_rules! compound {
 
 compound!(SerializeSeq, serialize_element(), |seq| Value::list(seq.parts));
 compound!(SerializeTuple, serialize_element(), Parts::into_tuple);
-compound!(SerializeTupleStruct, serialize_field(), Parts::into_tuple);
-compound!(SerializeTupleVariant, serialize_field(), |variant| Value::record([(variant.name, variant.into_tuple())]));
+compound!(SerializeTupleStruct, serialize_field(), |it| it.serializer.wrapper(it.name, it.into_tuple()));
+compound!(SerializeTupleVariant, serialize_field(), |it| it.serializer.variant(it.name, it.into_tuple()));
 compound!(SerializeMap, serialize_key() serialize_value(), Parts::into_map);
 compound!(SerializeStruct, serialize_field(name), |it| Value::Object(it.name.into(), Box::new(it.into_map())));
-compound!(SerializeStructVariant, serialize_field(name), |variant| Value::record([(variant.name, variant.into_map())]));
+compound!(SerializeStructVariant, serialize_field(name), |it| it.serializer.variant(it.name, it.into_map()));

@@ -16,7 +16,12 @@ impl Serialize for Value {
         match self {
             Self::None => out.serialize_unit(),
             Self::Bool(flag) => out.serialize_bool(*flag),
-            Self::Int(number) => out.serialize_i128(*number),
+            Self::Int(number) => match (i64::try_from(*number), u64::try_from(*number)) {
+                (Ok(signed), _) => out.serialize_i64(signed),
+                (_, Ok(unsigned)) => out.serialize_u64(unsigned),
+                // A reader of JSON would round it.
+                _ => out.collect_map([("$int", number.to_string())]),
+            },
             Self::Float(number) if number.0.is_finite() => out.serialize_f64(number.0),
             Self::Float(number) => out.collect_map([("$float", number.0.to_string())]),
             Self::Str(text) => out.serialize_str(text),
@@ -97,6 +102,7 @@ impl<'de> Visitor<'de> for ValueVisitor {
 fn read_tagged<'de, A: MapAccess<'de>>(key: &str, input: &mut A) -> Result<Option<Value>, A::Error> {
     let value = match key {
         "$float" => input.next_value::<String>()?.parse::<f64>().map_err(A::Error::custom)?.into(),
+        "$int" => Value::Int(input.next_value::<String>()?.parse().map_err(A::Error::custom)?),
         "$constant" => Value::Constant(input.next_value()?),
         "$tuple" => Value::Seq(SeqKind::Tuple, input.next_value()?),
         "$set" => Value::seq(SeqKind::Set, input.next_value()?),

@@ -11,8 +11,10 @@ use std::hash::{Hash, Hasher};
 
 use smol_str::SmolStr;
 
-pub(crate) use compare::Likeness;
+pub(crate) use compare::{Likeness, Tolerance};
 pub use from_rust::ConversionError;
+pub(crate) use from_rust::Notation;
+pub(crate) use to_rust::BuildError;
 
 /// A state or an update, in any language.
 ///
@@ -24,7 +26,7 @@ pub enum Value {
     None,
     /// A boolean.
     Bool(bool),
-    /// An integer that fits `i64` or `u64`.
+    /// An integer.
     Int(i128),
     /// A floating-point number.
     Float(Float),
@@ -60,8 +62,39 @@ impl Value {
     /// JavaScript's other nothing.
     pub(crate) const UNDEFINED: Value = Value::Constant(SmolStr::new_inline("undefined"));
 
+    /// A generator or the like, which is empty once it has been read.
+    pub(crate) const ITERATOR: Value = Value::Constant(SmolStr::new_inline("an iterator"));
+    /// The class of a Rust value that serde cannot carry. Its body is its text, and a number that tells it from
+    /// others with that text.
+    const OPAQUE: &str = "rust:opaque";
+
+    pub(crate) fn opaque(text: &str, number: usize) -> Self {
+        let body = Self::Seq(SeqKind::Tuple, vec![text.into(), Self::Int(number as i128)]);
+        Self::Object(Self::OPAQUE.into(), Box::new(body))
+    }
+
+    pub(crate) fn opaque_text(&self) -> Option<&str> {
+        match self {
+            Self::Object(class, body) if class == Self::OPAQUE => body.items()?.first()?.as_str(),
+            _ => None,
+        }
+    }
+
+    /// The size of a number, whatever its sign.
+    pub(crate) fn magnitude(&self) -> Option<f64> {
+        match self {
+            Self::Int(number) => Some(number.unsigned_abs() as f64),
+            Self::Float(number) => Some(number.0.abs()),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_nothing(&self) -> bool {
         *self == Value::None || *self == Value::UNDEFINED
+    }
+
+    pub(crate) fn is_no_state(&self) -> bool {
+        self.is_nothing() || *self == Value::ITERATOR
     }
 
     /// A list of `items`.
@@ -103,7 +136,7 @@ impl Value {
     pub fn items(&self) -> Option<&[Value]> {
         match self {
             Self::Seq(_, items) => Some(items),
-            Self::Object(_, body) => body.items(),
+            Self::Object(class, body) if class != Self::OPAQUE => body.items(),
             _ => None,
         }
     }
@@ -160,6 +193,15 @@ impl Value {
             Self::Object(class, body) => Self::Object(class.clone(), Box::new(replace(body))),
             leaf => leaf.clone(),
         }
+    }
+
+    /// A copy with the direct part at `index` replaced.
+    pub(crate) fn with_child(&self, index: usize, child: &Value) -> Value {
+        let mut position = 0;
+        self.with_children(|old| {
+            position += 1;
+            if position == index + 1 { child } else { old }.clone()
+        })
     }
 
     /// The number of parts, this one included.

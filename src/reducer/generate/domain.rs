@@ -67,17 +67,8 @@ impl Domain {
     /// Strings with a fixed meaning, such as field names and tags. Any other string is just data.
     pub fn vocabulary(&self) -> BTreeSet<SmolStr> {
         let mut words: BTreeSet<SmolStr> = self.literals.iter().filter_map(Value::as_str).map(Into::into).collect();
-        for inputs in [&self.states, &self.updates] {
-            inputs.shape.walk(&mut |shape| match shape {
-                Shape::Exactly(value) => value.walk(&mut |part| {
-                    if let Some(word) = part.as_str() {
-                        words.insert(word.into());
-                    }
-                }),
-                Shape::Record(fields) => words.extend(fields.iter().map(|field| field.name.clone())),
-                _ => {}
-            });
-        }
+        self.states.shape.add_words(&mut words);
+        self.updates.shape.add_words(&mut words);
         words
     }
 }

@@ -1,4 +1,4 @@
-//! The handful of strings and numbers that one round's values are made of.
+//! The strings and numbers that one round's values are made of.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -6,14 +6,16 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use smol_str::SmolStr;
 
+use super::numbers::{Numbers, THEMES, Theme};
 use super::random::{Random, one_in, pick};
+use super::texts::{STYLES, texts};
 use crate::model::value::Value;
 
 const LETTERS: [&str; 12] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
 const OTHER_LETTERS: [&str; 6] = ["u", "v", "w", "x", "y", "z"];
 /// Strings that trip truthiness tests, case folding, trimming and splitting.
 const ODD_STRINGS: [&str; 5] = ["", "A", " a", "a b", "é"];
-const INTS: [i64; 14] = [0, 0, 1, 1, 2, 2, 3, -1, -1, -2, 5, 10, 100, -60];
+const INTS: [i128; 14] = [0, 0, 1, 1, 2, 2, 3, -1, -1, -2, 5, 10, 100, -60];
 const FLOATS: [f64; 10] = [0.0, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 2.5, -1.5, 100.0];
 const FILLERS: [Filler; 4] = [Filler::Text, Filler::Text, Filler::Number, Filler::Nested];
 
@@ -28,16 +30,24 @@ const ODD_STRINGS_EVERY: usize = 3;
 const ROUNDS_PER_LITERAL: usize = 2;
 const MAX_RANDOM_LITERALS: usize = 2;
 
-/// Past every id that a palette which starts at 1 draws, unless it was widened far.
-const FIRST_ID_APART: i64 = 11;
+/// Past every id that a palette which starts at 1 draws.
+const FIRST_ID_APART: i128 = 21;
 /// Bystanders only have to be there, so they stay small.
 const MAX_LEN_APART: usize = 2;
 /// What widening adds: numbers of both signs that seldom repeat.
-const WIDENING_INTS: Range<i64> = -500..1_000;
+const WIDENING_INTS: Range<i128> = -500..1_000;
 /// A power of two, so that the fractions are exact.
 const WIDENING_DENOMINATOR: f64 = 8.0;
 /// The numbers that may be a limit on the length of a text.
 const TEXT_LIMITS: RangeInclusive<i128> = 4..=10_000;
+
+/// Larger numbers could make a reducer's work grow beyond what a check can afford.
+pub(crate) const MODEST: i128 = 1_024;
+// What broad rounds take in turn. The lengths have no common factor with the themes and styles.
+const BROAD_LENGTHS: [usize; 5] = [2, 3, 6, 4, 12];
+const BROAD_KEYS: [usize; 9] = [2, 3, 5, 2, 3, 10, 2, 4, 6];
+const BROAD_FILLERS: [Filler; 6] =
+    [Filler::Json, Filler::Text, Filler::Json, Filler::Json, Filler::Number, Filler::Json];
 
 /// How a round's values are spread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +58,17 @@ pub(super) enum Spread {
     Distinct,
     /// Enough different keys to fill a collection past its cap.
     Wide,
+    /// Dozens of numbers and texts on one theme, of which only the keys often collide.
+    Broad,
+}
+
+/// How large numbers may be.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Reach {
+    #[default]
+    Full,
+    /// Up to [`MODEST`].
+    Modest,
 }
 
 /// What stands in for a value of unknown type.
@@ -56,6 +77,7 @@ pub(super) enum Filler {
     Text,
     Number,
     Nested,
+    Json,
 }
 
 #[derive(Clone)]
@@ -63,14 +85,19 @@ pub(super) struct Palette {
     pub spread: Spread,
     pub max_len: usize,
     pub strings: Vec<SmolStr>,
-    pub ints: Vec<i64>,
+    pub ints: Vec<i128>,
     pub floats: Vec<f64>,
-    pub first_id: i64,
+    pub first_id: i128,
     pub filler: Filler,
     pub offers_rare: bool,
     /// Switches union alternatives off for a whole round. Features that undo each other, such as
     /// adding and clearing, hide bugs when they always appear together.
     pub muted: u64,
+    /// How many of a broad palette's first texts and numbers serve as keys.
+    pub keys: usize,
+    /// Whether the ends of each integer type are drawn too.
+    pub has_edges: bool,
+    pub reach: Reach,
 }
 
 impl Palette {
@@ -88,6 +115,9 @@ impl Palette {
             filler: pick(random, &FILLERS),
             offers_rare: spread != Spread::Wide && one_in(random, OFFERS_RARE_ONE_IN),
             muted: 0,
+            keys: 0,
+            has_edges: false,
+            reach: Reach::Full,
         };
         if spread != Spread::Distinct && one_in(random, MUTES_ONE_IN) {
             // About a quarter of the bits.
@@ -98,6 +128,38 @@ impl Palette {
             palette.add_literals(random, literals, round);
         }
         palette
+    }
+
+    /// Themes take turns, so that chance cannot leave one out.
+    pub fn broad(random: &mut Random, literals: &[Value], turn: usize, reach: Reach) -> Self {
+        fn in_turn<T: Copy>(choices: &[T], turn: usize) -> T {
+            choices[turn % choices.len()]
+        }
+        let theme = in_turn(&THEMES, turn);
+        let mut numbers = Numbers::new(random, theme, literals);
+        Self {
+            ints: numbers.ints(),
+            floats: numbers.floats(),
+            strings: texts(random, in_turn(&STYLES, turn), literals),
+            filler: in_turn(&BROAD_FILLERS, turn),
+            keys: in_turn(&BROAD_KEYS, turn),
+            has_edges: theme == Theme::Edges,
+            reach,
+            ..Self::new(random, Spread::Broad, in_turn(&BROAD_LENGTHS, turn), &[], turn)
+        }
+    }
+
+    /// Every number is about `size`, and every alternative is on offer.
+    pub fn of_magnitude(random: &mut Random, size: i128) -> Self {
+        let ints = vec![size, size + 1, size + size / 2, size * 2, -size];
+        Self {
+            floats: ints.iter().map(|&int| int as f64).collect(),
+            ints,
+            filler: Filler::Number,
+            offers_rare: true,
+            muted: 0,
+            ..Self::new(random, Spread::Crowded, 2, &[], 1)
+        }
     }
 
     /// A palette that shares no string or id with this one.
@@ -160,7 +222,6 @@ impl Palette {
         match *literal {
             Value::Str(ref text) => self.strings.push(text.clone()),
             Value::Int(number) => {
-                let number = i64::try_from(number).unwrap_or(i64::MAX);
                 self.ints.extend([number.saturating_sub(1), number, number.saturating_add(1)]);
                 self.floats.push(number as f64 + 0.5);
             }

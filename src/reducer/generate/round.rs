@@ -93,6 +93,15 @@ impl Round {
         }
     }
 
+    /// Every text in its updates, which includes the names of fields and variants.
+    pub fn words(&self) -> Vec<&str> {
+        let mut words = Vec::new();
+        for update in &self.updates {
+            update.walk(&mut |part| words.extend(part.as_str()));
+        }
+        words
+    }
+
     pub fn scenario(&self, case: Case, arity: usize) -> Scenario {
         let Recipe { start, history } = &self.states[case[0]];
         let values = |indexes: &[usize]| indexes.iter().map(|&index| self.updates[index].clone()).collect();

@@ -7,9 +7,10 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use smallvec::SmallVec;
 use smol_str::{SmolStr, format_smolstr};
 
-use super::palette::{Filler, Palette, Spread};
+use super::numbers::{edge_of, float_within, int_within};
+use super::palette::{Filler, MODEST, Palette, Reach, Spread};
 use super::random::{Random, one_in, pick};
-use crate::model::shape::{Field, Shape, is_identifier};
+use crate::model::shape::{Field, Format, Shape, is_identifier};
 use crate::model::value::{SeqKind, Value};
 
 /// A value's budget of parts for each item that it may have, so that deep types stay small.
@@ -32,6 +33,11 @@ const EMPTY_ONE_IN: u32 = 7;
 const REPEATS_AN_ITEM_ONE_IN: u32 = 6;
 const REDRAWS_WHOLE_ONE_IN: u32 = 8;
 const OMITS_A_FIELD_ONE_IN: u32 = 3;
+const STRAY_KEY_ONE_IN: u32 = 6;
+
+const JSON_DEPTH: usize = 3;
+/// What stands in for an unknown type must be exact in every language.
+const SAFE_INTS: (i128, i128) = (1 - (1 << 53), (1 << 53) - 1);
 
 // The weights of a union's alternatives. The last is in effect only chosen when there is nothing else.
 const USUAL_WEIGHT: u32 = 10_000;
@@ -47,12 +53,19 @@ struct Place<'a> {
     /// How many collections enclose it.
     depth: usize,
     len: Option<usize>,
+    /// Values here must be hashable, and should often collide.
+    is_key: bool,
 }
 
 impl Place<'_> {
     /// The place of the items of a collection that stands here.
     fn inside(self) -> Self {
         Self { depth: self.depth + 1, len: None, ..self }
+    }
+
+    /// The first part of a tuple is often its key.
+    fn in_tuple(self, index: usize) -> Self {
+        Self { is_key: self.is_key || index == 0, ..self }
     }
 }
 
@@ -61,7 +74,7 @@ impl Palette {
     pub fn draw(&self, random: &mut Random, shape: &Shape, len: Option<usize>) -> Value {
         let items = len.unwrap_or(self.max_len).max(MIN_BUDGETED_ITEMS);
         let mut drawing = Drawing { palette: self, random, budget: (PARTS_PER_ITEM * items).cast_signed() };
-        drawing.value(shape, Place { field: "", depth: 0, len })
+        drawing.value(shape, Place { field: "", depth: 0, len, is_key: false })
     }
 
     /// `value` with about half of the optional fields that it lacks, at any depth.
@@ -88,12 +101,8 @@ impl Palette {
         if !shapes[chosen].is_inhabited() || one_in(random, REDRAWS_WHOLE_ONE_IN) {
             return self.draw(random, shape, None);
         }
-        let mut index = 0;
-        value.with_children(|child| {
-            let varied = if index == chosen { self.vary(random, shapes[chosen], child) } else { child.clone() };
-            index += 1;
-            varied
-        })
+        let child = value.children().nth(chosen).expect("there is a shape for each child");
+        value.with_child(chosen, &self.vary(random, shapes[chosen], child))
     }
 
     fn offers(&self, shape: &Shape) -> bool {
@@ -132,18 +141,17 @@ impl Drawing<'_> {
             Shape::Any => self.filler(place),
             Shape::Exactly(value) => value.clone(),
             Shape::Bool => self.random.random::<bool>().into(),
-            Shape::Int(min, max) => {
-                let number = self.int(place);
-                // Mirroring keeps the variety that clamping to an unsigned type would lose.
-                let mirrored = if number < *min { number.saturating_neg() } else { number };
-                mirrored.max(*min).min(*max).into()
-            }
-            Shape::Float(min, max) => pick(self.random, &self.palette.floats).max(*min).min(*max).into(),
+            Shape::Int(min, max) => Value::Int(self.int_between(*min, *max, place)),
+            Shape::Float(min, max) => self.float(shape.is_any_float(), *min, *max).into(),
+            Shape::Formatted(format) => self.formatted(*format, place),
             Shape::Str => self.text(place),
-            Shape::Seq(kind, item) => Value::seq(*kind, self.items(item, place)),
-            Shape::Tuple(parts) => {
-                Value::Seq(SeqKind::Tuple, parts.iter().map(|part| self.value(part, place)).collect())
+            Shape::Seq(kind, item) => {
+                Value::seq(*kind, self.items(item, Place { is_key: *kind == SeqKind::Set, ..place }))
             }
+            Shape::Tuple(parts) => Value::Seq(
+                SeqKind::Tuple,
+                parts.iter().enumerate().map(|(index, part)| self.value(part, place.in_tuple(index))).collect(),
+            ),
             Shape::Map(keys, values) => self.map(keys, values, place),
             Shape::Record(fields) => self.record(fields, place),
             Shape::Object(class, body) => Value::Object(class.clone(), Box::new(self.value(body, place))),
@@ -166,7 +174,7 @@ impl Drawing<'_> {
             items.push(self.value(item, place.inside()));
         }
         if let [first, .., last] = items.as_mut_slice()
-            && self.palette.spread == Spread::Crowded
+            && matches!(self.palette.spread, Spread::Crowded | Spread::Broad)
             && one_in(self.random, REPEATS_AN_ITEM_ONE_IN)
         {
             *last = first.clone();
@@ -176,8 +184,8 @@ impl Drawing<'_> {
 
     fn map(&mut self, keys: &Shape, values: &Shape, place: Place<'_>) -> Value {
         let len = if keys.is_inhabited() && values.is_inhabited() { self.len(place) } else { 0 };
-        let key_place = Place { field: "", ..place.inside() };
-        let value_place = Place { field: "value", ..place.inside() };
+        let key_place = Place { field: "", is_key: true, ..place.inside() };
+        let value_place = Place { field: "value", is_key: false, ..place.inside() };
         let keys: BTreeSet<Value> = (0..len).map(|_| self.value(keys, key_place)).collect();
         let mut entries: Vec<_> = keys.into_iter().map(|key| (key, self.value(values, value_place))).collect();
         entries.shuffle(self.random);
@@ -190,7 +198,10 @@ impl Drawing<'_> {
             let is_key = self.palette.spread != Spread::Crowded && is_identifier(&field.name);
             let is_wanted = is_key || self.wants_optional_field();
             if field.required || (is_wanted && self.palette.offers(&field.shape)) {
-                let value = self.value(&field.shape, Place { field: &field.name, ..place });
+                let value = self.value(
+                    &field.shape,
+                    Place { field: &field.name, is_key: place.is_key || is_identifier(&field.name), ..place },
+                );
                 entries.push((Value::Str(field.name.clone()), value));
             }
         }
@@ -219,7 +230,12 @@ impl Drawing<'_> {
         if one_in(self.random, EMPTY_ONE_IN) {
             return 0;
         }
-        let most = if place.depth == 0 { MAX_OUTER_LEN } else { MAX_INNER_LEN };
+        let most = match (place.depth, self.palette.spread) {
+            (0, Spread::Broad) => usize::MAX,
+            (0, _) => MAX_OUTER_LEN,
+            (1, Spread::Broad) => MAX_OUTER_LEN,
+            _ => MAX_INNER_LEN,
+        };
         self.random.random_range(1..=self.palette.max_len.min(most))
     }
 
@@ -230,26 +246,90 @@ impl Drawing<'_> {
             Spread::Distinct if !place.field.is_empty() && !is_identifier(place.field) => {
                 format_smolstr!("{}-{}", place.field, pick(self.random, strings))
             }
-            _ => pick(self.random, strings),
+            _ => self.pick(strings, place),
         };
         Value::Str(text)
     }
 
-    fn int(&mut self, place: Place<'_>) -> i64 {
+    /// A broad palette's keys mostly come from its first few entries.
+    fn pick<T: Clone>(&mut self, choices: &[T], place: Place<'_>) -> T {
+        let is_crowded = self.palette.spread == Spread::Broad && place.is_key && !one_in(self.random, STRAY_KEY_ONE_IN);
+        pick(self.random, if is_crowded { &choices[..self.palette.keys] } else { choices })
+    }
+
+    fn formatted(&mut self, format: Format, place: Place<'_>) -> Value {
+        let Palette { spread, strings, first_id, .. } = self.palette;
+        let position = match spread {
+            Spread::Crowded | Spread::Distinct => first_id - 1 + self.random.random_range(0..=strings.len() as i128),
+            Spread::Wide | Spread::Broad => self.int(place),
+        };
+        format.nth(position.unsigned_abs() as u64)
+    }
+
+    fn int_between(&mut self, min: i128, max: i128, place: Place<'_>) -> i128 {
+        let number = self.int(place);
+        if self.palette.spread != Spread::Broad {
+            // Mirroring keeps the variety that clamping to an unsigned type would lose.
+            return if number < min { number.saturating_neg() } else { number }.max(min).min(max);
+        }
+        let (min, max) = match self.palette.reach {
+            Reach::Full => (min, max.max(min)),
+            Reach::Modest => ((-MODEST).max(min).min(max), MODEST.max(min).min(max)),
+        };
+        let is_edge =
+            self.palette.has_edges && !(place.is_key && self.random.random()) && self.random.random_ratio(2, 3);
+        if is_edge { edge_of(self.random, min, max) } else { int_within(number, min, max) }
+    }
+
+    fn float(&mut self, may_be_any: bool, min: f64, max: f64) -> f64 {
+        let number = pick(self.random, &self.palette.floats);
+        match (self.palette.spread, self.palette.reach) {
+            (Spread::Broad, Reach::Modest) => {
+                float_within(number % MODEST as f64, min.max(-MODEST as f64), max.min(MODEST as f64)).max(min).min(max)
+            }
+            (Spread::Broad, _) if may_be_any && !number.is_finite() => number,
+            (Spread::Broad, _) if !may_be_any => float_within(number, min, max),
+            _ => number.max(min).min(max),
+        }
+    }
+
+    fn int(&mut self, place: Place<'_>) -> i128 {
         let Palette { spread, max_len, strings, ints, first_id, .. } = self.palette;
         match spread {
-            Spread::Wide => self.random.random_range(0..(max_len * WIDE_KEYS_PER_ITEM) as i64),
+            Spread::Wide => self.random.random_range(0..(max_len * WIDE_KEYS_PER_ITEM) as i64).into(),
             Spread::Distinct if is_identifier(place.field) => {
-                first_id + self.random.random_range(0..strings.len() as i64)
+                first_id + i128::from(self.random.random_range(0..strings.len() as i64))
             }
-            _ => pick(self.random, ints),
+            _ => self.pick(ints, place),
         }
     }
 
     fn filler(&mut self, place: Place<'_>) -> Value {
         match self.palette.filler {
-            Filler::Number => self.int(place).into(),
+            Filler::Number => Value::Int(self.int_between(SAFE_INTS.0, SAFE_INTS.1, place)),
+            Filler::Json if !place.is_key => self.json(place, JSON_DEPTH),
             Filler::Nested if place.depth > 0 && !is_identifier(place.field) => self.nested_filler(place),
+            _ => self.text(place),
+        }
+    }
+
+    /// Often a map, whose few keys meet those of other values at each level.
+    fn json(&mut self, place: Place<'_>, levels: usize) -> Value {
+        self.budget -= 1;
+        let may_nest = levels > 0 && self.budget > 0;
+        let inside = place.inside();
+        match self.random.random_range(if may_nest { 0..20 } else { 11..20 }) {
+            0..8 => {
+                let keys: BTreeSet<Value> = (0..self.len(place).min(MAX_INNER_LEN))
+                    .map(|_| self.text(Place { is_key: true, ..inside }))
+                    .collect();
+                Value::Map(keys.into_iter().map(|key| (key, self.json(inside, levels - 1))).collect())
+            }
+            8..11 => Value::list((0..self.len(place).min(MAX_INNER_LEN)).map(|_| self.json(inside, levels - 1))),
+            11..13 => Value::None,
+            13 => self.random.random::<bool>().into(),
+            14 => self.float(false, -MODEST as f64, MODEST as f64).into(),
+            15..18 => Value::Int(self.int_between(SAFE_INTS.0, SAFE_INTS.1, place)),
             _ => self.text(place),
         }
     }

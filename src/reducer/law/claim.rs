@@ -6,7 +6,6 @@ use crate::model::law::Claim;
 const S: Expr = Expr::State;
 const A: Expr = Expr::Update(0);
 const B: Expr = Expr::Update(1);
-const C: Expr = Expr::Update(2);
 
 fn f(state: Expr, update: Expr) -> Expr {
     batch(state, [update])
@@ -20,13 +19,25 @@ fn reload(value: Expr) -> Expr {
     Expr::Reload(Box::new(value))
 }
 
+/// If this holds for every number of writes, no way of batching them makes a difference.
+fn last_write_apart(writes: usize) -> [Expr; 2] {
+    let first = |count| Expr::Call(Box::new(S), (0..count).map(Expr::Update).collect());
+    [f(first(writes - 1), Expr::Update(writes - 1)), first(writes)]
+}
+
 impl Claim {
-    /// The equations that test this claim, each with a different number of updates.
+    /// The equation that tests this claim on so many updates.
+    pub(crate) fn equation(&self, updates: usize, is_batch: bool, invariants: &[String]) -> Option<Equation> {
+        if *self == Claim::Associative && is_batch && updates > 1 {
+            return Some(Equation(last_write_apart(updates)));
+        }
+        self.equations(is_batch, invariants).into_iter().find(|equation| equation.arity() == updates)
+    }
+
+    /// The equations that screening tests this claim with, each with a different number of updates.
     pub(crate) fn equations(&self, is_batch: bool, invariants: &[String]) -> Vec<Equation> {
         let sides = match self {
-            Claim::Associative if is_batch => {
-                vec![[f(f(S, A), B), batch(S, [A, B])], [f(batch(S, [A, B]), C), batch(f(S, A), [B, C])]]
-            }
+            Claim::Associative if is_batch => vec![last_write_apart(2), last_write_apart(3)],
             Claim::Associative => vec![[f(f(S, A), B), f(S, f(A, B))]],
             Claim::Commutative => vec![[f(f(S, A), B), f(f(S, B), A)]],
             Claim::Idempotent => vec![[f(f(S, A), A), f(S, A)]],

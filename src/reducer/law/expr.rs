@@ -4,8 +4,15 @@ use crate::model::language::Language;
 
 /// The names of the state and of each update.
 pub(crate) const OPERANDS: [&str; 4] = ["s", "a", "b", "c"];
+/// The list of the updates after those, in a long batch.
+pub(crate) const MORE: &str = "more";
 
-/// An expression over a reducer `f`, a state `s` and up to three updates `a`, `b`, `c`.
+/// The name of the state for 0, and of an update from 1 on.
+pub(crate) fn operand(position: usize) -> String {
+    OPERANDS.get(position).map_or_else(|| format!("{MORE}[{}]", position - OPERANDS.len()), |&name| name.into())
+}
+
+/// An expression over a reducer `f`, a state `s` and updates `a`, `b`, `c` and so on.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Expr {
     State,
@@ -31,11 +38,14 @@ impl Expr {
     }
 
     /// The expression as code. `is_copied` is asked about each use of an operand, from left to right.
-    pub fn code(&self, batch: bool, language: Language, is_copied: &mut dyn FnMut(&'static str) -> bool) -> String {
-        let mut operand = |name| if is_copied(name) { format!("copy({name})") } else { name.into() };
+    pub fn code(&self, batch: bool, language: Language, is_copied: &mut dyn FnMut(&str) -> bool) -> String {
+        let mut operand = |position| {
+            let name = operand(position);
+            if is_copied(&name) { format!("copy({name})") } else { name }
+        };
         match self {
-            Expr::State => operand(OPERANDS[0]),
-            Expr::Update(index) => operand(OPERANDS[index + 1]),
+            Expr::State => operand(0),
+            Expr::Update(index) => operand(index + 1),
             Expr::None => language.none().into(),
             Expr::Undefined => "undefined".into(),
             Expr::Call(state, updates) => {

@@ -6,4 +6,4 @@ mod page;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use expr::{Equation, Expr, OPERANDS};
+pub(crate) use expr::{Equation, Expr, MORE, OPERANDS, operand};

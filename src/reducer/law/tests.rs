@@ -43,7 +43,7 @@ fn each_claim_has_its_equations() {
 
 #[test]
 fn a_batch_reducer_is_also_given_several_updates() {
-    let regrouped = ["2: f(f(s, [a]), [b]) = f(s, [a, b])", "3: f(f(s, [a, b]), [c]) = f(f(s, [a]), [b, c])"];
+    let regrouped = ["2: f(f(s, [a]), [b]) = f(s, [a, b])", "3: f(f(s, [a, b]), [c]) = f(s, [a, b, c])"];
     assert_eq!(texts(&Claim::Associative, true), regrouped);
     assert_eq!(texts(&Claim::NoCrash, true), ["1: f(s, [a]) = f(s, [a])", "2: f(s, [a, b]) = f(s, [a, b])"]);
 }

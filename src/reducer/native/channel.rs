@@ -6,11 +6,17 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::closure::{Data, Fold};
-use super::kernel::call;
+use super::closure::Data;
+use super::kernel::{Invariant, call};
+use super::panics::catch;
 use super::reducer::Reducer;
+use super::sources;
 use crate::model::outcome::{Failure, FailureKind};
+use crate::model::reducer_report::Verdict;
+use crate::model::report::Report;
+use crate::model::rule::Rule;
 use crate::model::value::Value;
+use crate::reducer::search::Options;
 
 /// A value of any Rust type, shared by reference as LangGraph shares its values.
 #[derive(Clone)]
@@ -18,7 +24,8 @@ pub(crate) struct Datum(Arc<dyn Payload>);
 
 trait Payload: Any + Send + Sync {
     fn value(&self) -> Value;
-    fn equals(&self, other: &dyn Any) -> bool;
+    /// `None` if `==` cannot tell: the two have different types, or this does not even equal itself.
+    fn equals(&self, other: &dyn Any) -> Option<bool>;
 }
 
 impl<T: Data> Payload for T {
@@ -26,8 +33,10 @@ impl<T: Data> Payload for T {
         (self as &dyn Any).downcast_ref::<Value>().cloned().unwrap_or_else(|| Value::of(self).unwrap_or_default())
     }
 
-    fn equals(&self, other: &dyn Any) -> bool {
-        other.downcast_ref() == Some(self)
+    fn equals(&self, other: &dyn Any) -> Option<bool> {
+        let other: &T = other.downcast_ref()?;
+        let answer = catch(|| if self == other { Some(true) } else { T::eq(self, self).then_some(false) });
+        answer.ok()?
     }
 }
 
@@ -65,7 +74,7 @@ impl Datum {
 
 impl PartialEq for Datum {
     fn eq(&self, other: &Self) -> bool {
-        Payload::equals(&*self.0, &*other.0 as &dyn Any) || self.value().is_same_as(&other.value())
+        Payload::equals(&*self.0, &*other.0 as &dyn Any).unwrap_or_else(|| self.value().is_same_as(&other.value()))
     }
 }
 
@@ -75,6 +84,9 @@ pub(crate) trait Folder: Send + Sync {
     fn is_batch(&self) -> bool;
     /// Whether a result takes the place of the state for all who hold it.
     fn is_aliased(&self) -> bool;
+    fn broken_invariants(&self, state: &Datum) -> Vec<&str>;
+    /// Holds it to the laws that it requires, on states and updates that are made of `writes`.
+    fn check_required_laws(&self, writes: &[&Datum], seed: u64) -> Option<Report>;
     fn start(&self) -> Option<Datum>;
     fn state_from(&self, value: &Value) -> Result<Datum, String>;
     fn update_from(&self, value: &Value) -> Result<Datum, String>;
@@ -82,38 +94,57 @@ pub(crate) trait Folder: Send + Sync {
 }
 
 struct Typed<S: Data, U: Data> {
-    name: String,
-    fold: Fold<S, U>,
-    batch: bool,
-    aliased: bool,
+    reducer: Reducer<S, U>,
     start: Option<Datum>,
 }
 
 impl<S: Data, U: Data> Reducer<S, U> {
     pub(crate) fn folder(&self) -> Arc<dyn Folder> {
-        let start = self.start_value().and_then(|start| start.to::<S>()).ok().map(Datum::new);
-        Arc::new(Typed {
-            name: self.about.name.clone(),
-            fold: self.fold.clone(),
-            batch: self.about.batch,
-            aliased: self.aliased,
-            start,
-        })
+        let start = self.start.clone().or_else(|| self.start_state(&self.state_shape())).map(Datum::new);
+        Arc::new(Typed { reducer: self.clone(), start })
     }
 }
 
 impl<S: Data, U: Data> Folder for Typed<S, U> {
     fn name(&self) -> &str {
-        &self.name
+        &self.reducer.about.name
     }
 
     fn is_batch(&self) -> bool {
-        self.batch
+        self.reducer.about.batch
+    }
+
+    fn broken_invariants(&self, state: &Datum) -> Vec<&str> {
+        let holds = |invariant: &Invariant<S>| state.get().is_none_or(|state| catch(|| invariant(&state)) == Ok(true));
+        self.reducer
+            .invariants
+            .iter()
+            .filter(|(_, invariant)| !holds(invariant))
+            .map(|(name, _)| name.as_str())
+            .collect()
+    }
+
+    fn check_required_laws(&self, writes: &[&Datum], seed: u64) -> Option<Report> {
+        let required = self.reducer.required.clone();
+        let writes: Vec<U> = writes.iter().filter_map(|write| Some(write.get::<U>()?.into_owned())).collect();
+        if required.is_empty() || writes.is_empty() {
+            return None;
+        }
+        let on_real_writes = Reducer {
+            update_source: Some(sources::listed(writes)),
+            samples: Vec::new(),
+            invariants: Vec::new(),
+            ..self.reducer.clone()
+        };
+        let mut report = on_real_writes.check_with(&Options { seed, cases: None, required: required.clone() });
+        report.findings.retain(|finding| finding.rule == Rule::RequiredLaw);
+        report.reducers.retain(|it| required.iter().any(|law| it.laws[law].verdict == Verdict::Inconclusive));
+        Some(report)
     }
 
     fn is_aliased(&self) -> bool {
         // A DeltaChannel hands routers a copy.
-        self.aliased && !self.batch
+        self.reducer.aliased && !self.is_batch()
     }
 
     fn start(&self) -> Option<Datum> {
@@ -135,10 +166,10 @@ impl<S: Data, U: Data> Folder for Typed<S, U> {
         let state = state.get::<S>().ok_or_else(|| mistyped(state))?;
         let as_they_are: SmallVec<[&U; 16]> = writes.iter().map_while(|write| write.exactly()).collect();
         if as_they_are.len() == writes.len() {
-            return call(&self.fold, state, &as_they_are).map(Datum::new);
+            return call(&self.reducer.fold, state, &as_they_are).map(Datum::new);
         }
         let converted = writes.iter().map(|write| write.get::<U>().ok_or_else(|| mistyped(write)));
         let converted = converted.collect::<Result<Vec<_>, _>>()?;
-        call(&self.fold, state, &converted.iter().map(|write| &**write).collect::<Vec<_>>()).map(Datum::new)
+        call(&self.reducer.fold, state, &converted.iter().map(|write| &**write).collect::<Vec<_>>()).map(Datum::new)
     }
 }

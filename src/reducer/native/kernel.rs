@@ -6,21 +6,29 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::closure::{Data, Fold};
+use super::closure::{Fold, Plain};
+use super::ledger::Ledger;
 use super::panics;
+use crate::model::language::Language;
 use crate::model::outcome::{Failure, FailureKind, Outcome};
 use crate::model::value::Value;
+use crate::model::witness::{Side, SideKind, Texts, Witness};
 use crate::reducer::generate::Round;
 use crate::reducer::law::Expr;
 use crate::reducer::subject::{Assignment, CaseStatus, Mode, Probe, Probed, Profile, Screened, Screening, Subject};
 
 pub(super) type Invariant<S> = Arc<dyn Fn(&S) -> bool + Send + Sync>;
+pub(super) type Equality<S> = Arc<dyn Fn(&S, &S) -> bool + Send + Sync>;
 
-pub(super) struct Kernel<S: Data, U: Data> {
+pub(super) struct Kernel<S: Plain, U: Plain> {
     pub fold: Fold<S, U>,
     pub invariants: Vec<Invariant<S>>,
+    /// Takes the place of `PartialEq`.
+    pub equality: Option<Equality<S>>,
     /// The result takes the place of the state that was passed in.
     pub aliased: bool,
+    pub states: Arc<Ledger<S>>,
+    pub updates: Arc<Ledger<U>>,
     pub profile: Profile,
 }
 
@@ -30,24 +38,26 @@ enum NoResult {
     Mistyped,
 }
 
+type Evaluated<'a, S> = Result<Cow<'a, S>, NoResult>;
+
 struct Operands<'a, S, U> {
     state: &'a S,
-    updates: [Option<&'a U>; 3],
+    updates: &'a [Option<&'a U>],
 }
 
 /// Borrows `value` as a `To` when that is its type, and converts it when it is not.
-pub(super) fn cast<From: Data, To: Data>(value: Cow<'_, From>) -> Option<Cow<'_, To>> {
+fn cast<'a, From: Plain, To: Plain>(value: Cow<'a, From>, from: &Ledger<From>, to: &Ledger<To>) -> Option<Cow<'a, To>> {
     match value {
         Cow::Borrowed(same) if (same as &dyn Any).is::<To>() => (same as &dyn Any).downcast_ref().map(Cow::Borrowed),
         other => {
             let mut slot = Some(other.into_owned());
             let same = (&mut slot as &mut dyn Any).downcast_mut::<Option<To>>().and_then(Option::take);
-            same.or_else(|| Value::of(&slot?).ok()?.to().ok()).map(Cow::Owned)
+            same.or_else(|| to.abilities.build(&from.abilities.view(&slot?))).map(Cow::Owned)
         }
     }
 }
 
-pub(super) fn call<S: Data, U: Data>(fold: &Fold<S, U>, state: Cow<'_, S>, updates: &[&U]) -> Result<S, Failure> {
+pub(super) fn call<S: Plain, U: Plain>(fold: &Fold<S, U>, state: Cow<'_, S>, updates: &[&U]) -> Result<S, Failure> {
     panics::catch(|| fold(state, updates))?.map_err(|message| Failure::new(FailureKind::Refusal, "Err", message))
 }
 
@@ -57,12 +67,14 @@ impl From<Failure> for NoResult {
     }
 }
 
-impl<S: Data, U: Data> Kernel<S, U> {
-    fn state<'a>(&self, expr: &Expr, operands: &Operands<'a, S, U>) -> Result<Cow<'a, S>, NoResult> {
+impl<S: Plain, U: Plain> Kernel<S, U> {
+    fn state<'a>(&self, expr: &Expr, operands: &Operands<'a, S, U>) -> Evaluated<'a, S> {
         match expr {
             Expr::State => Ok(Cow::Borrowed(operands.state)),
-            Expr::None | Expr::Undefined => Value::None.to().map(Cow::Owned).map_err(|_| NoResult::Mistyped),
-            Expr::Update(_) => cast(self.update(expr, operands)?).ok_or(NoResult::Mistyped),
+            Expr::None | Expr::Undefined => self.states.get(&Value::None).map(Cow::Owned).ok_or(NoResult::Mistyped),
+            Expr::Update(_) => {
+                cast(self.update(expr, operands)?, &self.updates, &self.states).ok_or(NoResult::Mistyped)
+            }
             Expr::Call(state, updates) => {
                 let state = self.state(state, operands)?;
                 let result = if let [only] = updates.as_slice() {
@@ -82,18 +94,42 @@ impl<S: Data, U: Data> Kernel<S, U> {
         }
     }
 
-    fn update<'a>(&self, expr: &Expr, operands: &Operands<'a, S, U>) -> Result<Cow<'a, U>, NoResult> {
+    fn update<'a>(&self, expr: &Expr, operands: &Operands<'a, S, U>) -> Evaluated<'a, U> {
         match expr {
-            Expr::Update(index) => operands.updates[*index].map(Cow::Borrowed),
-            Expr::None | Expr::Undefined => Value::None.to().ok().map(Cow::Owned),
-            _ => cast(self.state(expr, operands)?),
+            Expr::Update(index) => operands.updates.get(*index).copied().flatten().map(Cow::Borrowed),
+            Expr::None | Expr::Undefined => self.updates.get(&Value::None).map(Cow::Owned),
+            _ => cast(self.state(expr, operands)?, &self.states, &self.updates),
         }
         .ok_or(NoResult::Mistyped)
     }
 
+    /// Two states that do not even equal themselves, as with NaN, are told apart by how they look.
+    fn are_equal(&self, a: &S, b: &S) -> Result<bool, Failure> {
+        let equal = |a, b| self.equality.as_ref().map_or_else(|| a == b, |equality| equality(a, b));
+        let look_alike = || self.states.abilities.view(a).is_same_as(&self.states.abilities.view(b));
+        panics::catch(|| equal(a, b) || (!equal(a, a) && !equal(b, b) && look_alike()))
+    }
+
     fn fold_history<'a>(&self, start: &Value, history: impl Iterator<Item = &'a U>) -> Option<S> {
         let step = |state: S, update| call(&self.fold, Cow::Borrowed(&state), &[update]).unwrap_or(state);
-        Some(history.fold(start.to().ok()?, step))
+        Some(history.fold(self.states.get(start)?, step))
+    }
+
+    fn status(&self, [left, right]: [&Evaluated<'_, S>; 2], watched_state: Option<&S>) -> CaseStatus {
+        match (left, right) {
+            (Ok(left), Ok(right)) => match self.are_equal(left, right) {
+                Ok(true) if watched_state.is_some_and(|state| self.are_equal(left, state) == Ok(true)) => {
+                    CaseStatus::Idle
+                }
+                Ok(true) => CaseStatus::Agree,
+                Ok(false) => CaseStatus::Differ,
+                Err(_) => CaseStatus::Suspect,
+            },
+            (Err(NoResult::Mistyped), _) | (_, Err(NoResult::Mistyped)) => CaseStatus::Skipped,
+            (Err(_), Ok(_)) => CaseStatus::LeftRaised,
+            (Ok(_), Err(_)) => CaseStatus::RightRaised,
+            (Err(_), Err(_)) => CaseStatus::BothRaised,
+        }
     }
 
     fn run(&self, assignment: &Assignment<'_>, states: &[Option<S>], updates: &[Option<U>]) -> Screened {
@@ -103,20 +139,12 @@ impl<S: Data, U: Data> Kernel<S, U> {
                 screened.statuses.push(CaseStatus::Skipped);
                 continue;
             };
-            let operands = Operands { state, updates: [a, b, c].map(|update| updates.get(update)?.as_ref()) };
+            let operands = Operands { state, updates: &[a, b, c].map(|update| updates.get(update)?.as_ref()) };
             let [left, right] = assignment.equation.0.each_ref().map(|expr| self.state(expr, &operands));
-            screened.statuses.push(match (&left, &right) {
-                (Ok(left), Ok(right)) if left != right => CaseStatus::Differ,
-                (Ok(left), Ok(_)) if assignment.watch && **left == *state => CaseStatus::Idle,
-                (Ok(_), Ok(_)) => CaseStatus::Agree,
-                (Err(NoResult::Mistyped), _) | (_, Err(NoResult::Mistyped)) => CaseStatus::Skipped,
-                (Err(_), Ok(_)) => CaseStatus::LeftRaised,
-                (Ok(_), Err(_)) => CaseStatus::RightRaised,
-                (Err(_), Err(_)) => CaseStatus::BothRaised,
-            });
+            screened.statuses.push(self.status([&left, &right], assignment.watch.then_some(state)));
             match left {
                 Ok(result) if index < assignment.collect => {
-                    screened.collected.extend(Value::of(&*result).map(|result| (index, result)));
+                    screened.collected.push((index, self.states.abilities.view(&result)));
                 }
                 Err(NoResult::Failed(failure)) if assignment.watch => {
                     let kind = failure.location.as_ref().map(ToString::to_string).unwrap_or_default();
@@ -130,60 +158,94 @@ impl<S: Data, U: Data> Kernel<S, U> {
         }
         screened
     }
+
+    /// The state of the probe's scenario, and its updates.
+    fn inputs(&self, probe: &Probe<'_>) -> Option<(S, Vec<U>)> {
+        let build = |keys: &[Value]| keys.iter().map(|key| self.updates.get(key)).collect::<Option<Vec<U>>>();
+        let (history, updates) = (build(&probe.scenario.history)?, build(&probe.scenario.updates)?);
+        Some((self.fold_history(&probe.scenario.start, history.iter())?, updates))
+    }
+
+    fn evaluate(&self, expr: &Expr, state: &S, updates: &[U]) -> Result<S, NoResult> {
+        let updates: Vec<Option<&U>> = updates.iter().map(Some).collect();
+        self.state(expr, &Operands { state, updates: &updates }).map(Cow::into_owned)
+    }
+
+    /// A new thread has its own thread-locals and hash keys, as a new process would.
+    fn evaluate_elsewhere(&self, probe: &Probe<'_>) -> Option<Result<S, NoResult>> {
+        let work = || self.inputs(probe).map(|(state, updates)| self.evaluate(&probe.exprs[0], &state, &updates));
+        std::thread::scope(|scope| scope.spawn(work).join().ok()?)
+    }
 }
 
-impl<S: Data, U: Data> Subject for Kernel<S, U> {
+impl<S: Plain, U: Plain> Subject for Kernel<S, U> {
     fn profile(&self) -> &Profile {
         &self.profile
     }
 
-    fn screen(&self, round: &Round, assignments: &[Assignment<'_>]) -> Screening {
-        let updates: Vec<Option<U>> = round.updates.iter().map(|update| update.to().ok()).collect();
+    fn screen(&self, round: &Round, assignments: &[Assignment<'_>], _: f64) -> Screening {
+        let updates: Vec<Option<U>> = round.updates.iter().map(|update| self.updates.get(update)).collect();
         let states: Vec<Option<S>> = (round.states.iter())
             .map(|it| self.fold_history(&it.start, it.history.iter().filter_map(|&index| updates[index].as_ref())))
             .collect();
         let shown = if round.wide { &[] } else { &states[..] };
+        let view = |state: &Option<S>| state.as_ref().map(|it| self.states.abilities.view(it)).unwrap_or_default();
         Screening {
-            states: shown.iter().map(|state| Value::of(state).unwrap_or_default()).collect(),
+            states: shown.iter().map(view).collect(),
             assignments: assignments.iter().map(|assignment| self.run(assignment, &states, &updates)).collect(),
         }
     }
 
     fn probe(&self, probe: &Probe<'_>) -> Option<Probed> {
-        // A new thread has its own thread-locals and hash keys, as a new process would.
-        if probe.mode == Mode::Elsewhere {
-            let here = Probe { mode: Mode::Plain, ..*probe };
-            return std::thread::scope(|scope| scope.spawn(|| self.probe(&here)).join().ok().flatten());
-        }
-        let build = |values: &[Value]| values.iter().map(|value| value.to().ok()).collect::<Option<Vec<U>>>();
-        let (history, updates) = (build(&probe.scenario.history)?, build(&probe.scenario.updates)?);
-        let state = self.fold_history(&probe.scenario.start, history.iter())?;
-        let operands = Operands { state: &state, updates: [0, 1, 2].map(|index| updates.get(index)) };
-        let observe =
-            || [Value::of(&state)].into_iter().chain(updates.iter().map(Value::of)).collect::<Result<Vec<_>, _>>().ok();
+        let (state, updates) = self.inputs(probe)?;
+        let view = |state: &S| self.states.abilities.view(state);
+        let observe = |state| [view(state)].into_iter().chain(updates.iter().map(|it| self.updates.abilities.view(it)));
+        let evaluate = |expr| self.evaluate(expr, &state, &updates);
 
-        let before = observe()?;
-        let evaluate = |expr| self.state(expr, &operands).map(Cow::into_owned);
-        let mut results = vec![evaluate(&probe.exprs[0])];
-        let mut changes = Vec::new();
-        if probe.mode == Mode::Watched {
-            let mut after = observe()?;
-            if self.aliased
-                && let Ok(result) = &results[0]
-            {
-                after[0] = Value::of(result).ok()?;
+        let mut probed = Probed { state: view(&state), ..Probed::default() };
+        let mut results = Vec::new();
+        match probe.mode {
+            Mode::Plain => results.push(evaluate(&probe.exprs[0])),
+            Mode::Elsewhere => results.extend([self.evaluate_elsewhere(probe)?, evaluate(&probe.exprs[0])]),
+            Mode::Watched => {
+                let before: Vec<Value> = observe(&state).collect();
+                let result = evaluate(&probe.exprs[0]);
+                let after = if self.aliased { result.as_ref().unwrap_or(&state) } else { &state };
+                probed.operands =
+                    before.into_iter().zip([view(after)].into_iter().chain(observe(&state).skip(1))).collect();
+                results.push(result);
             }
-            changes = before.iter().cloned().zip(after).collect();
         }
         results.extend(probe.exprs[1..].iter().map(evaluate));
+        if let [Ok(left), Ok(right), ..] = results.as_slice() {
+            match self.are_equal(left, right) {
+                Ok(equal) => probed.equal = equal,
+                // A result that cannot be compared is of no use, so the panic counts as that of both calls.
+                Err(panic) => results = results.iter().map(|_| Err(panic.clone().into())).collect(),
+            }
+        }
+        for result in results.into_iter().take(probe.exprs.len()) {
+            probed.outcomes.push(match result {
+                Ok(value) => Outcome::Returned(view(&value)),
+                Err(NoResult::Failed(failure)) => Outcome::Failed(*failure),
+                Err(NoResult::Mistyped) => return None,
+            });
+        }
+        Some(probed)
+    }
 
-        let equal = matches!(results.as_slice(), [Ok(left), Ok(right), ..] if left == right);
-        let outcomes = results.into_iter().map(|result| match result {
-            Ok(value) => Value::of(&value).ok().map(Outcome::Returned),
-            Err(NoResult::Failed(failure)) => Some(Outcome::Failed(*failure)),
-            Err(NoResult::Mistyped) => None,
-        });
-        let outcomes = outcomes.collect::<Option<_>>()?;
-        Some(Probed { state: before.into_iter().next()?, outcomes, equal, operands: changes, effects: Vec::new() })
+    fn texts(&self, witness: &Witness) -> Option<Texts> {
+        let side = |side: &Side| match (&side.outcome, side.kind) {
+            (Outcome::Returned(part), SideKind::Missing | SideKind::Length) => part.brief_in(Language::Rust),
+            (Outcome::Returned(update), SideKind::Afterwards(1..)) => self.updates.text(update),
+            (Outcome::Returned(state), _) => self.states.text(state),
+            (failed, _) => failed.phrase(Language::Rust),
+        };
+        let updates = |keys: &[Value]| keys.iter().map(|key| self.updates.text(key)).collect::<Vec<_>>();
+        Some(Texts {
+            operands: [vec![self.states.text(&witness.state)], updates(&witness.scenario.updates)].concat(),
+            history: updates(&witness.scenario.history),
+            sides: witness.sides.iter().map(side).collect(),
+        })
     }
 }

@@ -2,25 +2,25 @@
 
 use std::any::type_name;
 use std::borrow::Cow;
-use std::marker::PhantomData;
+use std::fmt::Debug;
 use std::sync::Arc;
 
 use proptest::strategy::Strategy;
 use quickcheck::Arbitrary;
 
-use super::closure::{Data, Fold, IntoFold};
-use super::kernel::{Invariant, Kernel, call};
-use super::sources::{Proptest, Quickcheck};
-use crate::model::language::Language;
+use super::channel::Folder;
+use super::closure::{Data, Fold, IntoFold, Plain, WithoutSerde};
+use super::kernel::{Equality, Invariant, call};
+use super::ledger::{Abilities, Learn};
+use super::sources::{self, MakeSource};
+use crate::model::finding::Allowed;
 use crate::model::law::Law;
 use crate::model::outcome::Failure;
 use crate::model::reducer_report::{LawResult, ReducerReport};
 use crate::model::report::Report;
-use crate::model::shape::Shape;
-use crate::model::value::{ConversionError, Value};
-use crate::reducer::generate::{Domain, Inputs, Source, Start};
+use crate::model::rule::Rule;
+use crate::model::value::{Likeness, Tolerance, Value};
 use crate::reducer::search::{self, Options};
-use crate::reducer::subject::{Profile, Subject};
 
 /// A named reducer from states `S` and updates `U` to states.
 ///
@@ -36,40 +36,109 @@ use crate::reducer::subject::{Profile, Subject};
 /// ```
 #[derive(Clone)]
 #[must_use]
-pub struct Reducer<S: Data, U: Data> {
+pub struct Reducer<S: Plain, U: Plain> {
     pub(crate) about: ReducerReport,
-    pub(crate) options: Options,
+    pub(super) seed: Option<u64>,
+    pub(super) cases: Option<usize>,
+    pub(super) required: Vec<Law>,
+    pub(super) allowed: Vec<(Rule, String)>,
     pub(super) fold: Fold<S, U>,
     pub(super) aliased: bool,
-    start: Option<S>,
-    state_source: Option<Arc<dyn Source>>,
-    update_source: Option<Arc<dyn Source>>,
-    update_shape: fn() -> Result<Shape, ConversionError>,
-    samples: Vec<U>,
-    literals: Vec<Value>,
-    invariants: Vec<(String, Invariant<S>)>,
+    pub(super) equality: Option<Equality<S>>,
+    pub(super) invariants: Vec<(String, Invariant<S>)>,
+    pub(super) state_abilities: Abilities<S>,
+    pub(super) update_abilities: Abilities<U>,
+    pub(super) start: Option<S>,
+    pub(super) state_source: Option<MakeSource<S>>,
+    pub(super) update_source: Option<MakeSource<U>>,
+    pub(super) learn_updates: Option<Learn>,
+    pub(super) samples: Vec<U>,
+    pub(super) literals: Vec<Value>,
+    /// Only serde types can be a graph's channels.
+    pub(super) make_folder: Option<MakeFolder<S, U>>,
+}
+
+type MakeFolder<S, U> = fn(&Reducer<S, U>) -> Arc<dyn Folder>;
+
+fn one_by_one<S: Plain, U: Plain, Form, Types>(function: impl IntoFold<S, U, Form, Types>) -> Fold<S, U> {
+    Arc::new(move |state, updates| {
+        let first = function.fold(state, Cow::Borrowed(updates[0]))?;
+        updates[1..].iter().try_fold(first, |state, &update| function.fold(Cow::Owned(state), Cow::Borrowed(update)))
+    })
+}
+
+fn all_at_once<S: Plain, U: Plain, Form, Types>(function: impl IntoFold<S, Vec<U>, Form, Types>) -> Fold<S, U> {
+    Arc::new(move |state, updates| function.fold(state, Cow::Owned(updates.iter().copied().cloned().collect())))
 }
 
 impl<S: Data, U: Data> Reducer<S, U> {
     /// A reducer that takes one update at a time. [`IntoFold`] lists the forms that `function` may have.
     #[track_caller]
     pub fn new<Form>(name: &str, function: impl IntoFold<S, U, Form>) -> Self {
-        let fold: Fold<S, U> = Arc::new(move |state, updates| {
-            let first = function.fold(state, Cow::Borrowed(updates[0]))?;
-            updates[1..]
-                .iter()
-                .try_fold(first, |state, &update| function.fold(Cow::Owned(state), Cow::Borrowed(update)))
-        });
-        Self::from_fold(name, false, fold)
+        Self::from_fold(name, false, one_by_one(function)).with_serde()
     }
 
     /// A reducer that takes all of a step's writes at once, as a `DeltaChannel`'s does.
     #[track_caller]
     pub fn batch<Form>(name: &str, function: impl IntoFold<S, Vec<U>, Form>) -> Self {
-        let owned = |updates: &[&U]| updates.iter().copied().cloned().collect();
-        Self::from_fold(name, true, Arc::new(move |state, updates| function.fold(state, Cow::Owned(owned(updates)))))
+        Self::from_fold(name, true, all_at_once(function)).with_serde()
     }
 
+    fn with_serde(self) -> Self {
+        let (state_abilities, update_abilities) = (Abilities::of_data(), Abilities::of_data());
+        Self { state_abilities, update_abilities, make_folder: Some(Self::folder), ..self }.updates_like::<U>()
+    }
+
+    /// Draws updates from a narrower type with the same serde form, such as `T` for `Option<T>`.
+    pub fn updates_like<T: Data>(self) -> Self {
+        Self { learn_updates: Abilities::<T>::of_data().learner(), ..self }
+    }
+
+    /// Takes two states to be equal if their floats differ by at most `tolerance` times the smaller, or by
+    /// `tolerance` itself near zero.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        let within = Tolerance { relative: tolerance, ..Tolerance::USUAL };
+        self.equal_when(move |a, b| match (Value::of(a), Value::of(b)) {
+            _ if a == b => true,
+            (Ok(a), Ok(b)) => a.likeness_within(&b, within) == Likeness::Rounding,
+            _ => false,
+        })
+    }
+}
+
+impl<S: Plain + Debug, U: Plain + Debug> Reducer<S, U> {
+    /// As [`Self::new`], for types that lack serde. Give it a start, and a generator of updates.
+    ///
+    /// ```
+    /// use proptest::prelude::*;
+    /// use reducer_lab::{Law, Reducer};
+    ///
+    /// #[derive(Clone, Debug, PartialEq)]
+    /// struct Peak(u32);
+    ///
+    /// Reducer::without_serde("peak", |old: Peak, new: Peak| Peak(old.0.max(new.0)))
+    ///     .start(Peak(0))
+    ///     .updates_from(|| any::<u32>().prop_map(Peak))
+    ///     .require([Law::Commutativity])
+    ///     .assert_holds();
+    /// ```
+    #[track_caller]
+    pub fn without_serde<Form>(name: &str, function: impl IntoFold<S, U, Form, WithoutSerde>) -> Self {
+        Self::from_fold(name, false, one_by_one(function)).with_debug()
+    }
+
+    /// As [`Self::batch`], for types that lack serde.
+    #[track_caller]
+    pub fn batch_without_serde<Form>(name: &str, function: impl IntoFold<S, Vec<U>, Form, WithoutSerde>) -> Self {
+        Self::from_fold(name, true, all_at_once(function)).with_debug()
+    }
+
+    fn with_debug(self) -> Self {
+        Self { state_abilities: Abilities::NONE.with_debug(), update_abilities: Abilities::NONE.with_debug(), ..self }
+    }
+}
+
+impl<S: Plain, U: Plain> Reducer<S, U> {
     #[track_caller]
     fn from_fold(name: &str, batch: bool, fold: Fold<S, U>) -> Self {
         let location = std::panic::Location::caller().into();
@@ -81,16 +150,23 @@ impl<S: Data, U: Data> Reducer<S, U> {
                 batch,
                 ..ReducerReport::default()
             },
-            options: Options::default(),
+            seed: None,
+            cases: None,
+            required: Vec::new(),
+            allowed: Vec::new(),
             fold,
             aliased: false,
+            equality: None,
+            invariants: Vec::new(),
+            state_abilities: Abilities::NONE,
+            update_abilities: Abilities::NONE,
             start: None,
             state_source: None,
             update_source: None,
-            update_shape: Shape::of::<U>,
+            learn_updates: None,
             samples: Vec::new(),
             literals: Vec::new(),
-            invariants: Vec::new(),
+            make_folder: None,
         }
     }
 
@@ -101,7 +177,8 @@ impl<S: Data, U: Data> Reducer<S, U> {
 
     /// Draws start values from a proptest strategy.
     pub fn starts_from<G: Strategy<Value = S>>(self, build: impl Fn() -> G + Send + Sync + 'static) -> Self {
-        Self { state_source: Some(Arc::new(Proptest::new(build))), ..self }
+        let state_abilities = sources::with_debug::<G>(self.state_abilities);
+        Self { state_source: Some(sources::proptest(build)), state_abilities, ..self }
     }
 
     /// Draws start values from their quickcheck `Arbitrary`.
@@ -109,12 +186,13 @@ impl<S: Data, U: Data> Reducer<S, U> {
     where
         S: Arbitrary,
     {
-        Self { state_source: Some(Arc::new(Quickcheck::<S>(PhantomData))), ..self }
+        Self { state_source: Some(sources::quickcheck()), ..self }
     }
 
     /// Draws updates from a proptest strategy. Keep its keys few, or no two updates will share one.
     pub fn updates_from<G: Strategy<Value = U>>(self, build: impl Fn() -> G + Send + Sync + 'static) -> Self {
-        Self { update_source: Some(Arc::new(Proptest::new(build))), ..self }
+        let update_abilities = sources::with_debug::<G>(self.update_abilities);
+        Self { update_source: Some(sources::proptest(build)), update_abilities, ..self }
     }
 
     /// Draws updates from their quickcheck `Arbitrary`.
@@ -122,12 +200,7 @@ impl<S: Data, U: Data> Reducer<S, U> {
     where
         U: Arbitrary,
     {
-        Self { update_source: Some(Arc::new(Quickcheck::<U>(PhantomData))), ..self }
-    }
-
-    /// Draws updates from a narrower type with the same serde form, such as `T` for `Option<T>`.
-    pub fn updates_like<T: Data>(self) -> Self {
-        Self { update_shape: Shape::of::<T>, ..self }
+        Self { update_source: Some(sources::quickcheck()), ..self }
     }
 
     /// Mixes these updates, and variations on them, into the inputs.
@@ -142,9 +215,9 @@ impl<S: Data, U: Data> Reducer<S, U> {
         self
     }
 
-    /// Makes it a finding when one of `laws` is violated. Purity is always required.
+    /// Makes it a finding when one of `laws` is violated, and inconclusive when it does not apply. Purity is always required.
     pub fn require(mut self, laws: impl IntoIterator<Item = Law>) -> Self {
-        self.options.required.extend(laws);
+        self.required.extend(laws);
         self
     }
 
@@ -161,16 +234,30 @@ impl<S: Data, U: Data> Reducer<S, U> {
         Self { aliased: true, ..self }
     }
 
-    /// Sets the seed of all inputs.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.options.seed = seed;
+    /// Compares states with `equal`, in the place of their `PartialEq`.
+    pub fn equal_when(self, equal: impl Fn(&S, &S) -> bool + Send + Sync + 'static) -> Self {
+        Self { equality: Some(Arc::new(equal)), ..self }
+    }
+
+    /// Accepts the findings of `rule`. The report still shows them, with `reason`.
+    ///
+    /// # Panics
+    /// If `reason` is empty.
+    #[track_caller]
+    pub fn allow(mut self, rule: Rule, reason: &str) -> Self {
+        assert!(!reason.trim().is_empty(), "allowing {rule} needs a reason");
+        self.allowed.push((rule, reason.into()));
         self
     }
 
-    /// Sets the number of cases per law.
-    pub fn cases(mut self, cases: usize) -> Self {
-        self.options.cases = Some(cases);
-        self
+    /// Sets the seed of all inputs, whatever `PROPTEST_RNG_SEED` says.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Sets the number of cases per law, whatever `PROPTEST_CASES` says.
+    pub fn cases(self, cases: usize) -> Self {
+        Self { cases: Some(cases), ..self }
     }
 
     /// Applies one update. The error says whether the reducer refused it or panicked.
@@ -180,7 +267,9 @@ impl<S: Data, U: Data> Reducer<S, U> {
 
     /// Checks every law and rule.
     pub fn check(&self) -> Report {
-        self.check_with(&self.options)
+        let usual = Options::default();
+        let (seed, cases) = (self.seed.unwrap_or(usual.seed), self.cases.or(usual.cases));
+        self.check_with(&Options { seed, cases, required: self.required.clone() })
     }
 
     /// Checks the reducer, and gives the result for one law.
@@ -189,62 +278,25 @@ impl<S: Data, U: Data> Reducer<S, U> {
     }
 
     pub(crate) fn check_with(&self, options: &Options) -> Report {
-        match self.subject() {
+        let mut report = match self.subject() {
             Ok(subject) => search::check(&*subject, self.about.clone(), options),
             Err((reason, remedy)) => {
                 Report { reducers: vec![self.about.clone().undecided(&reason, remedy)], ..Report::new(options.seed) }
             }
-        }
+        };
+        self.excuse(&mut report);
+        report
     }
 
-    pub(super) fn start_value(&self) -> Result<Value, ConversionError> {
-        match &self.start {
-            Some(state) => Value::of(state),
-            None => Shape::of::<S>().map(|shape| shape.simplest().unwrap_or_default()),
+    pub(super) fn excuse(&self, report: &mut Report) {
+        for (rule, reason) in &self.allowed {
+            let findings = report.findings.extract_if(.., |finding| finding.rule == *rule);
+            report.allowed.extend(findings.map(|finding| Allowed { finding, reason: reason.clone() }));
         }
-    }
-
-    /// The error is a reason and a remedy.
-    pub(crate) fn subject(&self) -> Result<Box<dyn Subject>, (String, &'static str)> {
-        let cannot_make = |what: &str, error| format!("no {what} can be made from its type ({error})");
-        let start = match self.state_source {
-            Some(_) => Start::Drawn,
-            None => {
-                Start::Value(self.start_value().map_err(|error| (cannot_make("state", error), "Give it a `start`."))?)
-            }
-        };
-        let samples: Vec<Value> = self.samples.iter().filter_map(|sample| Value::of(sample).ok()).collect();
-        let update_shape = match (self.update_shape)() {
-            _ if self.update_source.is_some() => Shape::Any,
-            Ok(shape) => shape,
-            Err(_) if !samples.is_empty() => Shape::union(samples.iter().cloned().map(Shape::Exactly)),
-            Err(error) => {
-                return Err((cannot_make("update", error), "Use `updates_from`, `arbitrary_updates` or `samples`."));
-            }
-        };
-        let domain = Domain {
-            start,
-            states: Inputs { shape: Shape::of::<S>().unwrap_or(Shape::Any), source: self.state_source.clone() },
-            updates: Inputs { shape: update_shape, source: self.update_source.clone() },
-            literals: self.literals.clone(),
-            samples,
-        };
-        let (names, invariants) = self.invariants.iter().cloned().unzip();
-        let profile = Profile {
-            domain,
-            batch: self.about.batch,
-            invariants: names,
-            language: Language::Rust,
-            none_fits_state: Value::None.to::<S>().is_ok(),
-            none_fits_update: Value::None.to::<U>().is_ok(),
-            has_serialiser: false,
-            seeks_coverage: false,
-        };
-        Ok(Box::new(Kernel { fold: self.fold.clone(), invariants, aliased: self.aliased, profile }))
     }
 }
 
-impl<S: Data, U: Data> std::fmt::Debug for Reducer<S, U> {
+impl<S: Plain, U: Plain> Debug for Reducer<S, U> {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "Reducer<{}, {}>({:?})", type_name::<S>(), type_name::<U>(), self.about.name)
     }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::channel::Folder;
-use super::closure::Data;
+use super::closure::Plain;
 use super::reducer::Reducer;
+use super::subject::Unfit;
 use crate::model::reducer_report::ReducerReport;
 use crate::model::report::Report;
 use crate::reducer::search::Options;
@@ -35,9 +36,12 @@ pub(crate) trait Entry: Send + Sync {
 
     fn check(&self, options: &Options) -> Report;
 
-    fn folder(&self) -> Arc<dyn Folder>;
+    /// Moves the findings that it allows out of the way.
+    fn excuse(&self, report: &mut Report);
 
-    fn subject(&self) -> Result<Box<dyn Subject>, (String, &'static str)>;
+    fn folder(&self) -> Option<Arc<dyn Folder>>;
+
+    fn subject(&self) -> Result<Box<dyn Subject>, Unfit>;
 }
 
 impl Registry {
@@ -51,7 +55,7 @@ impl Registry {
     /// # Panics
     /// If its name is taken.
     #[track_caller]
-    pub fn with<S: Data, U: Data>(mut self, reducer: Reducer<S, U>) -> Self {
+    pub fn with<S: Plain, U: Plain>(mut self, reducer: Reducer<S, U>) -> Self {
         let name = &reducer.about.name;
         assert!(self.get(name).is_none(), "the registry already has a reducer named `{name}`");
         self.entries.push(Arc::new(reducer));
@@ -74,25 +78,29 @@ impl Registry {
     }
 }
 
-impl<S: Data, U: Data> Entry for Reducer<S, U> {
+impl<S: Plain, U: Plain> Entry for Reducer<S, U> {
     fn about(&self) -> &ReducerReport {
         &self.about
     }
 
     fn options(&self, given: &Options) -> Options {
-        let required = [&self.options.required[..], &given.required].concat();
-        Options { required, cases: given.cases.or(self.options.cases), seed: given.seed }
+        let required = [&self.required[..], &given.required].concat();
+        Options { required, cases: given.cases.or(self.cases), seed: given.seed }
     }
 
     fn check(&self, options: &Options) -> Report {
         self.check_with(&Entry::options(self, options))
     }
 
-    fn subject(&self) -> Result<Box<dyn Subject>, (String, &'static str)> {
+    fn excuse(&self, report: &mut Report) {
+        Reducer::excuse(self, report);
+    }
+
+    fn subject(&self) -> Result<Box<dyn Subject>, Unfit> {
         Reducer::subject(self)
     }
 
-    fn folder(&self) -> Arc<dyn Folder> {
-        Reducer::folder(self)
+    fn folder(&self) -> Option<Arc<dyn Folder>> {
+        self.make_folder.map(|make| make(self))
     }
 }

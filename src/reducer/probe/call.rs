@@ -3,11 +3,12 @@
 use super::message_ids::{hide_fresh_ids, without_fresh_ids};
 use super::prober::Prober;
 use crate::model::law::Claim;
+use crate::model::messages::is_message;
 use crate::model::outcome::{Failure, FailureKind, Outcome};
 use crate::model::scenario::Scenario;
 use crate::model::value::Value;
 use crate::model::witness::{Mildness, Side, SideKind, Witness};
-use crate::reducer::law::{Equation, Expr, OPERANDS};
+use crate::reducer::law::{self, Equation, Expr};
 use crate::reducer::subject::{Mode, Probed, Profile};
 
 pub(crate) struct Review {
@@ -58,7 +59,7 @@ impl Call<'_> {
             let (claim, what) =
                 if operand == 0 { (Claim::KeepsState, "state") } else { (Claim::KeepsUpdate, "update") };
             let difference = after.difference(before, self.prober.profile().language);
-            let label = format!("{} afterwards", OPERANDS[operand]);
+            let label = format!("{} afterwards", law::operand(operand));
             let side = Side { kind: SideKind::Afterwards(operand), ..Side::showing(&label, after) };
             let only = (without_fresh_ids(before) == without_fresh_ids(after)).then_some(Mildness::MessageIds);
             let summary = format!("changes the {what} it was given, {difference}");
@@ -70,7 +71,9 @@ impl Call<'_> {
     fn variation(&self, ids_differ: bool, in_two_processes: bool) -> Option<Witness> {
         let [first, second] = [&self.probed.outcomes[0], &self.probed.outcomes[1]];
         let results_differ = disagree(first, second);
-        if results_differ && !self.probed.equal {
+        let is_unseen =
+            first.value().zip(second.value()).is_some_and(|(it, _)| differs_unseen(self.prober.profile(), it));
+        if (results_differ || is_unseen) && !self.probed.equal {
             let again = Side { label: "again".into(), kind: SideKind::Evaluation, outcome: second.clone() };
             let summary = "gives different results for equal inputs".into();
             return Some(self.witness(Claim::Deterministic, Some(again), summary));
@@ -94,7 +97,7 @@ impl Call<'_> {
         }
         let mut probed = self.prober.raw_probe(self.scenario, std::slice::from_ref(self.expr), Mode::Elsewhere)?;
         hide_fresh_ids(&mut probed, self.scenario);
-        let outcome = probed.outcomes.pop().filter(|there| disagree(here, there))?;
+        let outcome = probed.outcomes.pop().filter(|there| !probed.equal && disagree(here, there))?;
         let place = if self.prober.profile().is_compiled() { "on another thread" } else { "in another process" };
         let side = Side { label: place.into(), kind: SideKind::Elsewhere, outcome };
         let summary = format!("gives another result {place}, with its own hash seed and clock");
@@ -119,6 +122,11 @@ impl Call<'_> {
         let summary = failure.phrase(profile.language);
         Some(Witness { at: failure.location.clone(), ..self.witness(Claim::NoCrash, None, summary) })
     }
+}
+
+/// A Rust type's own equality has the last word, except where fresh ids have been hidden.
+pub(super) fn differs_unseen(profile: &Profile, result: &Value) -> bool {
+    profile.is_compiled() && !result.any(&is_message)
 }
 
 fn disagree(first: &Outcome, second: &Outcome) -> bool {

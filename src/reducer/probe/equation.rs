@@ -1,6 +1,7 @@
 //! Claims that are an equation between two expressions.
 
-use super::call::is_accident;
+use super::call::{differs_unseen, is_accident};
+use super::edges;
 use super::prober::Prober;
 use crate::model::law::Claim;
 use crate::model::outcome::{FailureKind, Outcome};
@@ -11,6 +12,8 @@ use crate::model::witness::{Mildness, Witness};
 use crate::reducer::law::Equation;
 use crate::reducer::subject::Probed;
 
+const UNSEEN: &str = "the results are not equal, though they look alike";
+
 pub(crate) fn sides_differ(prober: Prober<'_>, claim: &Claim, scenario: &Scenario) -> Option<Witness> {
     let Equation(exprs) = prober.equation(claim, scenario)?;
     let probed = prober.probe(scenario, &exprs)?;
@@ -18,14 +21,13 @@ pub(crate) fn sides_differ(prober: Prober<'_>, claim: &Claim, scenario: &Scenari
     let regroups = *claim == Claim::Associative && !prober.profile().batch;
     let (summary, only) = match (&probed.outcomes[0], &probed.outcomes[1]) {
         (Outcome::Returned(left), Outcome::Returned(right)) => {
-            let only = match left.likeness(right) {
-                Likeness::Same => return None,
+            let tolerance = edges::tolerance(prober.profile(), scenario, left);
+            match left.likeness_within(right, tolerance) {
                 _ if probed.equal => return None,
-                Likeness::Rounding => Some(Mildness::Rounding),
-                Likeness::ListOrder => Some(Mildness::ListOrder),
-                Likeness::Different => None,
-            };
-            (format!("the results differ, {}", left.difference(right, language)), only)
+                Likeness::Same if differs_unseen(prober.profile(), left) => (UNSEEN.into(), None),
+                Likeness::Same => return None,
+                likeness => (format!("the results differ, {}", left.difference(right, language)), mildness(likeness)),
+            }
         }
         (Outcome::Failed(_), Outcome::Failed(_)) => return None,
         // The live state raising is a fault of its own, not the checkpoint's.
@@ -48,6 +50,14 @@ pub(crate) fn sides_differ(prober: Prober<'_>, claim: &Claim, scenario: &Scenari
     }
     let sides = exprs.iter().zip(&probed.outcomes).map(|(expr, outcome)| prober.side(expr, outcome)).collect();
     Some(Witness { only, ..prober.witness(claim.clone(), scenario, &probed.state, sides, summary) })
+}
+
+fn mildness(likeness: Likeness) -> Option<Mildness> {
+    match likeness {
+        Likeness::Rounding => Some(Mildness::Rounding),
+        Likeness::ListOrder => Some(Mildness::ListOrder),
+        Likeness::Same | Likeness::Different => None,
+    }
 }
 
 /// Whether the first update can serve as a state, and its merge with the second as an update.

@@ -32,7 +32,7 @@ impl<'a> Prober<'a> {
 
     pub(super) fn equation(&self, claim: &Claim, scenario: &Scenario) -> Option<Equation> {
         let Profile { batch, invariants, .. } = self.profile();
-        claim.equations(*batch, invariants).into_iter().find(|equation| equation.arity() == scenario.updates.len())
+        claim.equation(scenario.updates.len(), *batch, invariants)
     }
 
     pub(super) fn raw_probe(&self, scenario: &Scenario, exprs: &[Expr], mode: Mode) -> Option<Probed> {
@@ -90,6 +90,7 @@ impl<'a> Prober<'a> {
             at: None,
             variable: None,
             javascript: self.profile().has_undefined(),
+            rust: None,
         }
     }
 }

@@ -16,9 +16,13 @@ pub(super) const PAGE: Page = Page {
     consequence: "The step fails at its barrier, after every node in it has run, and fails again when the thread \
         is resumed.",
     fix: "Handle the input, narrow the declared type, or refuse the input with an exception of your own.",
-    other_fixes: &[],
+    other_fixes: &[(
+        Language::Rust,
+        "Handle the input, or refuse it by returning `Err`. For an overflow, use `saturating_add`, `checked_add` or a \
+            64-bit type, and for NaN use `total_cmp`. If the input cannot occur, say what can with `updates_from`.",
+    )],
     exempt: "A `raise`, `throw` or `assert` in your code, a validating library's error, and inputs that were \
-        guessed because the type is loose.",
+        guessed because the type is loose. A failure that takes a number at the edge of its type is only noted.",
     example: r#"
  def keep_best(best: int, scores: list[int]) -> int:
 -    return max(best, scores[0])

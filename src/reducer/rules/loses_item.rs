@@ -73,6 +73,10 @@ fn is_suspicious(vocabulary: &BTreeSet<SmolStr>, state: &Value, update: &Value, 
 }
 
 fn refute(prober: Prober<'_>, scenario: &Scenario) -> Option<Witness> {
+    // The control may be a write that the user's generator never gives.
+    if prober.profile().domain.updates.source.is_some() {
+        return None;
+    }
     let update = scenario.updates.first()?;
     let (state, call) = prober.call(scenario)?;
     let change = Change::new(prober.vocabulary, &state, update, call.outcome.value()?)?;
@@ -85,7 +89,7 @@ fn refute(prober: Prober<'_>, scenario: &Scenario) -> Option<Witness> {
     let prefix = if change.after.len() < change.before.len() { "zz-" } else { "" };
     let control = update.rewritten(&mut |part| match part {
         Value::Str(ref text) if named.contains(&part) => Value::Str(format_smolstr!("{prefix}{text}-unknown")),
-        Value::Int(number) if named.contains(&part) => Value::Int(number + UNKNOWN_ID_OFFSET),
+        Value::Int(number) if named.contains(&part) => Value::Int(number.saturating_add(UNKNOWN_ID_OFFSET)),
         other => other,
     });
     let control = prober.state_after(scenario, &[&control]).and_then(|result| items(prober.vocabulary, &result));
@@ -107,7 +111,7 @@ struct Change {
 impl Change {
     fn new(vocabulary: &BTreeSet<SmolStr>, state: &Value, update: &Value, result: &Value) -> Option<Self> {
         let is_reset = || update.any(&|part| part.as_str() == Some(REMOVE_ALL_MESSAGES));
-        if state.children().nth(1).is_none() || state == result || is_reset() {
+        if state.children().nth(1).is_none() || state == result || is_reset() || are_counters(state, result) {
             return None;
         }
         let (before, after) = (items(vocabulary, state)?, items(vocabulary, result)?);
@@ -191,6 +195,12 @@ impl Item {
         let fields = self.value.entries().unwrap_or_default().iter();
         fields.filter(|(name, _)| name.as_str().is_some_and(is_identifier)).map(|(_, id)| id.clone()).collect()
     }
+}
+
+/// Numbers that change in their places are counts by position, as in a histogram, and no items.
+fn are_counters(before: &Value, after: &Value) -> bool {
+    let (Some(before), Some(after)) = (before.as_list(), after.as_list()) else { return false };
+    after.len() >= before.len() && after.iter().all(|item| matches!(item, Value::Int(_)))
 }
 
 fn normalised(scalar: &Value) -> Option<String> {

@@ -8,7 +8,7 @@ use super::declaration::Declaration;
 use crate::model::finding::{Basis, Finding};
 use crate::model::law::Claim;
 use crate::model::rule::{Page, Rule, rule_list};
-use crate::model::witness::Witness;
+use crate::model::witness::{Mildness, Witness};
 
 macro_rules! reducer_rules {
     (reducer { $($rule:ident in $file:ident,)* } graph $_others:tt) => {
@@ -30,6 +30,9 @@ pub(crate) fn tests() -> impl Iterator<Item = (&'static Claim, Refute, Tried)> {
 
 /// The first rule that `witness` shows to be broken, and what the reducer does wrong.
 pub(crate) fn broken_by(witness: &Witness, context: Context) -> Option<(&'static Page, String)> {
+    if witness.only == Some(Mildness::Edge) {
+        return None;
+    }
     RULES.iter().find_map(|(page, trigger)| {
         let complaint = match trigger {
             Trigger::Witness(complaint) => complaint(witness, context)?,

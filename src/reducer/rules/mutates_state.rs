@@ -13,11 +13,18 @@ pub(super) const PAGE: Page = Page {
         write can land twice, in the order that tasks finish. Checkpoints that are still being saved change too.",
     fix: "Build a new value, as in `existing + update` or `{**existing, **update}`, and copy every nested value \
         that you change.",
-    other_fixes: &[(
-        Language::JavaScript,
-        "Build a new value, as in `[...existing, ...update]` or `{ ...existing, ...update }`, and copy every \
+    other_fixes: &[
+        (
+            Language::JavaScript,
+            "Build a new value, as in `[...existing, ...update]` or `{ ...existing, ...update }`, and copy every \
             nested value that you change.",
-    )],
+        ),
+        (
+            Language::Rust,
+            "Build a new state, and do not write through a `Mutex` or an atomic that its clones share. Use `aliased` only \
+            to model a reducer that works in place.",
+        ),
+    ],
     exempt: "Filling in the missing id of a LangChain message.",
     example: r#"
  def add_bids(bids: list[int], new: list[int]) -> list[int]:

@@ -13,11 +13,18 @@ pub(super) const PAGE: Page = Page {
         in another process ends in another state.",
     fix: "Make ids and timestamps in the node and pass them in the update. Replace `list(set(items))` with \
         `list(dict.fromkeys(items))`. Keep what the reducer must remember in the state.",
-    other_fixes: &[(
-        Language::JavaScript,
-        "Make ids and timestamps in the node and pass them in the update. Keep what the reducer must remember in \
+    other_fixes: &[
+        (
+            Language::JavaScript,
+            "Make ids and timestamps in the node and pass them in the update. Keep what the reducer must remember in \
             the state.",
-    )],
+        ),
+        (
+            Language::Rust,
+            "Make ids and timestamps in the node and pass them in the update. Where order shows, use a `BTreeMap` or a \
+            `BTreeSet`, not a hashed one. Keep what the reducer must remember in the state.",
+        ),
+    ],
     exempt: "Fresh ids on LangChain messages, except in a batch reducer. A generator that is seeded inside the \
         call.",
     example: r#"

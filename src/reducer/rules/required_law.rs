@@ -2,6 +2,7 @@
 
 use super::trigger::Trigger;
 use crate::model::finding::Finding;
+use crate::model::language::Language;
 use crate::model::law::Claim;
 use crate::model::phrases::listed;
 use crate::model::rule::{Page, Rule, Severity};
@@ -13,7 +14,11 @@ pub(super) const PAGE: Page = Page {
     when: "A law or an invariant that you require is violated.",
     consequence: "Whatever relies on that law or invariant can go wrong for the inputs shown.",
     fix: "Change the reducer until the witness passes, or stop requiring the law.",
-    other_fixes: &[],
+    other_fixes: &[(
+        Language::Rust,
+        "Change the reducer until the witness passes, or stop requiring the law. If the two states are as good as \
+            equal, say so with `tolerance` or `equal_when`.",
+    )],
     exempt: "Laws that you do not require. They are shown as traits.",
     example: r#"
  # With --require commutativity

@@ -11,10 +11,10 @@ use crate::reducer::probe::Prober;
 pub(super) const PAGE: Page = Page {
     rule: Rule::ReturnsNothing,
     severity: Severity::Error,
-    when: "Every call returns None or undefined.",
-    consequence: "LangGraph stores what the reducer returns, so each write empties the channel.",
+    when: "Every call returns None or undefined, or a generator.",
+    consequence: "LangGraph stores what the reducer returns, so each write empties the channel. A generator is empty once it has been read, and cannot be saved.",
     fix: "Return the new state. Look for a missing `return`, and for methods such as `update`, which return \
-        nothing.",
+        nothing. Put a generator into `list`.",
     other_fixes: &[(
         Language::JavaScript,
         "Return the new state. Look for a missing `return`, and for methods such as `forEach`, which return \
@@ -36,7 +36,7 @@ fn refute(prober: Prober<'_>, scenario: &Scenario) -> Option<Witness> {
     let update = scenario.updates.first()?;
     let (state, call) = prober.call(scenario)?;
     let result = call.outcome.value()?;
-    if !result.is_nothing() || update.is_nothing() || state.is_nothing() {
+    if !result.is_no_state() || update.is_nothing() || state.is_nothing() {
         return None;
     }
     let summary = format!("returns {} whatever is written", prober.brief(result));

@@ -1,7 +1,9 @@
 //! Confirms what screening suspects, and keeps the smallest witness of each fault.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
+
+use smol_str::SmolStr;
 
 use super::progress::Progress;
 use crate::model::law::Claim;
@@ -11,11 +13,12 @@ use crate::model::scenario::Scenario;
 use crate::model::span::Location;
 use crate::model::value::{SeqKind, Value};
 use crate::model::witness::Witness;
-use crate::reducer::probe::{Prober, call};
+use crate::reducer::generate::Reach;
+use crate::reducer::probe::{Prober, call, edges};
 use crate::reducer::refute::refute;
 use crate::reducer::shrink::{Effort, USUAL_EFFORT, shrink};
 
-const TIME_ALLOWED: Duration = Duration::from_secs(10);
+pub(super) const TIME_ALLOWED: Duration = Duration::from_secs(30);
 /// A witness that is found late is still worth shrinking.
 const TIME_TO_SHRINK: Duration = Duration::from_secs(5);
 /// Each attempt waits for a hang or restarts a process.
@@ -37,6 +40,9 @@ pub(super) struct Found {
     /// What it writes into the update differs from call to call.
     pub stamps_update: bool,
     pub unreached: Vec<Location>,
+    /// The variants and fields of a Rust type that no update has had yet.
+    pub undrawn: BTreeSet<SmolStr>,
+    pub reach: Reach,
 }
 
 impl Found {
@@ -95,23 +101,32 @@ impl<'a> Confirmer<'a> {
         self.found.halted || self.deadline.is_some_and(|deadline| Instant::now() > deadline)
     }
 
+    pub fn seconds_left(&self) -> f64 {
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        left.map_or(f64::MAX, |left| left.as_secs_f64())
+    }
+
     pub fn review_call(&mut self, scenario: &Scenario) {
         if self.must_stop() {
             return;
         }
         let in_two_processes = !scenario.updates.is_empty() && !self.found.is_settled(&Claim::Deterministic);
         let Some(review) = call::review(self.prober, scenario, in_two_processes) else { return };
-        for witness in review.witnesses {
+        let profile = self.prober.profile();
+        for witness in review.witnesses.into_iter().filter_map(|it| edges::weigh(profile, it)) {
             self.record(witness, scenario);
         }
-        if !self.found.fragile_state && review.state.any(&may_change_in_checkpoint) {
+        if !self.found.fragile_state
+            && review.state.any(&may_change_in_checkpoint)
+            && !edges::is_extreme(profile, scenario)
+        {
             self.found.fragile_state = true;
-            if self.prober.profile().has_serialiser {
-                self.found.progress.extend(Progress::all_of(&Claim::SurvivesCheckpoint, self.prober.profile()));
+            if profile.has_serialiser {
+                self.found.progress.extend(Progress::all_of(&Claim::SurvivesCheckpoint, profile));
             }
         }
         match (review.outcome, scenario.updates.first()) {
-            (Outcome::Returned(result), _) if !result.is_nothing() => self.has_returned_a_state = true,
+            (Outcome::Returned(result), _) if !result.is_no_state() => self.has_returned_a_state = true,
             (Outcome::Returned(_), Some(update)) if !update.is_nothing() => self.empty_handed = Some(scenario.clone()),
             (Outcome::Failed(failure), Some(_)) => self.note_failure(scenario, failure),
             _ => {}
@@ -175,7 +190,7 @@ impl<'a> Confirmer<'a> {
 fn may_change_in_checkpoint(part: &Value) -> bool {
     match part {
         Value::Seq(kind, _) => *kind == SeqKind::Tuple,
-        Value::Object(class, _) => !class.starts_with("langchain_core."),
+        Value::Object(class, _) => !class.starts_with("langchain_core.") && class != "builtins:int",
         Value::Float(number) => !number.0.is_finite(),
         _ => false,
     }

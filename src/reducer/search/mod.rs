@@ -3,12 +3,14 @@
 mod confirm;
 mod options;
 mod progress;
+mod reach;
 mod replay;
 mod rounds;
 mod verdict;
 
 pub use options::Options;
-pub(crate) use replay::replay;
+pub(crate) use options::{CASES_VARIABLE, SEED_VARIABLE};
+pub(crate) use replay::{replay, takes_some_update};
 
 use super::subject::Subject;
 use crate::model::reducer_report::ReducerReport;
@@ -16,5 +18,5 @@ use crate::model::report::Report;
 
 /// `about` says which reducer this is; the rest of it is filled in.
 pub(crate) fn check(subject: &dyn Subject, about: ReducerReport, options: &Options) -> Report {
-    verdict::judge(rounds::search(subject, options), subject.profile(), about, options)
+    verdict::judge(rounds::search(subject, options), subject, about, options)
 }

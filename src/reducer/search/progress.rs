@@ -9,6 +9,8 @@ use crate::reducer::subject::{Assignment, CaseStatus, Profile};
 
 /// A law is undecided when fewer than one case in this many could test it.
 const MIN_USEFUL_SHARE: usize = 25;
+/// A small type has few inputs, which shows when several rounds bring no new one.
+const MIN_REPEATS_OF_A_SMALL_TYPE: usize = 400;
 /// Serialising is slow, and a type that a checkpoint changes shows in most cases.
 const CHECKPOINT_STRIDE: usize = 3;
 /// A lost item needs the right state and the right update to meet.
@@ -24,6 +26,7 @@ pub(super) struct Progress {
     is_one_sided: bool,
     /// The hashes of the inputs that tested the claim.
     seen: HashSet<u64>,
+    repeats_in_a_row: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,6 +72,7 @@ impl Progress {
             is_open: true,
             is_one_sided: claim.law() == Some(Law::NoneSafety) || matches!(claim, Claim::Invariant(_)),
             seen: HashSet::default(),
+            repeats_in_a_row: 0,
         })
     }
 
@@ -83,9 +87,8 @@ impl Progress {
 
     /// Whether it needs no more rounds, once a sweep is over.
     pub fn has_enough(&self, cases: usize) -> bool {
-        let Tally { attempted, useful, distinct, .. } = self.tally;
-        // A small type has few inputs, which shows when most of them are repeats.
-        let is_exhausted = useful >= cases && distinct * 2 < useful;
+        let Tally { attempted, distinct, .. } = self.tally;
+        let is_exhausted = self.repeats_in_a_row >= (cases / 5).max(MIN_REPEATS_OF_A_SMALL_TYPE);
         // These have one operand or are slow, so a sweep holds all the cases that they get.
         let is_minor =
             self.is_about_none() || self.claim.is_about_a_missing_state() || self.claim == Claim::SurvivesCheckpoint;
@@ -143,6 +146,8 @@ impl Progress {
         if is_useful {
             self.tally.useful += 1;
             self.seen.extend(input);
+            let is_new = self.seen.len() > self.tally.distinct;
+            self.repeats_in_a_row = if is_new { 0 } else { self.repeats_in_a_row + 1 };
             self.tally.distinct = self.seen.len();
         }
     }

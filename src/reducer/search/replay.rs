@@ -4,6 +4,7 @@ use crate::model::answers::Replayed;
 use crate::model::law::Claim;
 use crate::model::outcome::{Failure, FailureKind};
 use crate::model::scenario::Scenario;
+use crate::model::value::Value;
 use crate::model::witness::Witness;
 use crate::reducer::generate::{DEFAULT_CASES, Plan};
 use crate::reducer::law::Expr;
@@ -32,15 +33,16 @@ fn obstacle(prober: Prober<'_>, witness: &Witness) -> Option<String> {
     let Some(before) = prober.probe(scenario, &[Expr::State]) else {
         return Some("its values no longer fit the types".into());
     };
-    if scenario.updates.is_empty() && !takes_some_update(prober) {
+    if scenario.updates.is_empty() && !takes_some_update(prober, |_| true) {
         return Some("it now takes no update".into());
     }
     // Turning a bad input down is one way to mend a crash or to keep an invariant.
     let may_refuse = matches!(witness.claim, Claim::NoCrash | Claim::Invariant(_));
     let mut outcomes = before.outcomes;
     outcomes.extend(calls_of(scenario).filter_map(|call| Some(prober.call(&call)?.1.outcome)));
-    let is_obstacle =
-        |failure: &&Failure| !(may_refuse && failure.kind == FailureKind::Refusal && takes_some_update(prober));
+    let is_obstacle = |failure: &&Failure| {
+        !(may_refuse && failure.kind == FailureKind::Refusal && takes_some_update(prober, |_| true))
+    };
     let failure = outcomes.iter().filter_map(|outcome| outcome.failure()).find(is_obstacle)?;
     Some(match failure.kind {
         FailureKind::Unloaded => failure.class.clone(),
@@ -57,10 +59,11 @@ fn calls_of(scenario: &Scenario) -> impl Iterator<Item = Scenario> {
     })
 }
 
-fn takes_some_update(prober: Prober<'_>) -> bool {
+/// Whether it returns for any ordinary update that `counts`.
+pub(crate) fn takes_some_update(prober: Prober<'_>, counts: fn(&Value) -> bool) -> bool {
     let plan = Plan::new(&prober.profile().domain, 0, DEFAULT_CASES);
     (0..ORDINARY_ROUNDS).map(|index| plan.round(index, &[]).0).any(|round| {
         let empty = Scenario { start: round.states[0].start.clone(), ..Scenario::default() };
-        round.updates.iter().any(|update| prober.state_after(&empty, &[update]).is_some())
+        round.updates.iter().any(|update| counts(update) && prober.state_after(&empty, &[update]).is_some())
     })
 }

@@ -1,18 +1,20 @@
 //! The rounds of a search: cases are screened in bulk, and the suspects are handed on to be confirmed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use rayon::prelude::*;
+use smol_str::SmolStr;
 
 use super::confirm::{Confirmer, Found};
 use super::options::Options;
 use super::progress::Progress;
+use super::reach::reach;
 use crate::model::law::{Claim, Law};
 use crate::model::reducer_report::NoneEffect;
 use crate::model::scenario::Scenario;
 use crate::model::value::Value;
-use crate::reducer::generate::{Case, DEFAULT_CASES, Plan, Round, Start};
+use crate::reducer::generate::{Case, DEFAULT_CASES, Domain, Plan, Round, Start};
 use crate::reducer::probe::{Prober, equation};
 use crate::reducer::rules::{self, Tried};
 use crate::reducer::subject::{CaseStatus, Profile, Screened, Screening, Subject};
@@ -25,9 +27,9 @@ const SUSPECTS_PER_ROUND: usize = 3;
 /// Only an input that was not guessed can show a crash, so one example is not enough.
 const EXAMPLES_PER_EXCEPTION: usize = 16;
 /// Most faults of a single call have shown by then, so later rounds get one close look each.
-const THOROUGH_ROUNDS: usize = Plan::SWEEP / 4;
+const THOROUGH_ROUNDS: usize = Plan::NARROW / 4;
 /// The rules' own tests cost many calls, so after this they only follow new lines.
-const ROUNDS_WITH_RULE_TESTS: usize = Plan::SWEEP / 2;
+const ROUNDS_WITH_RULE_TESTS: usize = Plan::NARROW / 2;
 /// One round in this many also tries the call whose two arguments are one object.
 const ALIASED_EVERY: usize = 4;
 /// On a large state an item is often there already, so one sample in this many starts from the empty state.
@@ -75,15 +77,21 @@ pub(super) fn search(subject: &dyn Subject, options: &Options) -> Found {
     let mut search = Search { confirmer, corpus: Vec::new(), exceptions: HashMap::new() };
 
     let cases = options.cases.unwrap_or(DEFAULT_CASES);
-    let plan = Plan::new(&profile.domain, options.seed, cases);
+    let mut plan = Plan::new(&profile.domain, options.seed, cases);
+    search.confirmer.found.undrawn = words_to_draw(profile);
     let mut done = 0;
     while search.confirmer.found.progress.iter().any(|it| it.is_open) && !search.confirmer.must_stop() {
+        if done == Plan::NARROW {
+            plan.reach = reach(search.confirmer.prober, &plan);
+            search.confirmer.found.reach = plan.reach;
+        }
         let wave = next_wave(profile, done);
         done = wave.end;
         for screened in search.screen_wave(&plan, wave) {
             for batch in &screened.batches {
                 search.follow_up(&screened, batch);
             }
+            search.finish_round(&plan, &screened.round);
         }
         search.close_finished(done, &plan, cases);
     }
@@ -114,8 +122,20 @@ fn claims(profile: &Profile) -> Vec<Claim> {
 /// The rounds to screen together after the first `done`. Waves start small, since most witnesses come early.
 fn next_wave(profile: &Profile, done: usize) -> Range<usize> {
     // A worker runs one round at a time, and after a hang there is no point in sending it more.
-    let size = if profile.is_compiled() { (done / 2).clamp(1, WAVE) } else { 1 };
-    if done < Plan::SWEEP { done..(done + size).min(Plan::SWEEP) } else { done..done + size }
+    // What a user's generator draws is numbered as it comes, so its rounds take turns too.
+    let Domain { states, updates, .. } = &profile.domain;
+    let is_parallel = profile.is_compiled() && states.source.is_none() && updates.source.is_none();
+    let end = done + if is_parallel { (done / 2).clamp(1, WAVE) } else { 1 };
+    done..[Plan::NARROW, Plan::SWEEP].into_iter().find(|&stage| stage > done).map_or(end, |stage| end.min(stage))
+}
+
+/// Other languages show what was missed by the lines that never ran.
+fn words_to_draw(profile: &Profile) -> BTreeSet<SmolStr> {
+    let mut words: BTreeSet<SmolStr> = profile.variants.iter().cloned().collect();
+    if profile.is_compiled() {
+        profile.domain.updates.shape.add_words(&mut words);
+    }
+    words
 }
 
 impl Search<'_> {
@@ -124,11 +144,25 @@ impl Search<'_> {
         subject.profile().seeks_coverage && rounds < Plan::SWEEP * PERSISTENCE && !subject.unreached().is_empty()
     }
 
+    fn finish_round(&mut self, plan: &Plan<'_>, round: &Round) {
+        let undrawn = &mut self.confirmer.found.undrawn;
+        if !undrawn.is_empty() {
+            for word in round.words() {
+                undrawn.remove(word);
+            }
+        }
+        let wants_a_batch = self.confirmer.prober.profile().batch && !round.wide && round.index < Plan::SWEEP;
+        if wants_a_batch && let Some(batch) = plan.long_batch(round) {
+            self.confirmer.try_claim(&Claim::Associative, &batch);
+        }
+    }
+
     fn close_finished(&mut self, rounds: usize, plan: &Plan<'_>, cases: usize) {
         if rounds < Plan::SWEEP.min(cases) {
             return;
         }
-        let keep_exploring = cases >= DEFAULT_CASES && self.has_code_to_reach(rounds);
+        let keep_exploring =
+            (cases >= DEFAULT_CASES && self.has_code_to_reach(rounds)) || !self.confirmer.found.undrawn.is_empty();
         for progress in &mut self.confirmer.found.progress {
             let is_done = progress.has_enough(cases) && !(progress.watches_calls() && keep_exploring);
             if is_done || rounds >= plan.rounds() * PERSISTENCE {
@@ -152,7 +186,8 @@ impl Search<'_> {
             open.push(equation);
             assignments.push(progress.assignment(subject.profile(), &round, &shared, &mut random, exploring));
         }
-        let Screening { states, assignments: results } = subject.screen(&round, &assignments);
+        let Screening { states, assignments: results } =
+            subject.screen(&round, &assignments, self.confirmer.seconds_left());
         let identity = round.identities(&states);
         let batches = open.into_iter().zip(assignments).zip(results).map(|((equation, assignment), screened)| {
             let arity = assignment.equation.arity();

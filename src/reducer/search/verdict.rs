@@ -2,18 +2,21 @@
 
 use strum::VariantArray;
 
-use super::confirm::Found;
+use super::confirm::{Found, TIME_ALLOWED};
 use super::options::Options;
 use super::progress::Tally;
 use crate::model::finding::{Basis, Evidence, Finding};
 use crate::model::law::{Claim, Law};
 use crate::model::outcome::FailureKind;
-use crate::model::reducer_report::{FieldUse, LawResult, NoneEffect, NoneSides, ReducerReport, Verdict};
+use crate::model::phrases::{listed, thousands};
+use crate::model::reducer_report::{FieldUse, LawResult, NoneEffect, NoneSides, Origin, ReducerReport, Verdict};
 use crate::model::report::Report;
+use crate::model::rule::Rule;
 use crate::model::shape::Shape;
 use crate::model::witness::{Mildness, Witness};
+use crate::reducer::generate::{MODEST, Reach};
 use crate::reducer::rules::{self, Context};
-use crate::reducer::subject::Profile;
+use crate::reducer::subject::{Profile, Subject};
 
 /// Why a law could not be decided.
 enum Obstacle {
@@ -21,7 +24,7 @@ enum Obstacle {
     Fault(String),
     /// Inputs that do not suit it.
     Inputs(String),
-    Unloaded {
+    Other {
         reason: String,
         remedy: String,
     },
@@ -33,12 +36,20 @@ struct Results<'a> {
     profile: &'a Profile,
     /// The claims that varying results leave open.
     unrepeatable: Vec<Claim>,
+    required: &'a [Law],
 }
 
-pub(super) fn judge(mut found: Found, profile: &Profile, mut about: ReducerReport, options: &Options) -> Report {
+pub(super) fn judge(mut found: Found, subject: &dyn Subject, mut about: ReducerReport, options: &Options) -> Report {
+    let profile = subject.profile();
+    // The built-ins stand for Python's reducers, and are shown as those would be.
+    if about.origin != Origin::Builtin {
+        for witness in &mut found.witnesses {
+            witness.rust = subject.texts(witness);
+        }
+    }
     found.witnesses.sort_by(|a, b| (&a.claim, &a.at).cmp(&(&b.claim, &b.at)));
     let unrepeatable = drop_consequences(&mut found);
-    let results = Results { found, profile, unrepeatable };
+    let results = Results { found, profile, unrepeatable, required: &options.required };
     results.describe(&mut about);
 
     let mut report = Report::new(options.seed);
@@ -57,6 +68,9 @@ fn drop_consequences(found: &mut Found) -> Vec<Claim> {
     }
     if found.refutes(&Claim::ReturnsAState) {
         found.witnesses.retain(|it| it.claim == Claim::ReturnsAState || it.claim.law() == Some(Law::Purity));
+    }
+    if found.is_settled(&Claim::DropsRepeatsAlike) {
+        found.witnesses.retain(|it| it.claim != Claim::Rule(Rule::DuplicateKey));
     }
     if !varies {
         return Vec::new();
@@ -114,14 +128,19 @@ impl Results<'_> {
             let updates = &profile.domain.updates.shape;
             about.state_type = profile.domain.states.shape.to_string();
             about.update_type = updates.to_string();
-            updates.walk(&mut |shape| about.guessed |= matches!(shape, Shape::Any | Shape::Guess(_)));
+            about.guessed = updates.any(|shape| matches!(shape, Shape::Any | Shape::Guess(_)));
         }
         if !found.halted {
             about.unreached = found.unreached.clone();
         }
-        if found.out_of_time {
-            let note = "The reducer is slow, so the search stopped after ten seconds. --cases lifts that limit.";
-            about.notes.push(note.into());
+        let is_shown_nowhere = |it: &&Witness| it.only == Some(Mildness::Edge) && it.claim.law().is_none();
+        about.edges = found.witnesses.iter().filter(is_shown_nowhere).cloned().collect();
+        about.notes.extend(profile.notes.iter().cloned());
+        if found.reach == Reach::Modest {
+            about.notes.push(format!(
+                "Its work grows with its numbers, so hardly any over {} was tried.",
+                thousands(MODEST as usize)
+            ));
         }
         if found.fragile_state && !profile.has_serialiser && !profile.is_compiled() {
             about.notes.push("breaks-after-checkpoint was not tested, because LangGraph is not installed.".into());
@@ -149,9 +168,14 @@ impl Results<'_> {
     }
 
     fn verdict(&self, law: Law) -> LawResult {
-        let (Self { found, profile, unrepeatable }, tally) = (self, self.tally(law));
-        let not_applicable =
-            |reason: &str| LawResult { reason: Some(reason.into()), ..LawResult::new(Verdict::NotApplicable, 0) };
+        let (Self { found, profile, unrepeatable, required }, tally) = (self, self.tally(law));
+        let not_applicable = |reason: &str| {
+            if required.contains(&law) {
+                let reason = format!("{law} is required, but cannot be tested: {reason}");
+                return LawResult::inconclusive(0, reason, "Do not require it of this reducer.".into());
+            }
+            LawResult { reason: Some(reason.into()), ..LawResult::new(Verdict::NotApplicable, 0) }
+        };
         // Of equally grave witnesses, the law's first claim has the say.
         let witnesses = found.witnesses.iter().rev().filter(|witness| law.claims().contains(&witness.claim));
         if let Some(witness) = witnesses.max_by_key(|witness| witness.gravity()) {
@@ -170,7 +194,7 @@ impl Results<'_> {
         if !tally.is_hollow() {
             return LawResult::new(Verdict::Holds, tally.distinct);
         }
-        if law == Law::Associativity && !profile.batch && !found.out_of_time {
+        if law == Law::Associativity && !profile.batch {
             return not_applicable("an update cannot serve as a state");
         }
         self.inconclusive(tally.distinct, self.why_few_cases())
@@ -194,15 +218,16 @@ impl Results<'_> {
         };
         match obstacle {
             Obstacle::Fault(reason) => {
-                let faults = [Claim::NoCrash, Claim::NoSideEffect, Claim::ReturnsAState];
-                let has_finding = faults.iter().any(|claim| self.found.refutes(claim)) || !self.unrepeatable.is_empty();
+                let has_finding = self.found.is_settled(&Claim::NoCrash)
+                    || [Claim::NoSideEffect, Claim::ReturnsAState].iter().any(|claim| self.found.refutes(claim))
+                    || !self.unrepeatable.is_empty();
                 LawResult {
                     awaits_a_fix: has_finding,
                     ..LawResult::inconclusive(cases, reason, "Fix that first.".into())
                 }
             }
             Obstacle::Inputs(reason) => LawResult::inconclusive(cases, reason, better_inputs.into()),
-            Obstacle::Unloaded { reason, remedy } => LawResult::inconclusive(cases, reason, remedy),
+            Obstacle::Other { reason, remedy } => LawResult::inconclusive(cases, reason, remedy),
         }
     }
 
@@ -210,8 +235,14 @@ impl Results<'_> {
         let (Self { found, profile, .. }, calls) = (self, self.tally(Law::Purity));
         if found.refutes(&Claim::ReturnsAState) {
             Some(Obstacle::Fault("it never returns a state".into()))
+        } else if found.out_of_time {
+            let reason = format!("it is slow, and the search stopped after {} seconds", TIME_ALLOWED.as_secs());
+            Some(Obstacle::Other { reason, remedy: "Ask for a number of cases, which lifts that limit.".into() })
         } else if found.halted || calls.is_hollow() {
             Some(self.why_few_cases())
+        } else if !found.undrawn.is_empty() {
+            let names: Vec<String> = found.undrawn.iter().map(|name| format!("`{name}`")).collect();
+            Some(Obstacle::Inputs(format!("no update with {} could be drawn", listed(&names))))
         } else if calls.is_idle() && profile.domain.updates.shape.alternatives().into_iter().any(is_always_empty) {
             let reason = "no item of an update can be built, as its type is abstract, endless or too large";
             Some(Obstacle::Inputs(reason.into()))
@@ -226,17 +257,14 @@ impl Results<'_> {
     fn why_few_cases(&self) -> Obstacle {
         let (found, language) = (&self.found, self.profile.language);
         let Some((scenario, failure)) = &found.failed_call else {
-            let reason = if found.out_of_time { "it is too slow to test" } else { "hardly any input could be built" };
-            return Obstacle::Inputs(reason.into());
+            return Obstacle::Inputs("hardly any input could be built".into());
         };
         let (update, fails) = (scenario.updates[0].brief_in(language), failure.phrase(language));
         match failure.kind {
-            FailureKind::Unloaded => {
-                Obstacle::Unloaded { reason: failure.class.clone(), remedy: failure.message.clone() }
-            }
+            FailureKind::Unloaded => Obstacle::Other { reason: failure.class.clone(), remedy: failure.message.clone() },
             FailureKind::Fatal => Obstacle::Fault(format!("it {fails} on the update {update}")),
             FailureKind::Blocked => Obstacle::Fault("its side effect was refused".into()),
-            _ if found.refutes(&Claim::NoCrash) => Obstacle::Fault("nearly every call crashes".into()),
+            _ if found.is_settled(&Claim::NoCrash) => Obstacle::Fault("nearly every call crashes".into()),
             _ => Obstacle::Inputs(format!("nearly every input was turned down: on the update {update} it {fails}")),
         }
     }

@@ -209,13 +209,9 @@ impl Shrinker<'_> {
 
     fn simplify_updates(&mut self) {
         // Some claims have an equation with fewer updates too.
-        for dropped in (0..self.best.updates.len()).rev() {
-            let mut fewer = self.best.updates.clone();
-            fewer.remove(dropped);
-            if !fewer.is_empty() && self.offer(self.best.with_updates(fewer)) {
-                break;
-            }
-        }
+        drop_chunks(self.best.updates.clone(), &mut |fewer| {
+            !fewer.is_empty() && self.offer(self.best.with_updates(fewer.into()))
+        });
         let reversed = self.best.updates.iter().rev().cloned().collect();
         self.offer(self.best.with_updates(reversed));
     }

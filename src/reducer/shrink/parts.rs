@@ -18,10 +18,19 @@ type Keep<'a> = &'a mut dyn FnMut(Value) -> bool;
 
 /// Offers simpler forms of `value` to `keep`, and returns the last one kept.
 pub(super) fn simplify(value: Value, shape: &Shape, keep: Keep<'_>) -> Value {
-    if !shape.is_inhabited() {
+    if !shape.is_inhabited() || value.opaque_text().is_some() {
         return value;
     }
-    let value = replace_whole(value, shape, keep);
+    let mut value = value;
+    // A long text or a large number comes down in many steps.
+    loop {
+        let simpler = replace_whole(value.clone(), shape, keep);
+        let is_done = simpler == value || simpler.children().next().is_some();
+        value = simpler;
+        if is_done {
+            break;
+        }
+    }
     let value = drop_children(value, shape, keep);
     simplify_children(value, shape, keep)
 }
@@ -61,7 +70,7 @@ fn simplify_children(mut value: Value, shape: &Shape, keep: Keep<'_>) -> Value {
         let parent = value.clone();
         let Some(child) = parent.children().nth(index) else { break };
         simplify(child.clone(), child_shape, &mut |simpler| {
-            let whole = without_repeated_keys(with_child(&parent, index, &simpler));
+            let whole = without_repeated_keys(parent.with_child(index, &simpler));
             // The shapes belong to the children by position, so none may drop out.
             if whole.children().count() != parent.children().count() {
                 return false;
@@ -74,15 +83,6 @@ fn simplify_children(mut value: Value, shape: &Shape, keep: Keep<'_>) -> Value {
         });
     }
     value
-}
-
-fn with_child(parent: &Value, index: usize, child: &Value) -> Value {
-    let mut position = 0;
-    parent.with_children(|old| {
-        let new = if position == index { child } else { old };
-        position += 1;
-        new.clone()
-    })
 }
 
 /// Removes ever smaller runs of `items` for as long as `keep` agrees.

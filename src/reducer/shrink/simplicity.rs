@@ -9,6 +9,11 @@ const PLAIN_INTS: [i128; 5] = [0, 1, -1, 2, 3];
 /// An integer is also tried without a half of it, a quarter, and so on, which closes in on a threshold.
 const MAX_HALVINGS: u32 = 7;
 
+/// A float is also tried with up to this many digits.
+const MAX_DIGITS: usize = 4;
+/// Each letter of a shorter text is tried by itself.
+const MAX_LETTERS_TRIED: usize = 24;
+
 /// The kinds of part, plainest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
@@ -40,15 +45,19 @@ fn plainness(part: &Value) -> Plainness<'_> {
     match part {
         Value::Bool(flag) => (Kind::Bool, u128::from(*flag), ""),
         // In the order 0, 1, -1, 2, -2.
-        Value::Int(number) => (Kind::Int, number.unsigned_abs() * 2 + u128::from(*number < 0), ""),
+        Value::Int(number) => (Kind::Int, number.unsigned_abs().saturating_mul(2) | u128::from(*number < 0), ""),
         // Fewer digits first, and then the smaller magnitude.
         Value::Float(number) => {
-            let digits = number.0.to_string().len() as u128;
+            // NaN and infinity are short, but they are what a reader takes for the cause.
+            let digits = if number.0.is_finite() { number.0.to_string().len() as u128 } else { u32::MAX.into() };
             (Kind::Float, digits << u64::BITS | u128::from(number.0.abs().to_bits()), "")
         }
         // The empty string is short, but a reader takes it for the cause.
         Value::Str(text) if PLAIN_STRINGS.contains(&text.as_str()) => (Kind::Str, 0, text),
-        Value::Str(text) => (Kind::Str, 1 + text.len() as u128, text),
+        Value::Str(text) => {
+            let odd = text.chars().filter(|&letter| letter != 'a').count() as u128;
+            (Kind::Str, (1 + text.len() as u128) << u32::BITS | odd, text)
+        }
         Value::Constant(name) => (Kind::Constant, 0, name),
         Value::Seq(_, items) => (Kind::Seq, items.len() as u128, ""),
         Value::Map(entries) => (Kind::Map, entries.len() as u128, ""),
@@ -64,14 +73,49 @@ pub(super) fn plainer_leaves(leaf: &Value) -> Vec<Value> {
         Value::Int(number) => {
             let steps = (1..=MAX_HALVINGS).map(|halvings| number - number / (1 << halvings));
             let next_towards_zero = number - number.signum();
-            PLAIN_INTS.into_iter().chain(steps).chain([next_towards_zero]).map(Value::Int).collect()
+            let powers = (2..number.unsigned_abs().checked_ilog10().unwrap_or(0))
+                .map(|digits| 10_i128.pow(digits) * number.signum());
+            let power_of_two = number.unsigned_abs().checked_ilog2().map(|bits| number.signum() << bits);
+            PLAIN_INTS
+                .into_iter()
+                .chain(powers)
+                .chain(power_of_two)
+                .chain(steps)
+                .chain([next_towards_zero])
+                .map(Value::Int)
+                .collect()
         }
-        Value::Float(number) => [0.0, 1.0, -1.0, number.0.trunc(), 0.1, 0.2, 0.3].map(Value::from).into(),
-        Value::Str(_) => PLAIN_STRINGS.map(Value::from).into(),
+        Value::Float(number) => {
+            let rounded = (0..MAX_DIGITS).filter_map(|digits| format!("{:.digits$e}", number.0).parse().ok());
+            [0.0, 1.0, -1.0, number.0.trunc(), 0.1, 0.2, 0.3].into_iter().chain(rounded).map(Value::from).collect()
+        }
+        Value::Str(text) => PLAIN_STRINGS.map(Value::from).into_iter().chain(plainer_texts(text)).collect(),
         _ => Vec::new(),
     };
     candidates.retain(|candidate| plainness(candidate) < plainness(leaf));
     let mut seen = HashSet::new();
     candidates.retain(|candidate| seen.insert(candidate.clone()));
     candidates
+}
+
+/// `text` with its letters all alike, and then with ever shorter runs of them left out or made plain.
+fn plainer_texts(text: &str) -> Vec<Value> {
+    let letters: Vec<char> = text.chars().collect();
+    let mut texts = vec![Value::from("a".repeat(letters.len()).as_str())];
+    let runs = std::iter::successors(Some(letters.len() / 2), |run| Some(run / 2)).take_while(|&run| run > 0);
+    for run in runs {
+        for from in (0..letters.len()).step_by(run).take(MAX_LETTERS_TRIED) {
+            let (before, after) = (&letters[..from], &letters[(from + run).min(letters.len())..]);
+            for plain in [0, letters.len() - before.len() - after.len()] {
+                let text: String = before
+                    .iter()
+                    .copied()
+                    .chain(std::iter::repeat_n('a', plain))
+                    .chain(after.iter().copied())
+                    .collect();
+                texts.push(text.as_str().into());
+            }
+        }
+    }
+    texts
 }

@@ -61,7 +61,7 @@ impl<'a> Campaign<'a> {
         let mut names = BTreeSet::new();
         entries.retain(|entry| names.insert(&entry.about().name));
         let checked = entries.par_iter().filter_map(|entry| {
-            let report = entry.check(&search::Options { seed: options.seed, ..search::Options::default() });
+            let report = entry.check(&search::Options { seed: options.seed, cases: None, required: Vec::new() });
             if report.law(Law::Purity).witness.as_ref().is_some_and(|it| it.only != Some(Mildness::MessageIds)) {
                 return None;
             }

@@ -47,7 +47,7 @@ impl Reducers {
     /// Of two reducers with one name, that of the later registry counts.
     pub fn of(registries: &[&Registry]) -> Self {
         let entries = registries.iter().flat_map(|registry| &registry.entries);
-        Self(entries.map(|entry| (entry.about().name.clone(), entry.folder())).collect())
+        Self(entries.filter_map(|entry| Some((entry.about().name.clone(), entry.folder()?))).collect())
     }
 
     fn find(&self, name: &str) -> Compiled<Arc<dyn Folder>> {

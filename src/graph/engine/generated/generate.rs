@@ -60,7 +60,7 @@ impl Stock {
     /// Keeps the updates that give the same result twice.
     pub fn of(entry: &dyn Entry, seed: u64) -> Option<Self> {
         let subject = entry.subject().ok()?;
-        let folder = entry.folder();
+        let folder = entry.folder()?;
         let start = folder.start()?;
         if folder.is_aliased() {
             return None;

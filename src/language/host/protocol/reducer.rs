@@ -36,7 +36,7 @@ pub(crate) struct Screen<'a> {
     pub on_copies: bool,
     pub shows_states: bool,
     pub patience: f64,
-    /// After this long on one table, its remaining cases are left out.
+    /// The time that the search has left. After it, the remaining cases are left out.
     pub seconds: f64,
 }
 

@@ -13,10 +13,10 @@ class Thrown {
   }
 }
 
-/** @param {Function} expression @param {unknown} s @param {unknown} [a] @param {unknown} [b] @param {unknown} [c] @returns {any} */
-function attempt(expression, s, a, b, c) {
+/** @param {Function} expression @param {unknown[]} operands @returns {any} */
+function attempt(expression, ...operands) {
   try {
-    const value = expression(s, a, b, c);
+    const value = expression(...operands);
     return value instanceof Promise ? value.catch((error) => new Thrown(error)) : value;
   } catch (error) {
     return new Thrown(error);

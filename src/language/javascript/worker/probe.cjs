@@ -9,7 +9,7 @@ const MAX_EFFECTS = 4;
 /** @param {import("./session.cjs").Session} session @param {any} request */
 async function probe(session, { scenario, expressions, mode, step }) {
   const state = fold(session.expression(step), decode(scenario.start), decode(scenario.history));
-  const [a, b, c] = decode(scenario.updates);
+  const updates = decode(scenario.updates);
   /** @type {Record<string, any>} */
   const reply = { state: encode(state), outcomes: [], operands: [], effects: [] };
   const results = [];
@@ -17,10 +17,10 @@ async function probe(session, { scenario, expressions, mode, step }) {
   let afterOne = atStart;
   for (const [position, text] of expressions.entries()) {
     const isWatched = mode === "watched" && position === 0;
-    const operands = isWatched ? fresh([state, a, b, c]).slice(0, 1 + scenario.updates.length) : [state, a, b, c];
+    const operands = isWatched ? fresh([state, ...updates]) : [state, ...updates];
     const before = isWatched ? operands.map(encode) : [];
     effects.length = 0;
-    let result = attempt(session.expression(text), operands[0], operands[1], operands[2], operands[3]);
+    let result = attempt(session.expression(text), ...operands);
     if (result instanceof Promise) result = await result;
     results.push(result);
     reply.outcomes.push(

@@ -1,4 +1,5 @@
 // The fast look: many cases over one pool of values, with one letter of status for each.
+const { writeSync } = require("node:fs");
 const { Thrown, attempt, fold, isThrown } = require("./calls.cjs");
 const { effects } = require("./guard.cjs");
 const { decode, encode, fingerprint, fresh, same } = require("./values.cjs");
@@ -12,8 +13,7 @@ const { decode, encode, fingerprint, fresh, same } = require("./values.cjs");
  * @typedef {{updates: unknown[], states: {start: unknown, history: number[]}[]}} Round
  */
 
-// Reading the clock costs as much as a small reducer does.
-const ROWS_PER_LOOK_AT_THE_CLOCK = 4;
+const MS_PER_HEARTBEAT = 250;
 
 /** One case: a cell for each column. */
 class Row {
@@ -72,13 +72,22 @@ class Pool {
   constructor(session, round, step, onCopies) {
     this.session = session;
     this.onCopies = onCopies;
+    this.lastHeartbeat = performance.now();
     this.updates = round.updates.map(decode);
     this.updatesPrint = fingerprint(this.updates);
     this.states = round.states.map(({ start, history }) => {
+      this.showLife(performance.now());
       const writes = history.map((index) => this.updates[index]);
       return fold(step, decode(start), writes);
     });
     this.statesPrint = fingerprint(this.states);
+  }
+
+  /** Silence is how Rust knows of a hang. @param {number} now */
+  showLife(now) {
+    if (now - this.lastHeartbeat < MS_PER_HEARTBEAT) return;
+    this.lastHeartbeat = now;
+    writeSync(0, "\n");
   }
 
   hasChanged() {
@@ -92,7 +101,9 @@ class Pool {
     const replies = comparisons.map((comparison) => new Reply(comparison));
     for (const [start, end, verifies] of chunks) {
       for (let index = start; index < end; index++) {
-        if (index > 0 && index % ROWS_PER_LOOK_AT_THE_CLOCK === 0 && performance.now() > deadline) return replies;
+        const now = performance.now();
+        if (now > deadline) return replies;
+        this.showLife(now);
         const row = new Row(
           cases.map((column, operand) => (operand === 0 ? this.states : this.updates)[column[index]]),
         );
@@ -126,10 +137,11 @@ class Pool {
 
 /** Gives null when the pool changed, which spoils the results. @param {Session} session @param {any} request */
 async function screen(session, { round, tables, step, on_copies: onCopies, shows_states: showsStates, seconds }) {
+  const deadline = performance.now() + seconds * 1000;
   const pool = new Pool(session, round, session.expression(step), onCopies);
   const compared = [];
   for (const table of tables) {
-    compared.push(...(await pool.fill(table, performance.now() + seconds * 1000)));
+    compared.push(...(await pool.fill(table, deadline)));
     if (pool.hasChanged()) return null;
   }
   return { states: showsStates ? pool.states.map(encode) : [], compared, unreached: session.unreached() };

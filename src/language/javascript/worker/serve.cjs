@@ -24,7 +24,7 @@ async function answer(session, request) {
   // The second process keeps its outside variables, so a result that depends on earlier calls differs there.
   if (request.mode !== "elsewhere") await session.refresh();
   if (request.call === "probe.probe") return timed(request.patience, () => probe(session, request));
-  return timed(request.patience + request.seconds * request.tables.length, () => screen(session, request));
+  return screen(session, request);
 }
 
 /** @param {import("./guard.cjs").Policy} policy @param {() => string | undefined} readLine @param {(url: string) => Promise<any>} importUrl */

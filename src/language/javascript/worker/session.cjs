@@ -94,7 +94,10 @@ class Session {
         return serde.loadsTyped(...(await serde.dumpsTyped(it)));
       },
       invariant: (/** @type {number} */ index, /** @type {unknown} */ state) => {
-        if (!checks[index](values.fresh(state))) throw BROKEN_INVARIANT;
+        const answer = /** @type {any} */ (checks[index](values.fresh(state)));
+        if (answer?.then || answer?.next)
+          throw new TypeError("an invariant must answer at once, so it cannot be async or a generator");
+        if (!answer) throw BROKEN_INVARIANT;
         return state;
       },
     };
@@ -126,7 +129,10 @@ class Session {
   expression(code) {
     const awaited = code.replaceAll("reload(", "await reload(");
     const compile = () =>
-      new Function(...Object.keys(this.names), `return ${awaited === code ? "" : "async"} (s, a, b, c) => ${awaited}`);
+      new Function(
+        ...Object.keys(this.names),
+        `return ${awaited === code ? "" : "async"} (s, a, b, c, ...more) => ${awaited}`,
+      );
     const compiled = this.expressions.get(code) ?? compile()(...Object.values(this.names));
     this.expressions.set(code, compiled);
     return compiled;

@@ -29,6 +29,8 @@ function encode(whole) {
     if (depth > MAX_DEPTH || --partsLeft < 0 || value.length > MAX_PARTS) return { $constant: "..." };
     const inner = (/** @type {unknown} */ it) => part(it, depth + 1);
     if (Array.isArray(value)) return Array.from(value, inner);
+    if (typeof value.next === "function" && (value[Symbol.iterator] || value[Symbol.asyncIterator]))
+      return { $constant: "an iterator" };
     if (value instanceof Set) return { $set: Array.from(value, inner) };
     if (value instanceof Map) return { $object: ["Map", { $map: Array.from(value, inner) }] };
     if (value instanceof Date) return { $object: ["Date", value.toJSON()] };
@@ -54,6 +56,7 @@ function decode(data) {
   if (Array.isArray(data)) return data.map(decode);
   if ("$constant" in data) return undefined;
   if ("$float" in data) return Number(data.$float.replace("inf", "Infinity"));
+  if ("$int" in data) return Number(data.$int);
   if ("$tuple" in data) return decode(data.$tuple);
   if ("$set" in data) return new Set(decode(data.$set));
   if ("$map" in data) return Object.fromEntries(decode(data.$map));

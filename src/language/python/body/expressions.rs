@@ -106,8 +106,11 @@ impl<'p> Reader<'p, '_> {
             self.flow.mark(&owner, Kind::Iterable);
             return owner;
         }
-        if matches!(key.as_slice(), [Term::Literal(Value::Int(_))]) {
+        if let [Term::Literal(Value::Int(index))] = key.as_slice() {
             self.flow.mark(&owner, Kind::Iterable);
+            if let Some(part) = self.flow.part_of_tuple(&owner, *index) {
+                return part;
+            }
         }
         self.flow.lookup(&owner, &key, !subscript.ctx.is_load())
     }

@@ -44,11 +44,14 @@ def fold(step: Callable[..., Any], state: Any, history: list[Any]) -> Any:
         watch.progress += 1
         try:
             state = step(state, update)
-        except MemoryError:
-            raise
-        except Exception:
-            continue
+        except Exception as error:
+            if isinstance(error, MemoryError) or is_out_of_threads(error):
+                raise
     return state
+
+
+def is_out_of_threads(error: BaseException) -> bool:
+    return isinstance(error, RuntimeError) and error.args == ("can't start new thread",)
 
 
 def equal(left: Any, right: Any) -> bool:

@@ -31,11 +31,12 @@ def screen(
     """None means that the pool changed, which spoils the results."""
     session.refresh()
     watch.patience = patience
+    deadline = time.monotonic() + seconds
     replies = [[Reply(it) for it in table["comparisons"]] for table in tables]
     try:
         pool = Pool(session, round, session.expression(step), on_copies)
         for table, own in zip(tables, replies, strict=True):
-            pool.fill(table, own, time.monotonic() + seconds)
+            pool.fill(table, own, deadline)
         pool.verify()
     except Changed:
         return None

@@ -4,11 +4,12 @@ import functools
 import opcode
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from types import TracebackType
 from typing import Any
 
 from . import guard, values
+from .calls import is_out_of_threads
 from .coverage import Coverage
 from .slices import Slices, Unloaded
 from .snapshots import Outside
@@ -54,7 +55,10 @@ class Session:
         invariants = [self.slices.evaluate(snippet) for snippet in self.program["invariants"]]
 
         def invariant(index: int, state: Any) -> Any:
-            if not invariants[index](values.fresh(state)):
+            answer = invariants[index](values.fresh(state))
+            if isinstance(answer, (Awaitable, Iterator, AsyncIterator)):
+                raise TypeError("an invariant must answer at once, so it cannot be async or a generator")
+            if not answer:
                 raise BrokenInvariant
             return state
 
@@ -72,13 +76,13 @@ class Session:
 
     def expression(self, code: str) -> Callable[..., Any]:
         if code not in self.expressions:
-            self.expressions[code] = eval(f"lambda s, a=None, b=None, c=None: {code}", self.names)
+            self.expressions[code] = eval(f"lambda s, a=None, b=None, c=None, *more: {code}", self.names)
         return self.expressions[code]
 
     def describe_error(self, error: BaseException) -> dict[str, Any]:
         """The facts from which Rust tells a refusal from a crash."""
         kind = next((name for cls, name in KINDS if isinstance(error, cls)), "raise")
-        kind = "memory" if str(error) == "can't start new thread" else kind
+        kind = "memory" if is_out_of_threads(error) else kind
         if isinstance(error, Unloaded) and error.__cause__:
             error = error.__cause__
         through: list[Any] = []

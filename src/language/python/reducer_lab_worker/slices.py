@@ -37,7 +37,7 @@ class Unknown(metaclass=UnknownType):
 
 
 class Mute:
-    """Stands in for a logger, whose set-up often opens files."""
+    """Stands in for a logger that could not be loaded, as when its set-up opens files."""
 
     def __getattr__(self, name: str) -> "Mute":
         if name.startswith("__"):
@@ -79,6 +79,9 @@ class Slices:
         # Imports under TYPE_CHECKING are there because they would be circular.
         for index in range(len(self.plans)):
             self.run_statements(index, late=True)
+        for index, plan in enumerate(self.plans):
+            names = vars(self.modules[index])
+            names.update({name: Mute() for name in plan["loggers"] if names[name] is Unknown})
 
     def unload(self) -> None:
         for name, module in self.displaced.items():

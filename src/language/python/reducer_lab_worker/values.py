@@ -12,7 +12,7 @@ import math
 import pathlib
 import types
 import uuid
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from typing import Any
 
 MAX_DEPTH = 32
@@ -130,7 +130,10 @@ class Encoder:
         if value is None or kind is bool:
             return value
         if kind is int:
-            return value if -(2**63) <= value < 2**64 else {"$object": ["builtins:int", hex(value)[:MAX_TEXT]]}
+            if -(2**63) <= value < 2**64:
+                return value
+            is_small = -(2**127) <= value < 2**127
+            return {"$int": str(value)} if is_small else {"$object": ["builtins:int", hex(value)[:MAX_TEXT]]}
         if kind is float:
             return value if math.isfinite(value) else {"$float": repr(value)}
         depth += 1
@@ -154,6 +157,8 @@ class Encoder:
             return {"$constant": sentinel_paths[id(value)]}
         if isinstance(value, enum.Enum):
             return {"$constant": f"{class_path(kind)}.{value.name}"}
+        if isinstance(value, (Iterator, AsyncIterator, Coroutine)):
+            return {"$constant": "an iterator"}
         return {"$object": [class_path(kind), self.part(body(value), depth)]}
 
 
@@ -229,6 +234,7 @@ def keywords(cls: Any) -> dict[str, str]:
 
 TAGS: dict[str, Callable[[Any], Any]] = {
     "$float": float,
+    "$int": int,
     "$constant": constant,
     "$tuple": lambda items: tuple(decode(items)),
     "$set": lambda items: set(decode(items)),

@@ -42,7 +42,8 @@ impl<'p> Finder<'p> {
         let callee = self.module.at(&*call.func).text();
         let builds_graph = callee.split('[').next().is_some_and(|name| name.ends_with("StateGraph"));
         let positional_state = if builds_graph { call.arguments.args.first() } else { None };
-        if let Some(state) = self.schema(positional_state.or(keyword("state_schema"))) {
+        let state = positional_state.or(keyword("state_schema"));
+        if let Some(state) = self.schema(state).or_else(|| self.project.root_schema(self.module.at(state?))) {
             self.found.states.push(state);
         }
         if builds_graph {

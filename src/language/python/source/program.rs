@@ -17,7 +17,7 @@ pub(crate) struct ModulePlan {
     pub statements: Vec<Statement>,
     /// What import statements spell, and the index of the module that each means.
     pub links: BTreeMap<String, usize>,
-    /// Names that are only logged through, and get a mute stand-in.
+    /// Names that seem to be only logged through. One that cannot be loaded gets a mute stand-in.
     pub loggers: BTreeSet<String>,
 }
 

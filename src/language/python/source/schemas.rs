@@ -13,6 +13,7 @@ use crate::reducer::declaration::Misfit;
 
 /// Longer chains of base classes are circular.
 pub(super) const MAX_ANCESTRY: usize = 16;
+pub(crate) const ROOT_KEY: &str = "__root__";
 /// Bases that are known to add no field.
 const EMPTY_BASES: [&str; 4] = ["TypedDict", "BaseModel", "Generic", "object"];
 /// What a subclass of `MessagesState` or `AgentState` inherits.
@@ -129,6 +130,13 @@ impl Project {
             }
         }
         Some(schema)
+    }
+
+    /// A state that is one annotated type, which LangGraph keeps in a single channel.
+    pub(super) fn root_schema<'p>(&'p self, state: At<'p, Expr>) -> Option<Schema<'p>> {
+        let mut schema = Schema::empty("StateGraph", state);
+        self.declare(&mut schema, ROOT_KEY, state, None);
+        matches!(schema.fields[0].declaration.channel, Channel::Reduced { .. } | Channel::Lost { .. }).then_some(schema)
     }
 
     fn declare<'p>(

@@ -160,7 +160,6 @@ impl<'p> Slicer<'p> {
         let is_local = bindings.first().is_some_and(|it| within.contains_range(it.scope));
         if wanted.purpose == Purpose::Logging && !is_local {
             self.plan(index).loggers.insert(name.into());
-            return;
         }
         if bindings.is_empty() {
             bindings = module.bindings.all(STAR).to_vec();

@@ -17,7 +17,7 @@ const LOG_METHODS: [&str; 10] =
 /// Why a name is wanted, weakest reason first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Purpose {
-    /// Only to log through it.
+    /// Only to call a method of it that loggers have.
     Logging,
     /// Only as a type.
     Typing,

@@ -1,4 +1,4 @@
-//! Rounds of small values from a narrow palette, which is where most faults are found.
+//! Draws one round's updates from its palette, and the histories that lead to its states.
 
 use std::hash::BuildHasher;
 
@@ -15,14 +15,6 @@ use super::supply::{Size, draw, draw_start};
 use crate::model::scenario::Scenario;
 use crate::model::value::Value;
 
-/// One round in this many is distinct, and the others are crowded.
-const DISTINCT_EVERY: usize = 3;
-/// The longest collection of a crowded round, in turn. Most faults need only a few items.
-const CROWDED_LENGTHS: [usize; 7] = [1, 2, 2, 3, 3, 4, 8];
-/// The same for a distinct round, which needs two items to tell apart.
-const DISTINCT_LENGTHS: [usize; 2] = [2, 3];
-/// A large round gets longer collections, but only up to this, since long ones are slow.
-const MAX_BULK_LEN: usize = 3;
 /// A history grows with the length of collections, up to this many writes. A distinct round doubles it.
 const MAX_HISTORY_LEN: usize = 5;
 /// Not every draw gives a write of several items, so this many are made for each that is wanted.
@@ -36,19 +28,24 @@ const BYSTANDERS: usize = 6;
 const BYSTANDER_SIZE: Size = Size::up_to(2);
 const BYSTANDERS_AFTER: usize = 2;
 
-/// Where a narrow round stands in its run.
+/// A broad round's values are seldom equal, so it takes more of them to meet the rare ones.
+const BROAD_SIDE: usize = 3;
+
 #[derive(Clone, Copy)]
 pub(super) struct Setting {
-    pub index: usize,
     pub cases: usize,
-    /// How many times the number of cases has doubled since the sweep.
-    pub bulk: usize,
     pub is_past_sweep: bool,
 }
 
 /// `corpus` holds scenarios that reached new code.
-pub(super) fn round(random: &mut Random, domain: &Domain, setting: Setting, corpus: &[Scenario]) -> Round {
-    let mut builder = Builder::new(random, domain, setting);
+pub(super) fn round(
+    random: &mut Random,
+    domain: &Domain,
+    palette: Palette,
+    setting: Setting,
+    corpus: &[Scenario],
+) -> Round {
+    let mut builder = Builder::new(random, domain, palette, setting);
     builder.add_drawn_updates();
     builder.add_multi_item_updates();
     builder.add_samples();
@@ -88,19 +85,9 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(random: &'a mut Random, domain: &'a Domain, setting: Setting) -> Self {
-        let Setting { index, cases, bulk, is_past_sweep } = setting;
-        let spread = if index % DISTINCT_EVERY == 1 { Spread::Distinct } else { Spread::Crowded };
-        let lengths: &[usize] = if spread == Spread::Distinct { &DISTINCT_LENGTHS } else { &CROWDED_LENGTHS };
-        // A large round on a narrow palette would mostly repeat itself.
-        let max_len = lengths[index % lengths.len()].max(bulk.min(MAX_BULK_LEN));
-        let mut palette = Palette::new(random, spread, max_len, &domain.literals, index);
-        palette.widen(random, bulk);
-        if is_past_sweep && spread == Spread::Crowded {
-            palette.add_long_text(domain.literals.choose(random));
-        }
+    fn new(random: &'a mut Random, domain: &'a Domain, palette: Palette, setting: Setting) -> Self {
         // A little more than the root, since repeats are dropped.
-        let side = cases.isqrt() + 2;
+        let side = (setting.cases.isqrt() + 2) * if palette.spread == Spread::Broad { BROAD_SIDE } else { 1 };
         Self {
             random,
             domain,
@@ -125,6 +112,7 @@ impl<'a> Builder<'a> {
     fn vary(&mut self, update: &Value) -> Value {
         let inputs = &self.domain.updates;
         match inputs.source {
+            None if update.opaque_text().is_some() => update.clone(),
             None => self.palette.vary(self.random, &inputs.shape, update),
             Some(_) => update.clone(),
         }
