@@ -28,6 +28,20 @@ fn inputs_keep_to_the_type_unless_the_body_contradicts_it() {
 }
 
 #[test]
+fn a_value_whose_type_is_tested_may_be_of_any_other() {
+    let sandbox = Sandbox::app(
+        "
+        from typing import Any
+        def deep(a: dict[str, Any], b: dict[str, Any]):
+            if type(a) is type(b) is dict:
+                return a | {key: deep(a[key], new) if key in a else new for key, new in b.items()}
+            return b
+        ",
+    );
+    assert_eq!(&verdicts(&sandbox.json("check app.py:deep")["reducers"][0])[..4], "hvvh");
+}
+
+#[test]
 fn no_name_decides_a_verdict() {
     let found =
         fixtures().findings("check method_named_log.py:f method_named_log.py:g parameter_named_batch.py:latest");

@@ -117,6 +117,7 @@ impl<'p> Reader<'p, '_> {
 
     fn comparison(&mut self, comparison: &'p ExprCompare) -> Terms {
         let mut left = self.value(&comparison.left);
+        let mut operands = left.clone();
         for (op, right) in comparison.ops.iter().zip(&comparison.comparators) {
             let right = self.value(right);
             match op {
@@ -134,8 +135,12 @@ impl<'p> Reader<'p, '_> {
                 }
                 _ => self.flow.compare(&left, &right),
             }
+            operands.extend(right.iter().cloned());
             left = right;
         }
+        // `type(x)` stands for `x`, so to compare it with a class is to test `x`.
+        let (subjects, others): (Terms, Terms) = operands.into_iter().partition(|it| matches!(it, Term::Input(_)));
+        self.test_instance(&subjects, &others);
         Terms::new()
     }
 
