@@ -119,6 +119,23 @@ fn odd_scalars_keys_and_hidden_fields_are_drawn() {
 }
 
 #[test]
+fn a_field_that_is_missing_further_out_is_not_looked_for_in_a_map() {
+    #[derive(Clone, PartialEq, Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Tally<K: Ord> {
+        counts: BTreeMap<K, u8>,
+    }
+    #[derive(Clone, PartialEq, Serialize, Deserialize)]
+    struct Both<K: Ord> {
+        up: Tally<K>,
+        down: Tally<K>,
+    }
+    smallest(|it: &Both<u8>| it.up.counts.len() > 1 && !it.down.counts.is_empty());
+    smallest(|it: &Both<String>| it.up.counts.len() > 1 && !it.down.counts.is_empty());
+    smallest(|it: &Both<Uuid>| it.up.counts.len() > 1 && !it.down.counts.is_empty());
+}
+
+#[test]
 fn json_is_nested() {
     fn merge_patch(base: Json, patch: Json) -> Json {
         let Json::Object(patch) = patch else { return patch };

@@ -22,6 +22,7 @@ pub(super) enum Complaint {
     Length(usize, String),
     /// What was given, and what was expected.
     WrongKind(String, String),
+    UnknownField,
     Other(String),
 }
 
@@ -40,6 +41,16 @@ impl Reply {
 
     pub fn refusal() -> Self {
         Self { verdict: Err(Complaint::Other(String::new())), heard: Vec::new() }
+    }
+
+    /// Whether both say the same, apart from quoting what was given.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let are_alike = |pair: (&Complaint, &Complaint)| match pair {
+            (Complaint::WrongKind(_, expected), Complaint::WrongKind(_, other)) => expected == other,
+            (Complaint::Other(_), Complaint::Other(_)) => true,
+            (one, other) => one == other,
+        };
+        self.heard.len() == other.heard.len() && self.heard.iter().zip(&other.heard).all(are_alike)
     }
 
     pub fn variants(&self) -> Vec<&'static str> {
@@ -103,6 +114,10 @@ impl Error for Complaint {
 
     fn unknown_variant(_: &str, variants: &'static [&'static str]) -> Self {
         Self::Variants(variants).noted()
+    }
+
+    fn unknown_field(_: &str, _: &'static [&'static str]) -> Self {
+        Self::UnknownField.noted()
     }
 
     fn missing_field(field: &'static str) -> Self {

@@ -100,7 +100,9 @@ impl Learner<'_> {
         let replies = |inside: Place| scalars::probes().map(|probe| self.offer(&inside, &probe));
         match (wish, value) {
             (Complaint::Lacks(field), Value::Map(_)) => {
-                replies(place.entry(value, &(*field).into())).iter().any(|with_it| *with_it != reply)
+                // A map minds the name as little, or as much, as any other.
+                let [named, unnamed] = [*field, scalars::MARKER].map(|key| replies(place.entry(value, &key.into())));
+                named.iter().zip(&unnamed).any(|(named, unnamed)| *named != reply && !named.is_like(unnamed))
             }
             (Complaint::Length(len, expected), Value::Seq(_, items)) if *len == items.len() => {
                 let is_too_long = |it: &Complaint| matches!(it, Complaint::Length(more, other) if *more == len + 1 && other != expected);
