@@ -223,7 +223,7 @@ impl Palette {
             Value::Str(ref text) => self.strings.push(text.clone()),
             Value::Int(number) => {
                 self.ints.extend([number.saturating_sub(1), number, number.saturating_add(1)]);
-                self.floats.push(number as f64 + 0.5);
+                self.floats.extend([number as f64, number as f64 + 0.5]);
             }
             Value::Float(number) => self.floats.extend([number.0, number.0 * 1.5]),
             _ => {}
