@@ -42,6 +42,18 @@ fn a_value_whose_type_is_tested_may_be_of_any_other() {
 }
 
 #[test]
+fn a_recursive_merge_in_typescript_is_read_and_given_nested_values() {
+    let source = "export function deep(a: Record<string, any>, b: Record<string, any>): Record<string, any> {
+        const out = { ...a };
+        for (const [k, v] of Object.entries(b)) out[k] = isMap(v) && isMap(out[k]) ? deep(out[k], v) : v;
+        return out;
+    }
+    const isMap = (it: unknown) => typeof it === 'object' && it !== null && !Array.isArray(it);";
+    let report = Sandbox::new().with("s.ts", source).json("check s.ts:deep");
+    assert_eq!((&verdicts(&report["reducers"][0])[..4], findings(&report)), ("hvvh", vec![]));
+}
+
+#[test]
 fn no_name_decides_a_verdict() {
     let found =
         fixtures().findings("check method_named_log.py:f method_named_log.py:g parameter_named_batch.py:latest");

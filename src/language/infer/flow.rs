@@ -11,6 +11,8 @@ use crate::model::value::Value;
 const MAX_LITERAL_CHARS: usize = 60;
 /// Bounds what is remembered of one expression, since every branch and every loop adds to it.
 const MAX_TERMS: usize = 24;
+/// Code that descends into its own results doubles the parts of the arguments with each turn.
+const MAX_INPUTS: usize = 128;
 /// Integers this small are indexes and steps, not caps or thresholds.
 const SMALL_INTS: RangeInclusive<i128> = -2..=3;
 
@@ -67,8 +69,12 @@ pub(crate) struct Flow {
 /// Adds to `terms` those of `more` that it lacks.
 pub(crate) fn join(terms: &mut Terms, more: impl IntoIterator<Item = Term>) {
     for term in more {
-        let is_always_kept = matches!(term, Term::Input(_) | Term::Literal(_));
-        if !terms.contains(&term) && (is_always_kept || terms.len() < MAX_TERMS) {
+        let has_room = match term {
+            Term::Literal(_) => true,
+            Term::Input(_) => inputs(terms).count() < MAX_INPUTS,
+            _ => terms.len() < MAX_TERMS,
+        };
+        if has_room && !terms.contains(&term) {
             terms.push(term);
         }
     }

@@ -9,8 +9,10 @@ use crate::model::value::Value;
 
 /// Bounds the time for one reducer, since a helper is read again at each call.
 const MAX_STEPS: usize = 40_000;
-/// How deep calls and definitions are followed, which also ends recursion.
+/// How deep calls and definitions are followed.
 const MAX_DEPTH: usize = 8;
+/// All the calls of a function share its variables, so two already show several levels of its arguments.
+const MAX_RECURSION: usize = 2;
 /// What one turn of a loop stores, the next may read.
 const LOOP_TURNS: usize = 2;
 /// What `typeof` may be compared with.
@@ -25,6 +27,8 @@ pub(super) struct Reader<'p> {
     functions: Vec<Syntax<'p>>,
     /// What each function that is being read has returned so far.
     returned: Vec<Terms>,
+    /// The ids of those functions.
+    entered: Vec<usize>,
     steps: usize,
 }
 
@@ -35,6 +39,7 @@ pub(super) fn read<'p>(project: &'p Project, reducer: Syntax<'p>) -> Body {
         variables: HashMap::new(),
         functions: Vec::new(),
         returned: Vec::new(),
+        entered: Vec::new(),
         steps: 0,
     };
     let arguments = reader.flow.arguments();
@@ -53,6 +58,10 @@ impl<'p> Reader<'p> {
         for term in callee {
             let Term::Function(index) = term else { continue };
             let function = self.functions[*index];
+            if self.entered.iter().filter(|&&id| id == function.id()).count() >= MAX_RECURSION {
+                continue;
+            }
+            self.entered.push(function.id());
             for (parameter, given) in function.parameters().into_iter().zip(arguments) {
                 self.bind(parameter.field("pattern").unwrap_or(parameter), given.clone());
             }
@@ -60,6 +69,7 @@ impl<'p> Reader<'p> {
             let value_of_body = self.value(function.field("body"));
             join(&mut result, self.returned.pop().unwrap_or_default());
             join(&mut result, value_of_body);
+            self.entered.pop();
         }
         result
     }

@@ -16,7 +16,7 @@ pub(super) const PAGE: Page = Page {
     fix: "Change the reducer until the witness passes, or stop requiring the law.",
     other_fixes: &[(
         Language::Rust,
-        "Change the reducer until the witness passes, or stop requiring the law. If the two states are as good as \
+        "Change the reducer until the witness passes, or stop requiring the law. Where a law compares two states that are as good as \
             equal, say so with `tolerance` or `equal_when`.",
     )],
     exempt: "Laws that you do not require. They are shown as traits.",
