@@ -124,6 +124,7 @@ fn cell(id: &str, reducer: &ReducerReport, law: Law, result: &LawResult) -> Mark
             p { (prose(&result.detail())) ". " (prose(result.remedy.as_deref().unwrap_or_default())) }
             @if let Some(calls) = &result.witness { (witness(calls)) p { (law.consequence()) } }
             @if let Some(lines) = reducer.unreached_lines() { p.muted { "Never reached: " (printable(&lines)) } }
+            @for caveat in reducer.caveats() { p.muted { (printable(&caveat)) } }
         }
     } }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use reducer_lab::report::{Mildness, Status};
+use reducer_lab::report::{Format, Mildness, Status};
 use reducer_lab::{Law, Reducer, Report, Rule, Verdict};
 
 #[track_caller]
@@ -30,6 +30,7 @@ fn ordinary_arithmetic_at_the_edge_is_shown_and_is_no_finding() {
     let sum = Reducer::new("sum", i64::strict_add).require([Law::Commutativity, Law::Associativity]).check();
     sum.assert_holds();
     assert!(sum.to_string().contains("At the edge of its types"), "{sum}");
+    assert!([Format::Html, Format::Markdown].iter().all(|&it| sum.render(it).contains("At the edge of its types")));
 
     let larger =
         Reducer::new("larger", |a: f64, b: f64| if b > a { b } else { a }).require([Law::Associativity]).check();

@@ -80,7 +80,7 @@ fn witness(items: &Items<'_>) -> Option<Witness> {
             pairs.push((old, far));
         }
     }
-    let (old, new, writes, expected) = pairs.into_iter().find_map(|(old, new)| {
+    let (old, new, mut history, expected) = pairs.into_iter().find_map(|(old, new)| {
         // No more items stand between the two than above, in case it only looks back so far.
         let arrangements: [(&[&[&Value]], usize); 3] = [
             (&[&[old], &[next], &[last], &[new]], held - 1),
@@ -93,7 +93,6 @@ fn witness(items: &Items<'_>) -> Option<Witness> {
     })?;
 
     let prober = items.prober;
-    let mut history = writes;
     let scenario =
         Scenario { start: items.scenario.start.clone(), updates: history.split_off(history.len() - 1), history };
     let (state, call) = prober.call(&scenario)?;

@@ -26,7 +26,7 @@ pub(super) const PAGE: Page = Page {
     fix: "Carry over every item that the update does not name. Look for positions that are reused after a removal, \
         and for branches that skip an append.",
     other_fixes: &[],
-    exempt: "Caps, evictions, resets, replace reducers, and removals that the update asks for.",
+    exempt: "Caps, evictions, resets, replace reducers, counts by position, and removals that the update asks for.",
     example: r#"
  class Task(TypedDict):
      id: str

@@ -16,8 +16,8 @@ pub(super) const PAGE: Page = Page {
     fix: "Change the reducer until the witness passes, or stop requiring the law.",
     other_fixes: &[(
         Language::Rust,
-        "Change the reducer until the witness passes, or stop requiring the law. Where a law compares two states that are as good as \
-            equal, say so with `tolerance` or `equal_when`.",
+        "Change the reducer until the witness passes, or stop requiring the law. Where a law compares two states \
+            that are as good as equal, say so with `tolerance` or `equal_when`.",
     )],
     exempt: "Laws that you do not require. They are shown as traits.",
     example: r#"

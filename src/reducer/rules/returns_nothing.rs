@@ -12,7 +12,8 @@ pub(super) const PAGE: Page = Page {
     rule: Rule::ReturnsNothing,
     severity: Severity::Error,
     when: "Every call returns None or undefined, or a generator.",
-    consequence: "LangGraph stores what the reducer returns, so each write empties the channel. A generator is empty once it has been read, and cannot be saved.",
+    consequence: "LangGraph stores what the reducer returns, so each write empties the channel. A generator is \
+        empty once it has been read, and cannot be saved.",
     fix: "Return the new state. Look for a missing `return`, and for methods such as `update`, which return \
         nothing. Put a generator into `list`.",
     other_fixes: &[(
