@@ -60,6 +60,7 @@ pub mod fuzz {
 
 /// What a run found. The checker returns one [`Report`], and each format only renders it.
 pub mod report {
+    pub use crate::model::coverage::{CoverageReport, GraphCoverage, GraphStatus, NotRun};
     pub use crate::model::finding::{Allowed, Basis, Evidence, Finding};
     pub use crate::model::fuzz_report::{
         Comparison, Divergence, FuzzSummary, GraphReport, OrderTrait, RunView, StepView,
@@ -73,6 +74,7 @@ pub mod report {
     pub use crate::model::report::{FORMAT_VERSION, Gap, Report};
     pub use crate::model::rule::{Page, Severity};
     pub use crate::model::scenario::Scenario;
+    pub use crate::model::script::{Alone, Answer, AnswerKind, Script};
     pub use crate::model::span::{Location, Span};
     pub use crate::model::status::Status;
     pub use crate::model::witness::{Mildness, Side, SideKind, Texts, Witness};

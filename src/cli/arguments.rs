@@ -9,6 +9,7 @@ use strum::VariantArray;
 use crate::model::law::Law;
 use crate::model::schedule::CommitOrder;
 use crate::model::suggestion::suggestion;
+use crate::project::RunNodes;
 use crate::render::Format;
 
 const EXIT_CODES: &str =
@@ -26,7 +27,7 @@ pub(super) struct Arguments {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// Check reducers against the five laws and the rules
+    /// Check reducers against the five laws, and build and run graphs
     Check(Check),
     /// Run graphs under every finish order, and refold their steps in every task order
     Fuzz(Fuzz),
@@ -89,11 +90,17 @@ pub(super) struct Fuzz {
     /// Also run each graph on the installed LangGraph, and compare every step
     #[arg(long)]
     pub against_langgraph: bool,
-    /// The graph's input
+    /// The graph's input [default: generated ones]
     #[arg(long, value_name = "JSON|@FILE", requires = "targets")]
     pub input: Option<String>,
+    /// The run's context
+    #[arg(long, value_name = "JSON|@FILE", requires = "targets")]
+    pub context: Option<String>,
+    /// What the run's configuration has under `configurable`
+    #[arg(long, value_name = "JSON|@FILE", requires = "targets")]
+    pub config: Option<String>,
     /// Refold the threads in a SqliteSaver's file, and run no node
-    #[arg(long, value_name = "FILE", requires = "targets", conflicts_with_all = ["input", "against_langgraph"])]
+    #[arg(long, value_name = "FILE", requires = "targets", conflicts_with_all = ["input", "context", "config", "against_langgraph"])]
     pub checkpoints: Option<PathBuf>,
     /// Show stored text in witnesses, which is masked otherwise
     #[arg(long, requires = "checkpoints")]
@@ -115,6 +122,9 @@ pub(super) struct Shared {
     /// The Python interpreter or virtual environment [default: the active one, the project's, or python3]
     #[arg(long, global = true, value_name = "PATH")]
     pub python: Option<PathBuf>,
+    /// When to build graphs and run their nodes [default: auto]
+    #[arg(long, global = true, value_enum, value_name = "WHEN")]
+    pub run: Option<RunNodes>,
     /// What to print
     #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
     pub format: Format,

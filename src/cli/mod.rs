@@ -99,6 +99,7 @@ fn in_context<T>(shared: &Shared, own: Registry, work: impl FnOnce(Context<'_>) 
     work(Context {
         seed: shared.seed,
         python: shared.python.clone(),
+        run: shared.run,
         own,
         builtin: builtin::registry(),
         workspace: Workspace::here()?,
@@ -127,6 +128,9 @@ fn fuzz_request(arguments: &Fuzz, seed: u64) -> command::fuzz::Request<'_> {
         },
         against_langgraph: arguments.against_langgraph,
         input: arguments.input.as_deref(),
+        context: arguments.context.as_deref(),
+        config: arguments.config.as_deref(),
+        stored: &[],
         checkpoints: arguments.checkpoints.as_deref(),
         shows_stored_text: arguments.show_stored_text,
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::checked::Checked;
 use super::context::Context;
 use super::examine::{Examination, examine};
+use super::graphs::{self, Graphs};
 use super::scope::Scope;
 use crate::language::host::uninterrupted;
 use crate::model::error::{Error, Result};
@@ -27,10 +28,13 @@ pub(crate) fn run(context: &Context<'_>, request: &Request<'_>) -> Result<Report
     // A baseline that cannot be used is refused before any work is done.
     let baseline = request.baseline.map(|path| Baseline::read(path, request.updates_baseline)).transpose()?;
     let scope = Scope::new(context, request.targets, &context.workspace.current)?;
-    let inventory = scope.inventory()?;
-    scope.verify_config(&inventory)?;
-    let Examination { mut report, graphs, reducers } = examine(&scope, inventory, request.required, request.cases)?;
-    if report.reducers.is_empty() && report.findings.is_empty() && report.graphs.is_empty() {
+    let mut inventory = scope.inventory()?;
+    let Graphs { analysis, installations } = graphs::analyse(&scope, &[])?;
+    inventory.correct(installations, &context.workspace);
+    scope.verify_config(&inventory, &analysis.graphs, &analysis.report.findings)?;
+    let Examination { mut report, graphs, reducers } =
+        examine(&scope, inventory, analysis, request.required, request.cases)?;
+    if report.reducers.is_empty() && report.findings.is_empty() && report.coverage.is_empty() {
         let unread = report.not_analysed.iter().find(|gap| gap.hides_reducers);
         return Err(Error(unread.map_or(NOTHING_FOUND.into(), |gap| format!("{}: {}", gap.location, gap.reason))));
     }

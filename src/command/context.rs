@@ -6,13 +6,15 @@ use crate::language::front_end::FrontEnd;
 use crate::language::javascript::JavaScript;
 use crate::language::python::Python;
 use crate::model::error::Result;
-use crate::project::{Workspace, project_root};
+use crate::project::{RunNodes, Workspace, project_root};
 use crate::reducer::native::Registry;
 
 pub(crate) struct Context<'a> {
     pub seed: u64,
     /// The interpreter or virtual environment that the user chose.
     pub python: Option<PathBuf>,
+    /// What `--run` says, which comes before the configuration.
+    pub run: Option<RunNodes>,
     /// The reducers of a program that runs the command line as its own.
     pub own: Registry,
     pub builtin: Registry,

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 
 use super::scope::Scope;
 use crate::graph::coverage::{Analysis, Coverage};
-use crate::graph::source;
 use crate::language::front_end::Loaded;
 use crate::language::host::Obstacle;
 use crate::language::inventory::{Candidate, Inventory};
@@ -68,16 +67,18 @@ impl Rule {
     }
 }
 
+/// `graphs` is what came of the scope's graphs, which are checked first because they show the real reducers.
 pub(super) fn examine(
     scope: &Scope<'_>,
     inventory: Inventory<'_>,
+    graphs: Analysis,
     required: &[Law],
     cases: Option<usize>,
 ) -> Result<Examination> {
     let (context, seed) = (scope.context, scope.context.seed);
     context.progress.start(inventory.candidates.len(), "reducers");
     let check = |candidate: &Candidate<'_>| {
-        let settings = scope.config.settings(&candidate.about);
+        let settings = Settings { start: candidate.start.clone(), ..scope.config.settings(&candidate.about) };
         let options =
             candidate.code.options(&Options { seed, cases, required: [required, &settings.require].concat() });
         let checked = check_reducer(candidate, &settings, &options, &context.workspace);
@@ -87,11 +88,9 @@ pub(super) fn examine(
     let checked = inventory.candidates.par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>>>()?;
     let (reports, reducers): (Vec<_>, Vec<_>) = checked.into_iter().unzip();
 
-    let graphs: Vec<_> = scope.languages.all().into_iter().flat_map(|it| it.read_graphs(&scope.files)).collect();
-    let graphs: Vec<Analysis> = graphs.into_par_iter().with_max_len(1).map(|it| source::analyse(it, seed)).collect();
     let from_source = Report { findings: inventory.findings, not_analysed: inventory.gaps, ..Report::new(seed) };
     let Analysis { mut report, graphs } =
-        Analysis::merged(seed, reports.into_iter().chain([from_source]).map(Analysis::from).chain(graphs));
+        Analysis::merged(seed, reports.into_iter().chain([from_source]).map(Analysis::from).chain([graphs]));
     report.not_analysed.sort();
     report.not_analysed.dedup();
     finish(&mut report, &context.workspace);
@@ -104,7 +103,7 @@ fn check_reducer(
     options: &Options,
     workspace: &Workspace,
 ) -> Result<(Report, Examined)> {
-    let Candidate { about, language, code, fields, is_foreign, is_named } = candidate;
+    let Candidate { about, language, code, fields, is_foreign, is_named, .. } = candidate;
     let laws = options.required.iter().map(Law::to_string);
     let mut examined = Examined {
         about: about.clone(),
@@ -188,6 +187,9 @@ pub(super) fn finish(report: &mut Report, workspace: &Workspace) {
                     known.target = WHOLE_PROJECT.into();
                 }
                 known.absorb(&finding);
+                if known.run.is_none() && finding.run.is_some() {
+                    (known.run, known.evidence) = (finding.run, finding.evidence);
+                }
             }
             None => report.findings.push(finding),
         }

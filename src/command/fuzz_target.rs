@@ -10,14 +10,24 @@ use crate::project::{Files, Workspace};
 /// A stored target is this, and then the command's arguments as a JSON list.
 const PREFIX: &str = "fuzz:";
 const INPUT: &str = "--input=";
+const CONTEXT: &str = "--context=";
+const CONFIG: &str = "--config=";
 const CHECKPOINTS: &str = "--checkpoints=";
 const ORDERS: &str = "--orders=";
+
+/// What the graph is to be given, as the user typed it.
+#[derive(Clone, Default)]
+pub(super) struct RunArguments {
+    pub input: Option<serde_json::Value>,
+    pub context: Option<serde_json::Value>,
+    pub config: Option<serde_json::Value>,
+}
 
 pub(super) struct FuzzTarget {
     pub file: PathBuf,
     /// The graph's name in a source file. A graph file holds only one.
     pub name: Option<String>,
-    pub input: Option<serde_json::Value>,
+    pub arguments: RunArguments,
     pub checkpoints: Option<PathBuf>,
     pub orders: usize,
 }
@@ -26,7 +36,7 @@ impl FuzzTarget {
     /// Relative paths start from `base`.
     pub fn new(
         typed: &str,
-        input: Option<serde_json::Value>,
+        arguments: RunArguments,
         checkpoints: Option<&Path>,
         orders: usize,
         base: &Path,
@@ -39,14 +49,15 @@ impl FuzzTarget {
             _ => (typed, None),
         };
         let checkpoints = checkpoints.map(|path| existing(path, base)).transpose()?;
-        Ok(Self { file: existing(file, base)?, name, input, checkpoints, orders })
+        Ok(Self { file: existing(file, base)?, name, arguments, checkpoints, orders })
     }
 
     pub fn stored(&self, workspace: &Workspace) -> String {
         let file = workspace.relative(&self.file);
         let mut arguments = vec![self.name.as_ref().map_or(file.clone(), |name| format!("{file}:{name}"))];
-        if let Some(input) = &self.input {
-            arguments.push(format!("{INPUT}{input}"));
+        let RunArguments { input, context, config } = &self.arguments;
+        for (option, value) in [(INPUT, input), (CONTEXT, context), (CONFIG, config)] {
+            arguments.extend(value.iter().map(|value| format!("{option}{value}")));
         }
         if let Some(checkpoints) = &self.checkpoints {
             arguments.push(format!("{CHECKPOINTS}{}", workspace.relative(checkpoints)));
@@ -65,9 +76,10 @@ impl FuzzTarget {
             let arguments: Vec<String> = serde_json::from_str(list).map_err(|_| unreadable())?;
             let (graph, options) = arguments.split_first().ok_or_else(unreadable)?;
             let option = |name| options.iter().find_map(|it| it.strip_prefix(name));
-            let input = option(INPUT).map(serde_json::from_str).transpose().map_err(|_| unreadable())?;
+            let json = |name| option(name).map(serde_json::from_str).transpose().map_err(|_| unreadable());
+            let given = RunArguments { input: json(INPUT)?, context: json(CONTEXT)?, config: json(CONFIG)? };
             let orders = option(ORDERS).map_or(Ok(USUAL_ORDERS), str::parse).map_err(|_| unreadable())?;
-            Self::new(graph, input, option(CHECKPOINTS).map(Path::new), orders, &workspace.root)
+            Self::new(graph, given, option(CHECKPOINTS).map(Path::new), orders, &workspace.root)
         };
         Some(restore())
     }

@@ -8,9 +8,11 @@ mod examine;
 pub mod fuzz;
 mod fuzz_target;
 mod graph_file;
+mod graphs;
 pub mod list;
 pub mod replay;
 mod scope;
+mod simulated;
 mod today;
 
 pub(crate) use context::{Context, Progress};

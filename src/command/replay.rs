@@ -7,21 +7,25 @@ use rayon::prelude::*;
 use super::context::{Context, Languages};
 use super::examine::examine;
 use super::fuzz;
-use super::fuzz_target::FuzzTarget;
+use super::fuzz_target::{FuzzTarget, RunArguments};
 use super::graph_file::GraphFile;
+use super::graphs::{self, Graphs};
 use super::scope::Scope;
 use super::today::Today;
 use crate::graph::engine::Graph;
 use crate::graph::engine::generated::{Reducers, Spec};
 use crate::graph::explore::{Rerun, rerun};
 use crate::graph::options::Options;
+use crate::graph::simulation::Stage;
 use crate::language::host::{LiveRunner, Obstacle};
-use crate::language::inventory::Inventory;
+use crate::language::inventory::Candidate;
 use crate::model::answers::{Replay, Replayed};
 use crate::model::error::{Error, Result};
 use crate::model::finding::{Evidence, Finding};
 use crate::model::fuzz_report::Divergence;
 use crate::model::report::{FORMAT_VERSION, Report};
+use crate::model::script::Script;
+use crate::model::value::Value;
 use crate::model::witness::Witness;
 use crate::project::{Config, Limit, read_text};
 use crate::reducer::search;
@@ -108,6 +112,10 @@ impl<'a> Stored<'a> {
         }
     }
 
+    fn finding(&self) -> Option<&'a Finding> {
+        if let Stored::Finding(finding) = *self { Some(finding) } else { None }
+    }
+
     fn schedules(&self) -> Option<&'a Divergence> {
         match *self {
             Stored::Finding(Finding { witness: Evidence::Schedules(divergence), .. }) => Some(divergence),
@@ -125,20 +133,30 @@ fn replay_target(
 ) -> Result<Vec<Replayed>> {
     let fuzz_target = FuzzTarget::restore(target, &context.workspace).transpose()?;
     let mut results: Vec<Option<Replayed>> = Vec::new();
-    for divergence in stored.iter().map(|it| it.schedules()) {
-        results.push(divergence.map_or(Ok(None), |it| replay_schedules(context, fuzz_target.as_ref(), it))?);
+    for finding in stored.iter().map(|it| it.finding()) {
+        let race = finding.zip(stored[results.len()].schedules());
+        results.push(
+            race.map_or(Ok(None), |(it, race)| {
+                replay_schedules(context, fuzz_target.as_ref(), race, it.run.as_deref())
+            })?,
+        );
     }
+    let findings: Vec<&Finding> = stored.iter().filter_map(|it| it.finding()).collect();
     let is_open = |results: &[Option<Replayed>]| results.contains(&None);
     let mut today = None;
     match fuzz_target {
         _ if !is_open(&results) => {}
-        Some(target) => today = Some(fuzz_again(context, &target, stored)?),
+        Some(target) => today = Some(fuzz_again(context, &target, stored, &findings)?),
         None => {
             let scope = Scope::new(context, &[target.into()], &context.workspace.root)?;
-            let inventory = scope.inventory()?;
-            replay_calls(&scope, &inventory, stored, &mut results)?;
+            let mut inventory = scope.inventory()?;
+            let Graphs { analysis, installations } = graphs::analyse(&scope, &findings)?;
+            inventory.correct(installations, &context.workspace);
+            // A whole file is the target of the reducers that only its built graphs show.
+            let is_meant = |it: &&Candidate<'_>| scope.files.is_empty() || it.about.target == target;
+            replay_calls(&scope, inventory.candidates.iter().filter(is_meant), stored, &mut results)?;
             if is_open(&results) {
-                today = Some(Today::from(examine(&scope, inventory, &[], None)?));
+                today = Some(Today::from(examine(&scope, inventory, analysis, &[], None)?));
             }
         }
     }
@@ -151,9 +169,9 @@ fn replay_target(
 }
 
 /// A function may serve several types. A witness fits one of them, and the graver result is kept.
-fn replay_calls(
+fn replay_calls<'a>(
     scope: &Scope<'_>,
-    inventory: &Inventory<'_>,
+    candidates: impl Iterator<Item = &'a Candidate<'a>>,
     stored: &[&Stored<'_>],
     results: &mut [Option<Replayed>],
 ) -> Result<()> {
@@ -164,7 +182,7 @@ fn replay_calls(
     for (_, result) in &mut open {
         **result = Some(Replayed::NotRunnable("LangGraph does not use its reducer any more".into()));
     }
-    for candidate in &inventory.candidates {
+    for candidate in candidates {
         let loaded =
             candidate.code.load(&scope.config.settings(&candidate.about)).map_err(|obstacle| match obstacle {
                 Obstacle::Fatal(error) => error,
@@ -188,6 +206,7 @@ fn replay_schedules(
     context: &Context<'_>,
     target: Option<&FuzzTarget>,
     witness: &Divergence,
+    script: Option<&Script>,
 ) -> Result<Option<Replayed>> {
     let reducers = Reducers::of(&[&context.builtin, &context.own]);
     let on_engine = |graph: Graph| {
@@ -200,14 +219,22 @@ fn replay_schedules(
                 serde_json::from_value(graph.clone()).map_err(|it| Error(format!("its graph cannot be read: {it}")))?;
             on_engine(spec.compile("", &reducers).map_err(|mistake| Error(mistake.message))?)
         }
-        (_, Some(FuzzTarget { file, name: Some(name), input, .. })) => {
-            let languages = Languages::around(context, file)?;
-            let graph = fuzz::build(&languages, file, name, &Config::default())?;
-            rerun(&LiveRunner::new(&graph, input.as_ref())?, witness)?
+        (_, Some(target @ FuzzTarget { file, name: Some(name), .. })) => {
+            let (languages, config) = (Languages::around(context, file)?, Config::nearest(file)?);
+            fuzz::verify_that_nodes_may_run(context, &config)?;
+            let (maker, studio) = fuzz::studio(context, &languages, file, &config)?;
+            let graph = fuzz::build(context, maker, &studio, file, name)?.0;
+            let runner = LiveRunner::new(&graph, maker.read_built(&graph).1, context.seed);
+            // A report of 0.2.0 has no script, and its run had one turn.
+            let input = fuzz::given(target, name, &config)?.inputs.pop().unwrap_or(Value::Map(Vec::new()));
+            runner.author().begin(script.cloned().unwrap_or(Script { turns: vec![input], ..Script::default() }));
+            rerun(&runner, witness)?
         }
-        (_, Some(FuzzTarget { file, input, .. })) => {
+        (_, Some(FuzzTarget { file, arguments: RunArguments { input, .. }, .. })) => {
             on_engine(GraphFile::read(file, &context.workspace.relative(file), input.as_ref(), &reducers)?.graph)
         }
+        // `check` plays the script again.
+        (None, None) if script.is_some() => return Ok(None),
         (None, None) => return Err(Error("its graph was built in Rust, so only its own test can run it".into())),
     };
     Ok(match result {
@@ -219,13 +246,21 @@ fn replay_schedules(
     })
 }
 
-fn fuzz_again(context: &Context<'_>, target: &FuzzTarget, stored: &[&Stored<'_>]) -> Result<Today> {
+fn fuzz_again(
+    context: &Context<'_>,
+    target: &FuzzTarget,
+    stored: &[&Stored<'_>],
+    findings: &[&Finding],
+) -> Result<Today> {
     let commit_order = stored.iter().find_map(|it| it.schedules()).map(|it| it.commit_order).unwrap_or_default();
     let request = fuzz::Request {
         options: Options { seed: context.seed, commit_order, orders: target.orders, graphs: 0 },
         targets: &[],
         against_langgraph: false,
         input: None,
+        context: None,
+        config: None,
+        stored: findings,
         checkpoints: None,
         shows_stored_text: false,
     };

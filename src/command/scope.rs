@@ -4,10 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::context::{Context, Languages};
+use crate::graph::coverage::Coverage;
 use crate::graph::facts::Facts;
 use crate::language::front_end::Import;
 use crate::language::inventory::{Candidate, Inventory, Wanted};
 use crate::model::error::{Error, Result};
+use crate::model::finding::Finding;
 use crate::model::reducer_report::FieldUse;
 use crate::model::suggestion::suggestion;
 use crate::project::{Config, Files, project_root};
@@ -29,6 +31,10 @@ pub(super) struct Scope<'a> {
     pub languages: Languages<'a>,
     /// The files that are to be checked whole, sorted.
     pub files: Vec<PathBuf>,
+    /// The graphs that a `langgraph.json` names, each with its file.
+    pub served: Vec<(PathBuf, String)>,
+    /// The top of the project.
+    pub folder: PathBuf,
     base: PathBuf,
     /// Each with the source files in which to look for it.
     targets: Vec<(Target, Vec<PathBuf>)>,
@@ -39,6 +45,7 @@ struct Walker<'a> {
     config: &'a Config,
     walked: HashMap<(PathBuf, Option<usize>), Vec<PathBuf>>,
     roots: Vec<PathBuf>,
+    served: Vec<(PathBuf, String)>,
 }
 
 pub(super) fn existing(path: impl AsRef<Path>, base: &Path) -> Result<PathBuf> {
@@ -78,6 +85,7 @@ impl Walker<'_> {
         let walk = || {
             let mut files = Files::under(folder, &self.config.excluded, depth);
             self.roots.extend(files.follow_manifests(&self.config.excluded));
+            self.served.append(&mut files.served);
             files.sources
         };
         self.walked.entry((folder.into(), depth)).or_insert_with(walk).clone()
@@ -120,13 +128,14 @@ impl<'a> Scope<'a> {
         let folder = project_root(focus).unwrap_or(focus).to_owned();
 
         let roots = vec![base.into(), base.join("src"), folder.clone(), folder.join("src")];
-        let mut walker = Walker { config: &config, walked: HashMap::new(), roots };
+        let mut walker = Walker { config: &config, walked: HashMap::new(), roots, served: Vec::new() };
         let lists: Vec<_> = targets.iter().map(|target| walker.files_for(target, base, &context.own)).collect();
         let targets: Vec<_> = targets.into_iter().zip(lists).collect();
         let whole = targets.iter().filter(|(target, _)| matches!(target, Target::Path(_)));
         let files = BTreeSet::from_iter(whole.flat_map(|(_, files)| files)).into_iter().cloned().collect();
-        let languages = Languages::new(context, &folder, walker.roots)?;
-        Ok(Self { context, config, languages, files, base: base.into(), targets })
+        let Walker { roots, served, .. } = walker;
+        let languages = Languages::new(context, &folder, roots)?;
+        Ok(Self { context, config, languages, files, served, folder, base: base.into(), targets })
     }
 
     /// Whether one of the folders to be checked is `path`, or has it inside.
@@ -218,7 +227,8 @@ impl<'a> Scope<'a> {
     }
 
     /// Checks the configuration's names against its whole project, whatever part of it is being checked.
-    pub fn verify_config(&self, inventory: &Inventory<'_>) -> Result<()> {
+    /// Some names only show in the graphs that were `seen`, or in what was `found` there.
+    pub fn verify_config(&self, inventory: &Inventory<'_>, seen: &[Coverage], found: &[Finding]) -> Result<()> {
         let Some(folder) = self.config.path.as_deref().and_then(Path::parent) else { return Ok(()) };
         if !self.config.has_names() {
             return Ok(());
@@ -240,6 +250,8 @@ impl<'a> Scope<'a> {
         for graph in self.languages.all().into_iter().flat_map(|it| it.read_graphs(&files)).flatten() {
             others.extend(names_in(&graph.facts).cloned());
         }
+        others.extend(seen.iter().flat_map(|it| names_in(&it.facts)).cloned());
+        others.extend(found.iter().map(|it| it.subject.clone()));
         self.config.verify_names(&reducers, &fields.collect::<Vec<_>>(), &others)
     }
 }

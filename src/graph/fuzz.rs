@@ -55,7 +55,7 @@ pub(crate) fn fuzz<R: Runner>(runner: &R, options: &Options) -> Result<Analysis,
 }
 
 /// A conflict and a crash are findings. Any other early end leaves the rest of the graph untested.
-fn unexplained_stop(log: &RunLog) -> Option<String> {
+pub(super) fn unexplained_stop(log: &RunLog) -> Option<String> {
     let mut tasks = log.steps.iter().flat_map(|step| &step.tasks);
     if log.stop.is_none() && tasks.all(|task| task.node == ENTRY) {
         return Some("no node ran, so nothing was tested. Look for a missing edge from START".into());

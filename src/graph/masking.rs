@@ -1,22 +1,15 @@
-//! Keeps stored text out of reports, which get shared. It covers the log itself, so no rule can leak.
+//! Masks a log itself, so that no rule can leak what it holds.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use smol_str::{SmolStr, format_smolstr};
-
 use super::log::{OrderEffect, RunLog, Step};
+use crate::model::fuzz_report::RunView;
+use crate::model::mask::Mask;
 use crate::model::outcome::Outcome;
 use crate::model::value::Value;
 
-/// Replaces each different string with a placeholder of its own, so equal ones stay equal.
-#[derive(Default)]
-pub(super) struct Mask {
-    placeholders: HashMap<SmolStr, SmolStr>,
-}
-
 impl Mask {
-    pub fn cover(mut self, log: &mut RunLog) {
+    pub(super) fn cover(&mut self, log: &mut RunLog) {
         // What findings show comes first, so that it gets the short placeholders.
         for step in &mut log.steps {
             self.cover_refolds(step);
@@ -27,6 +20,13 @@ impl Mask {
                 write.members.iter_mut().for_each(|member| *member = self.placeholder(member.as_str()).into());
             }
         }
+        for run in log.divergence.iter_mut().flat_map(|it| &mut it.runs) {
+            self.cover_run(run);
+        }
+    }
+
+    pub(super) fn cover_run(&mut self, run: &mut RunView) {
+        run.steps.iter_mut().flat_map(|step| &mut step.state).for_each(|state| self.cover_value(state));
     }
 
     fn cover_refolds(&mut self, step: &mut Step) {
@@ -62,26 +62,5 @@ impl Mask {
 
     fn cover_value(&mut self, value: &mut Value) {
         *value = self.masked(value);
-    }
-
-    fn placeholder(&mut self, text: &str) -> SmolStr {
-        let next = self.placeholders.len() + 1;
-        self.placeholders.entry(text.into()).or_insert_with(|| format_smolstr!("text{next}")).clone()
-    }
-
-    fn masked(&mut self, value: &Value) -> Value {
-        match value {
-            Value::Str(text) if !text.is_empty() => Value::Str(self.placeholder(text)),
-            Value::Object(class, bytes) if class == "builtins:bytes" => {
-                Value::Object(class.clone(), Box::new(Value::Str(self.placeholder(&bytes.to_string()))))
-            }
-            // A class's field names are code. A dict's keys may be data.
-            Value::Object(class, body) if !class.starts_with("collections:") && matches!(**body, Value::Map(_)) => {
-                let fields = body.entries().unwrap_or_default().iter();
-                let fields = fields.map(|(name, field)| (name.clone(), self.masked(field))).collect();
-                Value::Object(class.clone(), Box::new(Value::Map(fields)))
-            }
-            _ => value.with_children(|child| self.masked(child)),
-        }
     }
 }

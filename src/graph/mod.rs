@@ -17,6 +17,7 @@ pub mod orders;
 pub mod refold;
 mod routes;
 pub mod rules;
+pub mod simulation;
 pub mod sketch;
 pub mod source;
 pub mod stored;

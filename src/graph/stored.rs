@@ -3,12 +3,12 @@
 use super::coverage::{Analysis, Coverage};
 use super::facts::Facts;
 use super::log::RunLog;
-use super::masking::Mask;
 use super::options::Options;
 use super::refold::{self, Channels, TaskOrder};
 use super::routes;
 use super::rules::{self, Findings};
 use crate::model::fuzz_report::{FuzzSummary, GraphReport};
+use crate::model::mask::Mask;
 use crate::model::report::Report;
 
 pub(crate) struct StoredThreads<'a> {

@@ -1,9 +1,12 @@
 //! What a language must provide. Selecting, grouping, checking and judging are written once, on top of this.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::host::{BuiltGraph, Obstacle};
+use super::host::protocol::build::{Declared, Way};
+use super::host::{BuiltGraph, Obstacle, Recipe, Studio};
+use crate::graph::simulation::Brief;
 use crate::graph::source::ReadGraph;
 use crate::model::error::Result;
 use crate::model::language::Language;
@@ -45,8 +48,36 @@ pub(crate) trait FrontEnd: Sync {
     /// Each graph that `files` build, in each way that they can wire it.
     fn read_graphs(&self, files: &[PathBuf]) -> Vec<Vec<ReadGraph<'_>>>;
 
-    /// Builds the graph that `name` means in `file`, in a worker.
-    fn build_graph(&self, file: &Path, name: &str, invariants: &[GraphInvariant]) -> Result<BuiltGraph<'_>>;
+    /// Missing for a language whose graphs cannot be built.
+    fn graph_maker(&self) -> Option<&dyn GraphMaker>;
+}
+
+/// Has the user's own code and LangGraph make their graphs.
+pub(crate) trait GraphMaker: Sync {
+    /// Each place in `files` that makes a graph or an agent. The code that leads there may be in any of `project`.
+    fn sites(&self, files: &[PathBuf], project: &[PathBuf]) -> Vec<Site>;
+
+    /// The way to the graph that `name` gives in `file`, and where that name is bound.
+    fn way_to(&self, file: &Path, name: &str) -> Result<(Way, Location)>;
+
+    /// A process in which to make graphs. `project` says which libraries it should start with.
+    fn studio(&self, project: &[PathBuf], invariants: &[GraphInvariant]) -> Result<Studio<'_>>;
+
+    /// Reads the nodes and routers of a built graph, starting from their real functions.
+    fn read_built(&self, graph: &BuiltGraph<'_>) -> (ReadGraph<'_>, Brief);
+
+    /// The field of a reducer that only the built graph shows.
+    fn installed_field(&self, recipe: &Recipe, declared: &Declared) -> Field<'_>;
+}
+
+/// A call that makes a graph or an agent.
+pub(crate) struct Site {
+    pub file: PathBuf,
+    pub lines: RangeInclusive<u32>,
+    /// The variable, function or class that it belongs to.
+    pub name: String,
+    /// The ways to get there, the likeliest first.
+    pub ways: Vec<Way>,
 }
 
 #[derive(Clone)]

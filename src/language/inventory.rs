@@ -12,6 +12,7 @@ use crate::model::reducer_report::ReducerReport;
 use crate::model::report::Gap;
 use crate::project::Workspace;
 use crate::reducer::declaration::{Declaration, Installed, Misfit};
+use crate::reducer::generate::Start;
 use crate::reducer::native::registry::Entry;
 use crate::reducer::rules::judge_declaration;
 
@@ -34,6 +35,8 @@ pub(crate) struct Candidate<'a> {
     pub is_foreign: bool,
     /// The user asked for it by name.
     pub is_named: bool,
+    /// What its channel starts with in a built graph.
+    pub start: Option<Start>,
 }
 
 #[derive(Default)]
@@ -49,7 +52,7 @@ impl<'a> Candidate<'a> {
     pub fn alone(function: Function<'a>, language: Language, target: String) -> Self {
         let Function { name, location, origin, is_foreign, code, .. } = function;
         let about = ReducerReport { name, location, origin, target, ..ReducerReport::default() };
-        Self { about, language, code, fields: Vec::new(), is_foreign, is_named: true }
+        Self { about, language, code, fields: Vec::new(), is_foreign, is_named: true, start: None }
     }
 
     pub fn registered(entry: &'a dyn Entry) -> Self {
@@ -61,6 +64,7 @@ impl<'a> Candidate<'a> {
             fields: Vec::new(),
             is_foreign: false,
             is_named: true,
+            start: None,
         }
     }
 }
@@ -121,7 +125,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// Adds one candidate for each reducer and type, and a finding for each reducer that is lost.
-    fn group(&mut self, fields: Vec<Field<'a>>, language: Language, workspace: &Workspace, is_named: bool) {
+    pub(super) fn group(&mut self, fields: Vec<Field<'a>>, language: Language, workspace: &Workspace, is_named: bool) {
         let mut positions = HashMap::new();
         for field in fields {
             if let Some(misfit) = &field.misfit {

@@ -3,6 +3,7 @@
 pub mod front_end;
 pub mod host;
 mod infer;
+pub mod installed;
 pub mod inventory;
 pub mod javascript;
 #[cfg(test)]

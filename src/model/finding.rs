@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::fuzz_report::Divergence;
 use super::language::Language;
 use super::rule::{Page, Rule, Severity};
+use super::script::Script;
 use super::span::{Location, Span};
 use super::witness::Witness;
 
@@ -48,6 +49,9 @@ pub struct Finding {
     pub message: String,
     /// What shows it.
     pub witness: Evidence,
+    /// The run of a graph that shows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Box<Script>>,
     /// A command-line target that looks for it again.
     pub target: String,
     /// The state fields that it affects, as `Schema.key`.
@@ -113,6 +117,7 @@ impl Finding {
             language: None,
             message,
             witness: Evidence::Facts { facts: Vec::new() },
+            run: None,
             target: location.file.clone(),
             fields: Vec::new(),
             source: Vec::new(),
@@ -180,6 +185,12 @@ impl Finding {
 
     pub(crate) fn shares_a_node_with(&self, other: &Finding) -> bool {
         other.nodes.iter().any(|node| self.nodes.binary_search(node).is_ok())
+    }
+
+    /// Findings of one rule about one subject are one fault if they share a node or a line.
+    pub(crate) fn is_same_fault(&self, other: &Finding) -> bool {
+        let shares_a_line = self.location == other.location && self.nodes.is_empty() == other.nodes.is_empty();
+        (self.rule, &self.subject) == (other.rule, &other.subject) && (shares_a_line || self.shares_a_node_with(other))
     }
 
     /// A hash of all that makes it this finding and no other. FNV's definition is fixed, so releases agree on it.

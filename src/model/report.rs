@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::coverage::CoverageReport;
 use super::finding::{Allowed, Finding};
 use super::fuzz_report::FuzzSummary;
 use super::law::Law;
@@ -35,7 +36,10 @@ pub struct Report {
     /// What fuzzing covered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fuzz: Option<FuzzSummary>,
-    /// The graphs that were read from source.
+    /// How much of each graph and agent was checked.
+    #[serde(default, skip_serializing_if = "CoverageReport::is_empty")]
+    pub coverage: CoverageReport,
+    /// The graphs that were run or read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub graphs: Vec<Location>,
     /// Findings that the user has accepted.
@@ -76,6 +80,7 @@ impl Report {
             reducers: Vec::new(),
             findings: Vec::new(),
             fuzz: None,
+            coverage: CoverageReport::default(),
             graphs: Vec::new(),
             allowed: Vec::new(),
             not_analysed: Vec::new(),
@@ -89,6 +94,8 @@ impl Report {
             whole.reducers.extend(part.reducers);
             whole.findings.extend(part.findings);
             whole.graphs.extend(part.graphs);
+            whole.coverage.graphs.extend(part.coverage.graphs);
+            whole.notes.extend(part.notes);
             whole.not_analysed.extend(part.not_analysed);
             whole.allowed.extend(part.allowed);
             if let Some(fuzz) = part.fuzz {

@@ -1,5 +1,6 @@
 //! Everything in a report that is not fine, as one list, so that all formats agree with the exit code.
 
+use super::coverage::GraphCoverage;
 use super::finding::Finding;
 use super::fuzz_report::{Comparison, GraphReport};
 use super::reducer_report::{LawResult, ReducerReport, Verdict};
@@ -22,6 +23,7 @@ pub(crate) enum Problem<'a> {
     Finding(&'a Finding),
     UncheckedReducer(&'a ReducerReport, &'a LawResult),
     UnreadFile(&'a Gap),
+    UncheckedGraph(&'a GraphCoverage),
     UnfinishedGraph(&'a GraphReport),
     LawContradiction,
     Disagreement(&'a Comparison),
@@ -46,9 +48,10 @@ impl Report {
         match problem {
             Problem::Finding(finding) if !self.strict && finding.severity == Severity::Warning => Status::Clean,
             Problem::Finding(_) | Problem::LawContradiction | Problem::Disagreement(_) => Status::Failed,
-            Problem::UncheckedReducer(..) | Problem::UnreadFile(_) | Problem::UnfinishedGraph(_) => {
-                Status::Inconclusive
-            }
+            Problem::UncheckedReducer(..)
+            | Problem::UnreadFile(_)
+            | Problem::UncheckedGraph(_)
+            | Problem::UnfinishedGraph(_) => Status::Inconclusive,
         }
     }
 
@@ -62,6 +65,7 @@ impl Report {
             }
         }
         problems.extend(self.not_analysed.iter().filter(|gap| gap.hides_reducers).map(Problem::UnreadFile));
+        problems.extend(self.coverage.graphs.iter().filter(|it| it.lacks_a_verdict).map(Problem::UncheckedGraph));
         let Some(fuzz) = &self.fuzz else { return problems };
         problems.extend(fuzz.shown.iter().filter(|graph| !graph.undecided.is_empty()).map(Problem::UnfinishedGraph));
         if fuzz.law_contradictions > 0 {

@@ -15,6 +15,9 @@ use crate::model::report::Report;
 use crate::model::rule::Rule;
 use crate::model::suggestion::suggestion;
 use crate::model::value::Value;
+use crate::reducer::generate::Start;
+
+const USUAL_MIN_COVERAGE: f64 = 0.5;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -26,11 +29,39 @@ pub(crate) struct Config {
     reducers: BTreeMap<String, Settings>,
     fields: BTreeMap<String, Settings>,
     allow: Vec<Allowance>,
+    pub run: RunNodes,
+    /// The share of a graph's nodes that must be checked for it to get a verdict.
+    min_coverage: Option<f64>,
+    pub graphs: BTreeMap<String, GraphSettings>,
     /// The file that this came from, if there is one.
     #[serde(skip)]
     pub path: Option<PathBuf>,
     #[serde(skip)]
     pub excluded: Exclusions,
+}
+
+/// When `check` builds graphs and runs their nodes.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum RunNodes {
+    /// Where the kernel enforces the guard
+    #[default]
+    Auto,
+    /// Also where only the worker's own hooks do
+    Always,
+    /// Graphs are only read from source
+    Never,
+}
+
+/// How to make one graph, and what to run it on.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GraphSettings {
+    pub target: Reference,
+    #[serde(default)]
+    pub inputs: Vec<Value>,
+    pub context: Option<Value>,
+    pub config: Option<Value>,
 }
 
 /// What the user asks of one reducer or field.
@@ -41,6 +72,9 @@ pub(crate) struct Settings {
     pub invariants: Vec<Reference>,
     pub samples: Vec<Value>,
     pub batch: bool,
+    /// What the built graph's channel starts with.
+    #[serde(skip)]
+    pub start: Option<Start>,
 }
 
 /// A function of the user's, as `file:name`.
@@ -140,10 +174,22 @@ impl Config {
             }
             reference.file = file;
         }
+        for (name, GraphSettings { target, .. }) in &mut self.graphs {
+            let missing =
+                |error| complaint(format!("cannot read {}, the target of `{name}`: {error}", target.file.display()));
+            target.file = folder.join(&target.file).canonicalize().map_err(missing)?;
+        }
+        if !(0.0..=1.0).contains(&self.min_coverage()) {
+            return Err(complaint("`min-coverage` must be a share from 0 to 1".into()));
+        }
         if let Some(allowance) = self.allow.iter().find(|it| it.reason.trim().is_empty()) {
             return Err(complaint(format!("allowing {} for `{}` needs a reason", allowance.rule, allowance.subject)));
         }
         Ok(Self { path: Some(path.into()), ..self })
+    }
+
+    pub fn min_coverage(&self) -> f64 {
+        self.min_coverage.unwrap_or(USUAL_MIN_COVERAGE)
     }
 
     pub fn has_names(&self) -> bool {

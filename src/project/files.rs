@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use ignore::{WalkBuilder, WalkState};
+use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::exclusions::Exclusions;
 use super::sources::{Limit, read_text};
@@ -18,12 +18,20 @@ const JAVASCRIPT_EXTENSIONS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx"
 pub(crate) struct Files {
     pub sources: Vec<PathBuf>,
     pub manifests: Vec<PathBuf>,
+    /// The graphs that a `langgraph.json` names, each with its file.
+    pub served: Vec<(PathBuf, String)>,
 }
 
 /// The nearest folder, from `path` outwards, that is the top of a project.
 pub(crate) fn project_root(path: &Path) -> Option<&Path> {
     let inside_project = path.ancestors().take_while(|it| !FOREIGN_FOLDERS.iter().any(|name| it.ends_with(name)));
     inside_project.into_iter().find(|folder| MANIFESTS.iter().chain(&[".git"]).any(|name| folder.join(name).exists()))
+}
+
+fn is_foreign(entry: &DirEntry) -> bool {
+    let is_marked = || ENVIRONMENT_MARKS.iter().any(|mark| entry.path().join(mark).exists());
+    entry.file_type().is_some_and(|it| it.is_dir())
+        && (FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name) || is_marked())
 }
 
 impl Files {
@@ -47,13 +55,7 @@ impl Files {
         // Naming a folder overrides whatever would have left it out.
         let is_named_anyway = excluded.cover(folder);
         let excluded = if is_named_anyway { Exclusions::default() } else { excluded.clone() };
-        let is_wanted = move |entry: &ignore::DirEntry| {
-            let is_foreign = || {
-                FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name)
-                    || ENVIRONMENT_MARKS.iter().any(|mark| entry.path().join(mark).exists())
-            };
-            !(excluded.cover(entry.path()) || entry.file_type().is_some_and(|it| it.is_dir()) && is_foreign())
-        };
+        let is_wanted = move |entry: &DirEntry| !(excluded.cover(entry.path()) || is_foreign(entry));
         // A virtual environment ignores everything in it, which must not hide a package that was named.
         let is_installed = folder.ancestors().any(|it| FOREIGN_FOLDERS.iter().any(|name| it.ends_with(name)));
         let mut walk = WalkBuilder::new(folder);
@@ -76,7 +78,15 @@ impl Files {
         let manifests =
             paths.iter().filter(|path| MANIFESTS.iter().any(|name| path.ends_with(name))).cloned().collect();
         paths.retain(|path| Self::is_source(path));
-        Self { sources: paths, manifests }
+        Self { sources: paths, manifests, served: Vec::new() }
+    }
+
+    /// Also those that are hidden or that git ignores, though not those of an environment.
+    pub fn every_file(folder: &Path, max_depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
+        let mut walk = WalkBuilder::new(folder);
+        walk.standard_filters(false).max_depth(Some(max_depth));
+        walk.filter_entry(|entry| entry.file_name() != ".git" && !is_foreign(entry));
+        walk.build().flatten().filter(|it| it.file_type().is_some_and(|it| !it.is_dir())).map(DirEntry::into_path)
     }
 
     /// Adds the files that each `langgraph.json` names as graphs, and returns the folders that imports start from.
@@ -93,8 +103,12 @@ impl Files {
                     json["dependencies"].as_array().into_iter().flatten().filter_map(|it| existing(it.as_str()?)),
                 );
                 let graphs = json["graphs"].as_object().into_iter().flat_map(|graphs| graphs.values());
-                let files = graphs.filter_map(|it| existing(it.as_str().or(it["path"].as_str())?.rsplit_once(':')?.0));
-                self.sources.extend(files.filter(|file| !excluded.cover(file)));
+                for (file, name) in graphs.filter_map(|it| it.as_str().or(it["path"].as_str())?.rsplit_once(':')) {
+                    if let Some(file) = existing(file).filter(|file| !excluded.cover(file)) {
+                        self.sources.push(file.clone());
+                        self.served.push((file, name.into()));
+                    }
+                }
             }
             roots.extend(folders.into_iter().flat_map(|folder| [folder.join("src"), folder]).filter(|it| it.is_dir()));
         }

@@ -32,6 +32,10 @@ pub(crate) enum Misfit {
     Parameters(usize),
     /// LangGraph never sees it, for this reason.
     Hidden(String),
+    /// The built graph has another reducer for its key.
+    Replaced,
+    /// Another schema of the graph has given its key another channel.
+    Clashes,
 }
 
 impl Misfit {
@@ -46,6 +50,8 @@ impl Misfit {
                 format!("has {count} positional parameters, and LangGraph rejects any number but 2")
             }
             Misfit::Hidden(why) => why.clone(),
+            Misfit::Replaced => "is not used, because another schema of the graph gives the key another reducer".into(),
+            Misfit::Clashes => "is rejected, because an earlier schema of the graph declares the key otherwise".into(),
         }
     }
 }

@@ -35,6 +35,13 @@ pub(super) fn render(report: &Report) -> String {
                     article class=(problem.level()) { h3 { (printable(&problem.title)) } pre { (printable_lines(&problem.text)) } }
                 }
                 @if !report.reducers.is_empty() { (matrix(&report.reducers)) }
+                @if !report.coverage.is_empty() {
+                    h2 { "Graphs" }
+                    ul { @for graph in &report.coverage.graphs { li {
+                        (printable(&graph.title())) ": " (printable(&graph.sentence()))
+                        ul.muted { @for shortfall in graph.shortfalls() { li { (prose(&shortfall)) } } }
+                    } } }
+                }
                 @if let Some(fuzz) = &report.fuzz {
                     h2 { "Fuzzing" }
                     (rows(&fuzz.rows()))
@@ -86,6 +93,7 @@ fn finding_card(finding: &Finding) -> Markup {
                 }
             }
         }
+        @if let Some(script) = &finding.run { div.values { (rows(&script.rows())) } }
         @match &finding.witness {
             Evidence::Calls(calls) => (witness(calls)),
             Evidence::Schedules(divergence) => (timeline::schedules(&divergence.runs)),

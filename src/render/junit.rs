@@ -41,8 +41,8 @@ pub(super) fn render(report: &Report) -> String {
 
 fn cases(report: &Report) -> Vec<Case<'_>> {
     let mut cases: Vec<Case<'_>> = report.reducers.iter().flat_map(law_cases).collect();
-    for location in &report.graphs {
-        cases.push(Case::at(Some(location), "graph".into(), PASS, "read from source".into()));
+    for graph in report.coverage.graphs.iter().filter(|it| !it.lacks_a_verdict) {
+        cases.push(Case::at(Some(&graph.location), "graph".into(), PASS, graph.text()));
     }
     if let Some(fuzz) = &report.fuzz {
         cases.push(Case::at(None, "schedules".into(), PASS, table(&fuzz.rows())));

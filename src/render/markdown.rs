@@ -17,6 +17,13 @@ pub(super) fn render(report: &Report) -> String {
         let place = problem.location.map(|it| format!("{}\n\n", text(&it.to_string()))).unwrap_or_default();
         blocks.push(format!("\n### {}: {}\n\n{place}{}", problem.level(), text(&problem.title), code(&problem.text)));
     }
+    if !report.coverage.is_empty() {
+        blocks.push("\n### Graphs\n\n".into());
+    }
+    for graph in &report.coverage.graphs {
+        blocks.push(format!("- {}: {}\n", text(&graph.title()), text(&graph.sentence())));
+        blocks.extend(graph.shortfalls().iter().map(|it| format!("  - {}\n", text(it))));
+    }
     if let Some(fuzz) = &report.fuzz {
         blocks.push(format!("\n### Fuzzing\n\n{}", code(&table(&fuzz.rows()))));
     }

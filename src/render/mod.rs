@@ -2,6 +2,7 @@
 
 pub mod answers;
 mod assertion;
+mod coverage;
 pub mod explain;
 mod files;
 mod format;

@@ -38,7 +38,7 @@ impl Finding {
 
     /// The finding as plain text.
     pub(super) fn text(&self) -> String {
-        let rows = table(&self.witness.rows());
+        let rows = table(&self.rows());
         format!("{}\n{rows}\nIn a graph: {}\nFix: {}", self.message, self.consequence(), self.advice())
     }
 }
@@ -57,6 +57,9 @@ impl Report {
                 (format!("{} could not be checked", reducer.name), Some(&reducer.location), text)
             }
             Problem::UnreadFile(gap) => ("a file could not be read".into(), Some(&gap.location), gap.reason.clone()),
+            Problem::UncheckedGraph(graph) => {
+                (format!("{} could not be checked", graph.name), Some(&graph.location), graph.text())
+            }
             Problem::UnfinishedGraph(graph) => {
                 (format!("{} could not be fuzzed in full", graph.name), None, graph.undecided.join("\n"))
             }

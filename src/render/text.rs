@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use anstyle::Style;
 
 use super::style::{BOLD, DIM, GREEN, PLAIN, Pen, RED, YELLOW};
+use crate::model::coverage::GraphCoverage;
 use crate::model::finding::Finding;
 use crate::model::law::Law;
 use crate::model::reducer_report::{FieldUse, Origin, ReducerReport, Verdict};
@@ -39,6 +40,10 @@ impl Display for Report {
         }
         if let Some(fuzz) = &self.fuzz {
             super::fuzz_text::write(pen, fuzz)?;
+        }
+        self.coverage.graphs.iter().try_for_each(|graph| write_coverage(pen, graph))?;
+        if !self.coverage.is_empty() {
+            pen.blank()?;
         }
         self.findings.iter().try_for_each(|finding| write_finding(pen, finding))?;
         let remarks = self.remarks();
@@ -128,6 +133,12 @@ fn write_caveats(pen: &mut Pen<'_, '_>, reducer: &ReducerReport) -> fmt::Result 
     reducer.caveats().iter().try_for_each(|note| pen.paragraph(2, DIM, note))
 }
 
+fn write_coverage(pen: &mut Pen<'_, '_>, graph: &GraphCoverage) -> fmt::Result {
+    let style = if graph.lacks_a_verdict { YELLOW } else { PLAIN };
+    pen.line(0, &[(BOLD, &graph.name), (DIM, &format!("  {}  ", graph.location)), (style, &graph.sentence())])?;
+    graph.shortfalls().iter().try_for_each(|it| pen.paragraph(2, if graph.lacks_a_verdict { YELLOW } else { DIM }, it))
+}
+
 fn write_finding(pen: &mut Pen<'_, '_>, finding: &Finding) -> fmt::Result {
     let style = if finding.severity == Severity::Error { RED } else { YELLOW };
     pen.line(
@@ -138,7 +149,7 @@ fn write_finding(pen: &mut Pen<'_, '_>, finding: &Finding) -> fmt::Result {
     for (number, text) in (finding.location.line..).zip(&finding.source) {
         pen.line(2, &[(DIM, &format!("{number:>4} | ")), (PLAIN, &text.replace('\t', "    "))])?;
     }
-    pen.table(4, &finding.witness.rows())?;
+    pen.table(4, &finding.rows())?;
     pen.paragraph(2, PLAIN, &format!("In a graph: {}", finding.consequence()))?;
     pen.paragraph(2, PLAIN, &format!("Fix: {}", finding.advice()))?;
     if let Some(program) = &finding.reproduction {

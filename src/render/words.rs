@@ -151,7 +151,8 @@ impl Report {
         let findings = |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
         let mut parts =
             vec![counted(findings(Severity::Error), "error"), counted(findings(Severity::Warning), "warning")];
-        let undecided = self.reducers.iter().filter(|reducer| reducer.is_inconclusive()).count();
+        let undecided = self.reducers.iter().filter(|reducer| reducer.is_inconclusive()).count()
+            + self.coverage.graphs.iter().filter(|graph| graph.lacks_a_verdict).count();
         for (count, what) in
             [(undecided, "inconclusive"), (self.allowed.len(), "allowed"), (self.not_analysed.len(), "not analysed")]
         {
@@ -159,7 +160,7 @@ impl Report {
                 parts.push(format!("{count} {what}"));
             }
         }
-        let graphs = self.graphs.len() + self.fuzz.as_ref().map_or(0, |fuzz| fuzz.graphs);
+        let graphs = self.fuzz.as_ref().map_or(self.coverage.graphs.len(), |fuzz| fuzz.graphs);
         let mut subjects = Vec::new();
         if self.fuzz.is_none() {
             subjects.push(counted(self.reducers.len(), "reducer"));

@@ -45,7 +45,7 @@ impl Findings {
         }
     }
 
-    /// Findings of one rule about one subject are one fault if they share a node or a line. The gravest speaks for all.
+    /// Of the findings that are one fault, the gravest speaks for all.
     pub fn merged(mut self) -> Vec<Finding> {
         self.sightings.sort_by_key(|sighting| sighting.finding.severity);
         let mut faults: Vec<Sighting> = Vec::new();
@@ -68,10 +68,7 @@ impl Findings {
 
 impl Sighting {
     fn is_same_fault(&self, other: &Sighting) -> bool {
-        let (ours, theirs) = (&self.finding, &other.finding);
-        let shares_a_line = ours.location == theirs.location && !ours.nodes.is_empty() && !theirs.nodes.is_empty();
-        (ours.rule, &ours.subject) == (theirs.rule, &theirs.subject)
-            && (shares_a_line || ours.shares_a_node_with(theirs))
+        !self.finding.nodes.is_empty() && self.finding.is_same_fault(&other.finding)
     }
 
     fn into_finding(self) -> Finding {

@@ -1,100 +1,112 @@
 //! The user's own graph, built by their own LangGraph in a worker.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
-
-use serde::Serialize;
-
 use super::dialect::Dialect;
-use super::process::locked;
 use super::protocol::Request;
-use super::protocol::graph::{Describe, Description, Detail, Load, NodeDescription, Parameters};
-use super::remote::{Fault, Remote};
+use super::protocol::build::{Description, NodeDescription, Object};
+use super::protocol::graph::Detail;
+use super::remote::Fault;
+use super::studio::{Recipe, Studio};
 use crate::graph::facts::{ChannelKind, Facts};
-use crate::graph::topology::Topology;
-use crate::model::error::{Error, Result};
+use crate::graph::simulation::{Brief, Part};
+use crate::graph::topology::{ENTRY, Join, Topology};
+use crate::model::error::Error;
+use crate::model::shape::Shape;
 use crate::model::span::Location;
-use crate::project::GraphInvariant;
 
-/// Clients refuse to be built without a key. With a placeholder they are built, and the guard stops their calls.
-const PROVIDERS: [&str; 7] = ["OPENAI", "ANTHROPIC", "GOOGLE", "GROQ", "MISTRAL", "TAVILY", "DEEPSEEK"];
 /// Seconds that a reducer or an invariant may take on real values, which are larger than generated ones.
 pub(super) const PATIENCE: f64 = 10.0;
 /// LangGraph's name for the hidden node that writes the input.
-pub(super) const START: &str = "__start__";
+pub(crate) const START: &str = "__start__";
 
 pub(crate) struct BuiltGraph<'a> {
-    remote: Mutex<Remote<'a>>,
-    pub(super) dialect: Box<dyn Dialect + 'a>,
-    pub(super) facts: Facts,
-    pub(super) nodes: BTreeMap<String, NodeDescription>,
-    pub(super) input_keys: Option<Vec<String>>,
-    pub(super) invariants: Vec<GraphInvariant>,
+    pub(super) studio: &'a Studio<'a>,
+    pub(super) dialect: &'a dyn Dialect,
+    pub recipe: Recipe,
+    pub description: Description,
+    /// Its channels and wiring. Nothing is known yet of what its nodes do.
+    pub facts: Facts,
 }
 
 impl<'a> BuiltGraph<'a> {
-    /// `program` gives a compiled graph, a builder, or a function that makes one. `name` is as the user typed it.
-    pub fn load(
-        mut remote: Remote<'a>,
-        dialect: Box<dyn Dialect + 'a>,
-        program: impl Serialize,
-        (name, location): (&str, &Location),
-        invariants: &[GraphInvariant],
-    ) -> Result<Self> {
-        let description = describe(&mut remote, program);
-        // Building may have left threads and patches behind, and so may any node.
-        remote.never_reuse();
-        let description = description.map_err(|fault| cannot(&*dialect, name, "be loaded", fault))?;
-        let Some(Description { channels, input_keys, nodes }) = description else {
-            return Err(Error(format!("{name} is not a graph, a StateGraph, or a function that makes one")));
-        };
+    pub(super) fn new(
+        studio: &'a Studio<'a>,
+        recipe: Recipe,
+        description: Description,
+        name: &str,
+        location: &Location,
+    ) -> Self {
+        let dialect = &*studio.dialect;
         let mut facts = Facts::new(name, location, dialect.language(), Topology::default());
-        facts.topology.vertices[0].location = location.clone();
-        for (node, described) in nodes.iter().filter(|(node, _)| *node != START) {
-            facts.add_node(node, described.location.as_ref().map_or(location.clone(), |it| dialect.shown(it)));
+        facts.topology.vertices[ENTRY].location = location.clone();
+        for (node, described) in description.nodes.iter().filter(|(node, _)| *node != START) {
+            let place = described.location.as_ref().or(described.added_at.as_ref());
+            let index = facts.add_node(node, place.map_or(location.clone(), |it| dialect.shown(it)));
+            facts.topology.vertices[index].deferred = described.is_deferred;
         }
-        facts.channels = channels;
-        facts.knows_every_key = input_keys.is_some();
-        facts.invariants = invariants.iter().map(|it| it.function.label.clone()).collect();
-        Ok(Self { remote: remote.into(), dialect, facts, nodes, input_keys, invariants: invariants.into() })
+        for (sources, target) in &description.edges {
+            let index = |name: &String| if name == START { Some(ENTRY) } else { facts.topology.find(name) };
+            let (Some(sources), Some(target)) = (sources.iter().map(index).collect::<Option<Vec<_>>>(), index(target))
+            else {
+                continue;
+            };
+            match sources[..] {
+                [source] => facts.topology.vertices[source].edges.push(target),
+                _ => facts.topology.joins.push(Join { sources, target }),
+            }
+        }
+        facts.channels = description.channels.iter().map(|(key, it)| (key.clone(), it.kind)).collect();
+        facts.knows_every_key = description.input_keys.is_some();
+        facts.supplied.clone_from(&description.supplied);
+        facts.invariants = studio.invariants.iter().map(|it| it.function.label.clone()).collect();
+        Self { studio, dialect, recipe, description, facts }
+    }
+
+    /// `read` are its facts with what source shows. `expand` gives a body to the library classes in a shape.
+    pub fn brief(&self, read: Facts, expand: impl Fn(&Shape) -> Shape) -> Brief {
+        let Description { channels, input_keys, input, sample, context, nodes, parts, files, .. } = &self.description;
+        let node = |(name, it): (&String, &NodeDescription)| {
+            let ends = it.routers.iter().flat_map(|router| router.ends.iter().flatten());
+            let route = |(key, node): &(Object, String)| match key {
+                Object::Constant(value) => Some((value.clone(), node.clone())),
+                _ => None,
+            };
+            let (hints, argument) = (it.hints.clone(), it.argument.as_ref().map(&expand));
+            Part { name: name.clone(), hints, argument, routes: ends.filter_map(route).collect(), tool: None }
+        };
+        let others = parts.iter().filter(|it| !nodes.contains_key(&it.name)).map(|it| Part {
+            name: it.name.clone(),
+            hints: it.hints.clone(),
+            tool: it.tool.as_ref().map(|(node, schema)| (node.clone(), Shape::of_json_schema(schema))),
+            ..Part::default()
+        });
+        let writable = channels.iter().filter(|(_, it)| !it.is_managed && input_keys.is_some());
+        Brief {
+            facts: read,
+            shapes: writable.map(|(key, it)| (key.clone(), expand(&it.shape))).collect(),
+            input: expand(input),
+            has_keys: input_keys.is_some(),
+            sample: sample.clone(),
+            context: context.as_ref().map(&expand),
+            parts: nodes.iter().filter(|(name, _)| *name != START).map(node).chain(others).collect(),
+            first_hints: nodes.get(START).map(|it| it.hints.clone()).unwrap_or_default(),
+            source: files.iter().filter_map(|file| self.dialect.workspace().sources.code(file).ok()).collect(),
+        }
     }
 
     pub(super) fn call<R: Request>(&self, request: &R) -> Result<R::Reply, Fault> {
-        locked(&self.remote).call(request)
+        self.studio.call(request)
     }
 
     pub(super) fn cannot(&self, what: &str, fault: Fault) -> Error {
-        cannot(&*self.dialect, &self.facts.name, what, fault)
+        Error(format!("{} cannot {what}: {}", self.facts.name, self.dialect.account(fault)))
     }
 
     pub(super) fn detail(&self) -> Detail<'_> {
         let reduced = self.facts.channels.iter().filter(|(_, kind)| **kind == ChannelKind::Reduced);
         Detail {
             reduced: reduced.map(|(key, _)| key.as_str()).collect(),
-            invariants: self.invariants.iter().map(|it| it.key.as_deref()).collect(),
+            invariants: self.studio.invariants.iter().map(|it| it.key.as_deref()).collect(),
             patience: PATIENCE,
         }
     }
-}
-
-fn describe(remote: &mut Remote<'_>, program: impl Serialize) -> Result<Option<Description>, Fault> {
-    let environment = PROVIDERS.map(|provider| (format!("{provider}_API_KEY"), "placeholder")).into();
-    remote.set_up(&Load { program, environment })?;
-    // As in `langgraph.json`, a factory takes nothing, or the run's configuration.
-    let configs = match remote.call(&Parameters)?.as_deref() {
-        None => None,
-        Some([]) => Some(0),
-        Some([only]) if only.contains("config") => Some(1),
-        Some(_) => return Ok(None),
-    };
-    remote.call(&Describe { configs })
-}
-
-fn cannot(dialect: &dyn Dialect, graph: &str, what: &str, fault: Fault) -> Error {
-    let why = match fault {
-        Fault::Unavailable(error) => return error,
-        Fault::Died(death) => format!("it {death}"),
-        Fault::Raised(raised) => dialect.explain(&raised),
-    };
-    Error(format!("{graph} cannot {what}: {why}"))
 }

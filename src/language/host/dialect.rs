@@ -62,6 +62,15 @@ impl dyn Dialect + '_ {
         format!("{place} {} {}: {}", self.language().raises(), raised.class, self.gist(raised).trim_end_matches('.'))
     }
 
+    /// What went wrong with a request.
+    pub fn account(&self, fault: Fault) -> String {
+        match fault {
+            Fault::Unavailable(error) => error.0,
+            Fault::Died(death) => format!("it {death}"),
+            Fault::Raised(raised) => self.explain(&raised),
+        }
+    }
+
     fn remedy_for(&self, raised: &Raised) -> &'static str {
         self.remedy(raised).unwrap_or("Keep what the reducer needs free of keys, services and run-time arguments.")
     }

@@ -1,15 +1,46 @@
 //! What a worker is refused. Its own hooks stop the acts that are named here, and say which line tried. The
-//! operating system stops the worst of them in native extensions too.
+//! kernel stops the worst of them in native extensions too.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::kernel;
 use super::protocol::Act;
+use crate::project::Files;
 
 const REFUSED: [Act; 6] =
     [Act::UseNetwork, Act::StartProcess, Act::SignalProcess, Act::WriteFile, Act::ReadSecret, Act::ReadTerminal];
 /// The names of files that hold keys, as a regular expression that every worker's language reads alike.
-const SECRET_FILES: &str = r"^\.env(\.|$)|\.env$";
+const SECRET_FILES: &str = r"^\.env(\.|$|rc$)|\.env$|^environ$";
+/// Where tools keep credentials, from the home folder.
+const SECRETS_AT_HOME: [&str; 24] = [
+    ".ssh",
+    ".aws",
+    ".azure",
+    ".gnupg",
+    ".kube",
+    ".docker",
+    ".netrc",
+    ".pgpass",
+    ".pypirc",
+    ".npmrc",
+    ".git-credentials",
+    ".databrickscfg",
+    ".vault-token",
+    ".password-store",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/git/credentials",
+    ".cargo/credentials.toml",
+    ".cache/huggingface/token",
+    ".huggingface",
+    ".local/share/keyrings",
+    ".terraform.d",
+    ".bash_history",
+    ".zsh_history",
+];
+/// The kernel is told of the secret files this deep in a project. The worker's own hook refuses them at any depth.
+const SECRET_DEPTH: usize = 5;
 
 /// Variables that an interpreter needs to start. No other reaches a worker, so no API key does.
 const PASSED_ON: [&str; 18] = [
@@ -35,7 +66,13 @@ const PASSED_ON: [&str; 18] = [
 
 /// The first line that a worker reads. What the `excused` modules do on a reducer's behalf is not its side effect.
 pub(crate) fn greeting(sources: &[(&str, &str)], excused: &[&str]) -> String {
-    let policy = serde_json::json!({ "refused": REFUSED, "secret_files": SECRET_FILES, "excused": excused });
+    let policy = serde_json::json!({
+        "refused": REFUSED,
+        "secret_files": SECRET_FILES,
+        "secret_paths": secrets_at_home(),
+        "excused": excused,
+        "filters": kernel::process_filters(),
+    });
     serde_json::json!({ "sources": BTreeMap::from_iter(sources.iter().copied()), "policy": policy }).to_string()
 }
 
@@ -43,34 +80,16 @@ pub(super) fn environment() -> impl Iterator<Item = (&'static str, std::ffi::OsS
     PASSED_ON.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)))
 }
 
-/// Takes sockets, and writes outside `scratch`, from this thread and from all that it starts.
-///
-/// An older kernel enforces what it can, and the worker's own hook covers the rest.
-#[cfg(target_os = "linux")]
-pub(super) fn restrict_this_thread(scratch: &Path) {
-    let _ = refuse_writes(scratch);
-    let _ = refuse_sockets();
+fn secrets_at_home() -> Vec<PathBuf> {
+    let home = std::env::home_dir().filter(|it| it.to_str().is_some());
+    home.iter().flat_map(|home| SECRETS_AT_HOME.map(|it| home.join(it))).collect()
 }
 
-#[cfg(not(target_os = "linux"))]
-pub(super) fn restrict_this_thread(_scratch: &Path) {}
-
-#[cfg(target_os = "linux")]
-fn refuse_writes(scratch: &Path) -> Result<(), landlock::RulesetError> {
-    use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
-
-    let writes = AccessFs::from_write(ABI::V3);
-    let allowed = path_beneath_rules([scratch, Path::new("/dev/null")], writes);
-    Ruleset::default().handle_access(writes)?.create()?.add_rules(allowed)?.restrict_self().map(drop)
-}
-
-#[cfg(target_os = "linux")]
-fn refuse_sockets() -> Result<(), seccompiler::Error> {
-    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
-
-    // `socketpair` stays, because event loops wake themselves through one.
-    let calls = [libc::SYS_socket, libc::SYS_io_uring_setup].map(|call| (call, Vec::new()));
-    let refusal = SeccompAction::Errno(libc::EACCES.cast_unsigned());
-    let filter = SeccompFilter::new(calls.into(), SeccompAction::Allow, refusal, std::env::consts::ARCH.try_into()?)?;
-    seccompiler::apply_filter(&BpfProgram::try_from(filter)?)
+/// The real paths of all that a worker in `folder` must not read.
+pub(super) fn secrets_around(folder: &Path) -> Vec<PathBuf> {
+    let pattern = regex::Regex::new(SECRET_FILES).expect("the pattern is fixed");
+    let outside = folder.ancestors().skip(1).map(Path::to_owned).chain(std::env::home_dir());
+    let files = outside.flat_map(|it| Files::every_file(&it, 1)).chain(Files::every_file(folder, SECRET_DEPTH));
+    let named = files.filter(|file| file.file_name().is_some_and(|name| pattern.is_match(&name.to_string_lossy())));
+    named.chain(secrets_at_home()).filter_map(|path| path.canonicalize().ok()).collect()
 }

@@ -36,7 +36,7 @@ impl BuiltGraph<'_> {
         let (mut logged, mut lengths) = (Vec::new(), Vec::new());
         for (index, step) in steps.into_iter().enumerate() {
             let broken_invariants = step.broken.into_iter().map(|(invariant, value)| {
-                let invariant = &self.invariants[invariant];
+                let invariant = &self.studio.invariants[invariant];
                 BrokenInvariant { name: invariant.function.label.clone(), key: invariant.key.clone(), value }
             });
             let mismatches = step.mismatches.into_iter().filter(|it| !it.is_edited).map(|it| Mismatch {
@@ -90,8 +90,9 @@ impl BuiltGraph<'_> {
         };
         let location = &facts.topology.vertices[node].location;
         let triggered = task.triggers.iter().filter_map(|name| facts.topology.find(name)).collect();
+        let place = |key: &str| task.places.get(key).map_or(location.clone(), |it| self.dialect.shown(it));
         let mut behaviour = Behaviour {
-            writes: task.writes.iter().map(|(key, value)| self.write(kind, task, key, value, location)).collect(),
+            writes: task.writes.iter().map(|(key, value)| self.write(kind, task, key, value, &place(key))).collect(),
             router_reads: task.routers.iter().flat_map(|router| self.router_reads(router)).collect(),
             // A task that never finished made no choice.
             choices: if task.triggers.is_empty() && task.writes.is_empty() {
@@ -101,20 +102,20 @@ impl BuiltGraph<'_> {
             },
             ..Behaviour::default()
         };
-        if let Some(watched) = &task.watched {
+        if let Some(watched) = task.watched.as_ref().filter(|_| !task.is_invented) {
             let read = |key: &String| Read::whole(key, location);
             let change = |key: &String| Change { key: key.clone(), location: location.clone(), code: None };
             behaviour.reads = watched.reads.as_ref().map(|keys| keys.iter().map(read).collect());
             behaviour.changes = watched.changed.iter().map(change).collect();
             let dropped = watched.returned.iter().filter(|it| self.is_dropped_by_mistake(task, watched, &it.key));
-            behaviour.writes.extend(dropped.map(|it| Write::certain(&it.key, location, Value::None)));
+            behaviour.writes.extend(dropped.map(|it| Write::certain(&it.key, &place(&it.key), Value::None)));
         }
         Task { node, send: task.send, behaviour: Arc::new(behaviour) }
     }
 
     /// What only passes through, from a `Send`'s argument or from a subgraph's own state, was never meant for a channel.
     fn is_dropped_by_mistake(&self, task: &TaskReply, watched: &Watched, key: &String) -> bool {
-        let is_inner = self.nodes.get(&task.node).is_some_and(|node| node.inner_keys.contains(key));
+        let is_inner = self.description.nodes.get(&task.node).is_some_and(|node| node.inner_keys.contains(key));
         !self.facts.channels.contains_key(key) && !watched.given.contains(key) && !is_inner
     }
 
@@ -132,7 +133,7 @@ impl BuiltGraph<'_> {
             write.is_incidental = returned.is_given && hands_back_the_state(watched);
         }
         let passes_through =
-            self.nodes.get(&task.node).is_some_and(|node| node.passes_through.iter().any(|it| it == key));
+            self.description.nodes.get(&task.node).is_some_and(|node| node.passes_through.iter().any(|it| it == key));
         // A subgraph that is left by a `Command` for its parent writes that, and not its output.
         let is_output =
             task.watched.as_ref().map_or(kind == LogKind::Stored, |it| it.returned.iter().any(|it| it.key == key));

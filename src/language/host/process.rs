@@ -12,7 +12,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
-use super::guard;
+use super::{guard, kernel};
 
 const MAX_REPLY_BYTES: u64 = 256 << 20;
 /// Most replies then take one read.
@@ -106,7 +106,7 @@ pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
 }
 
 impl Process {
-    pub fn start(launch: &Launch) -> io::Result<Self> {
+    pub fn start(launch: &Launch, secrets: &[PathBuf]) -> io::Result<Self> {
         let mut all = locked(&RUNNING);
         let scratch = tempfile::Builder::new().prefix("reducer-lab-").tempdir()?;
         let (ours, theirs) = UnixStream::pair()?;
@@ -118,9 +118,12 @@ impl Process {
         // Restrictions belong to a thread and pass to its children, so each worker gets a parent thread.
         let (started, child) = mpsc::channel();
         let (parent, dropped) = mpsc::channel::<()>();
-        let folder = scratch.path().to_owned();
+        let (folder, secrets) = (scratch.path().to_owned(), secrets.to_vec());
         std::thread::spawn(move || {
-            guard::restrict_this_thread(&folder);
+            if !kernel::restrict_this_thread(&folder, &secrets) && kernel::is_enforced() {
+                let _ = started.send(Err(io::Error::other("the kernel did not take the guard")));
+                return;
+            }
             let spawned = command.spawn();
             drop(command);
             let _ = started.send(spawned);

@@ -54,7 +54,7 @@ impl BuiltGraph<'_> {
 
     /// Graphs change, so one node and one key in common are enough.
     fn may_have_made(&self, ThreadMarks { nodes, keys }: &ThreadMarks) -> bool {
-        (nodes.is_empty() || nodes.iter().any(|node| self.nodes.contains_key(node)))
+        (nodes.is_empty() || nodes.iter().any(|node| self.description.nodes.contains_key(node)))
             && (keys.is_empty() || keys.iter().any(|key| self.facts.channels.contains_key(key)))
     }
 }

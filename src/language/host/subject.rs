@@ -10,7 +10,9 @@ use super::protocol::{Raised, RaisedKind, Reply};
 use super::remote::{Fault, Remote};
 use super::table::{Calling, tables};
 use crate::model::law::Claim;
+use crate::model::mask::Mask;
 use crate::model::span::Location;
+use crate::model::value::Value;
 use crate::project::Settings;
 use crate::reducer::generate::{Domain, Round};
 use crate::reducer::law::Expr;
@@ -39,10 +41,11 @@ pub(crate) struct WorkerSubject<'a> {
     dialect: Box<dyn Dialect + 'a>,
     /// The outside names that the reducer and its helpers read.
     reads: HashSet<String>,
-    main: Mutex<Remote<'a>>,
-    twin: Mutex<Remote<'a>>,
+    main: Mutex<Remote>,
+    twin: Mutex<Remote>,
     unreached: Mutex<Vec<Location>>,
     lateness: OnceLock<Lateness>,
+    mask: Mutex<Mask>,
 }
 
 /// What a front end has worked out about a reducer.
@@ -57,7 +60,7 @@ pub(crate) struct Inferred {
 
 impl<'a> WorkerSubject<'a> {
     pub fn new(
-        [main, twin]: [Remote<'a>; 2],
+        [main, twin]: [Remote; 2],
         dialect: Box<dyn Dialect + 'a>,
         inferred: Inferred,
         settings: &Settings,
@@ -83,6 +86,7 @@ impl<'a> WorkerSubject<'a> {
             twin: twin.into(),
             unreached: Mutex::default(),
             lateness: OnceLock::new(),
+            mask: Mutex::default(),
         }
         .believing_the_body_if_it_must(contradicting)
     }
@@ -165,6 +169,14 @@ impl<'a> WorkerSubject<'a> {
         }
     }
 
+    /// Masks whatever in `results` is not made of `inputs` or of the reducer's own words, since it may be from a file.
+    fn withhold<'v>(&self, inputs: impl Iterator<Item = &'v Value>, results: impl Iterator<Item = &'v mut Value>) {
+        let mut mask = locked(&self.mask);
+        mask.allow(&Vec::from_iter(self.profile.domain.vocabulary()).join(" "));
+        inputs.for_each(|input| mask.allow_value(input));
+        results.for_each(|result| *result = mask.masked(result));
+    }
+
     fn effects(&self, reply: &ProbeReply) -> Vec<Effect> {
         let outside = reply.effects.iter().map(|effect| Effect {
             description: effect.phrase(),
@@ -235,6 +247,11 @@ impl Subject for WorkerSubject<'_> {
             };
             return Screening { states: Vec::new(), assignments: assignments.iter().map(lost).collect() };
         };
+        if reply.has_read_data {
+            let collected = reply.compared.iter_mut().flat_map(|it| &mut it.collected).map(|(_, value)| value);
+            let inputs = round.updates.iter().chain(round.states.iter().map(|it| &it.start));
+            self.withhold(inputs, reply.states.iter_mut().chain(collected));
+        }
         *locked(&self.unreached) = reply.unreached;
         reply.compared.sort_by_key(|it| it.comparison.index);
         let screened = reply.compared.into_iter().map(|it| Screened {
@@ -247,12 +264,21 @@ impl Subject for WorkerSubject<'_> {
     }
 
     fn probe(&self, probe: &Probe<'_>) -> Option<Probed> {
-        let reply = match self.ask_to_probe(probe) {
+        let mut reply = match self.ask_to_probe(probe) {
             Ok(reply) => reply?,
             // The worker could not copy or describe a value, which says nothing about the reducer.
             Err(Fault::Raised(raised)) if raised.kind == RaisedKind::Raise => return None,
             Err(fault) => return Some(Probed::failed(probe, &self.dialect.failure(fault))),
         };
+        if reply.has_read_data {
+            let ProbeReply { state, outcomes, operands, .. } = &mut reply;
+            let returned =
+                outcomes.iter_mut().filter_map(|it| if let Reply::Ok(value) = it { Some(value) } else { None });
+            let operands = operands.iter_mut().flat_map(|(before, after)| [before, after]);
+            let inputs =
+                [&probe.scenario.start].into_iter().chain(&probe.scenario.history).chain(&probe.scenario.updates);
+            self.withhold(inputs, returned.chain(operands).chain([state]));
+        }
         let effects = self.effects(&reply);
         let outcomes = reply.outcomes.into_iter().map(|outcome| self.dialect.outcome(outcome)).collect();
         Some(Probed { state: reply.state, outcomes, equal: reply.equal, operands: reply.operands, effects })

@@ -10,13 +10,12 @@ use super::reducer::JavaScriptReducer;
 use super::runtime::JavaScript;
 use super::syntax::{FUNCTIONS, File, Space, Syntax};
 use crate::graph::source::ReadGraph;
-use crate::language::front_end::{Field, FrontEnd, Function, Import};
-use crate::language::host::BuiltGraph;
+use crate::language::front_end::{Field, FrontEnd, Function, GraphMaker, Import};
 use crate::model::error::{Error, Result};
 use crate::model::language::Language;
 use crate::model::reducer_report::{FieldUse, Origin};
 use crate::model::report::Gap;
-use crate::project::{Files, GraphInvariant};
+use crate::project::Files;
 
 impl FrontEnd for JavaScript<'_> {
     fn language(&self) -> Language {
@@ -74,8 +73,8 @@ impl FrontEnd for JavaScript<'_> {
         Vec::new()
     }
 
-    fn build_graph(&self, file: &Path, _: &str, _: &[GraphInvariant]) -> Result<BuiltGraph<'_>> {
-        Err(Error(format!("`fuzz` does not run TypeScript or JavaScript, such as {}", self.workspace.relative(file))))
+    fn graph_maker(&self) -> Option<&dyn GraphMaker> {
+        None
     }
 }
 

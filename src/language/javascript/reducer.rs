@@ -152,7 +152,7 @@ impl Code for JavaScriptReducer<'_> {
         let has_serialiser = program.checkpoint.is_some();
 
         let dialect: Box<dyn Dialect> = Box::new(NodeDialect(workspace));
-        let [mut main, twin] = workers.pair(&Load { program }).map_err(|fault| dialect.obstacle(fault))?;
+        let [mut main, twin] = workers.pair(&Load { program }, None).map_err(|fault| dialect.obstacle(fault))?;
         let Description { callable, is_async, start: [start] } =
             main.call(&DescribeReducer).map_err(|fault| dialect.obstacle(fault))?;
         if !callable || is_async {

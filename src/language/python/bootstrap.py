@@ -21,17 +21,19 @@ class Embedded:
     def __init__(self, sources: "dict[str, str]") -> None:
         self.sources = sources
 
+    def source(self, name: str) -> "str | None":
+        return self.sources.get(name.partition(".")[2].replace(".", "/"))
+
     def find_spec(self, name: str, *_: object) -> "ModuleSpec | None":
         if name.partition(".")[0] != PACKAGE:
             return None
-        return ModuleSpec(name, self, is_package=name == PACKAGE)  # type: ignore[arg-type]
+        return ModuleSpec(name, self, is_package=self.source(name) is None)  # type: ignore[arg-type]
 
     def create_module(self, _: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        source = self.sources.get(module.__name__.partition(".")[2], "")
-        exec(compile(source, "<" + module.__name__ + ">", "exec"), vars(module))
+        exec(compile(self.source(module.__name__) or "", "<" + module.__name__ + ">", "exec"), vars(module))
 
 
 requests = os.fdopen(os.dup(0), "rb")

@@ -49,14 +49,14 @@ impl Dialect for PythonDialect<'_> {
         (raised.explicit && raised.through.is_empty())
             || (raised.explicit && !is_misuse && raised.through.iter().any(validates))
             || ["ValidationError", "JSONDecodeError", "InvalidOperation"].contains(&raised.class.as_str())
-            || (raised.class == "ValueError" && PARSER_COMPLAINTS.iter().any(|it| raised.message().contains(it)))
+            || (raised.class == "ValueError" && PARSER_COMPLAINTS.iter().any(|it| raised.raw_message().contains(it)))
     }
 
     fn lacks_a_piece(&self, raised: &Raised) -> bool {
         let is_missing = match raised.class.as_str() {
             "ModuleNotFoundError" | "ImportError" => true,
             // A module only has the statements that were seen to be needed.
-            "AttributeError" => raised.message().starts_with("module '") && raised.through.is_empty(),
+            "AttributeError" => raised.raw_message().starts_with("module '") && raised.through.is_empty(),
             // Workers have almost no environment variables.
             "KeyError" => raised.through.last().is_some_and(|module| module == "os"),
             _ => false,

@@ -7,12 +7,12 @@ use super::requests::Locate;
 use super::runtime::Python;
 use super::source::{Symbol, positional};
 use crate::graph::source::ReadGraph;
-use crate::language::front_end::{Field, FrontEnd, Function, Import};
-use crate::language::host::{BuiltGraph, Dialect, Fault, Role};
+use crate::language::front_end::{Field, FrontEnd, Function, GraphMaker, Import};
+use crate::language::host::{Dialect, Fault, Role};
 use crate::model::error::{Error, Result};
 use crate::model::language::Language;
 use crate::model::report::Gap;
-use crate::project::{Files, GraphInvariant};
+use crate::project::Files;
 
 impl FrontEnd for Python<'_> {
     fn language(&self) -> Language {
@@ -81,7 +81,7 @@ impl FrontEnd for Python<'_> {
         self.graphs_in(files)
     }
 
-    fn build_graph(&self, file: &Path, name: &str, invariants: &[GraphInvariant]) -> Result<BuiltGraph<'_>> {
-        self.built_graph(file, name, invariants)
+    fn graph_maker(&self) -> Option<&dyn GraphMaker> {
+        Some(self)
     }
 }

@@ -9,13 +9,15 @@ use super::body;
 use super::dialect::PythonDialect;
 use super::known_types::{expand, object_with};
 use super::requests::{
-    DescribeField, DescribeName, DescribeReducer, FieldFacts, LoadedValue, Parameter, Setup, Signature, StartFact,
+    DescribeField, DescribeName, DescribeReducer, FieldFacts, LoadWhole, LoadedValue, Parameter, Setup, Signature,
+    StartFact, WholeSetup,
 };
 use super::runtime::Python;
-use super::source::{At, DefaultValue, Field, Module, Slicer, Snippet, Symbol, constant};
+use super::source::{At, DefaultValue, Field, Module, Program, Slicer, Snippet, Symbol, constant};
 use crate::language::front_end::Loaded;
+use crate::language::host::protocol::build;
 use crate::language::host::protocol::reducer::Load;
-use crate::language::host::{Dialect, Inferred, Obstacle, Role, WorkerSubject};
+use crate::language::host::{Dialect, Fault, Inferred, Obstacle, Recipe, Remote, Role, WorkerSubject};
 use crate::language::infer::{self, Declared};
 use crate::model::error::Error;
 use crate::model::shape::Shape;
@@ -33,7 +35,14 @@ pub(super) enum Source<'p> {
     Name(&'p Module, String, TextSize),
 }
 
-impl Source<'_> {
+impl<'p> Source<'p> {
+    fn module(&self) -> &'p Module {
+        match self {
+            Source::Expression(expr) => expr.module,
+            Source::Name(module, ..) => module,
+        }
+    }
+
     pub fn snippet<'s>(&'s self, slicer: &mut Slicer<'s>) -> Snippet {
         match self {
             Source::Expression(expr) => slicer.value(*expr),
@@ -51,34 +60,89 @@ impl Python<'_> {
         batch: Option<bool>,
         settings: &Settings,
     ) -> Result<Loaded<'p>, Obstacle> {
-        let invariants = settings.invariants.iter().map(|it| self.function_in(&it.file, &it.name));
-        let invariants = invariants.collect::<Result<Vec<_>, _>>().map_err(Obstacle::Fatal)?;
+        let invariants = self.invariants(settings)?;
         let mut slicer = Slicer::new(&self.project);
         let target = source.snippet(&mut slicer);
         let annotation = field.map(|field| slicer.annotation(field.declaration.value_type));
         let invariants = invariants.iter().map(|it| it.snippet(&mut slicer)).collect();
-        let load = Load { program: Setup { modules: slicer.finish(), target, invariants } };
+        let (modules, is_complete) = slicer.finish_and_tell();
+        let files: Vec<String> = modules.0.iter().map(|module| module.file.clone()).collect();
+        let pair = if is_complete {
+            self.workers.pair(&Load { program: Setup { modules, target, invariants } }, None)
+        } else {
+            let home = field.map_or(source.module(), |it| it.module);
+            let program = WholeSetup {
+                world: self.world(home),
+                setup: Setup { modules: self.whole(modules), target, invariants },
+            };
+            self.workers.pair(&LoadWhole { program }, Some(&[]))
+        };
+        self.subject(pair, annotation.map(Some), batch, &|file| files.iter().any(|it| it == file), settings)
+    }
 
+    /// The reducer that LangGraph installed for `key` in a built graph.
+    pub(super) fn load_installed(
+        &self,
+        recipe: &Recipe,
+        key: &str,
+        is_batch: bool,
+        settings: &Settings,
+    ) -> Result<Loaded<'_>, Obstacle> {
+        let functions = self.invariants(settings)?;
+        let mut slicer = Slicer::new(&self.project);
+        let snippets: Vec<_> = functions.iter().map(|it| it.snippet(&mut slicer)).collect();
+        let invariants = &serde_json::json!({ "modules": self.whole(slicer.finish()), "invariants": snippets });
+        let Recipe { way, index } = recipe;
+        let program = build::Program { way, world: &way.world, invariants, index: Some(*index), key: Some(key) };
+        let pair = self.workers.pair(&build::LoadReducer { program }, Some(self.libraries(&[])));
+        let is_users = |file: &str| self.project.module(file.as_ref()).is_ok_and(|it| !it.is_installed());
+        self.subject(pair, Some(None), Some(is_batch), &is_users, settings)
+    }
+
+    fn invariants(&self, settings: &Settings) -> Result<Vec<Source<'_>>, Obstacle> {
+        let functions = settings.invariants.iter().map(|it| self.function_in(&it.file, &it.name));
+        functions.collect::<Result<_, _>>().map_err(Obstacle::Fatal)
+    }
+
+    /// The modules of `program`, to be imported as they are.
+    pub(super) fn whole(&self, mut program: Program) -> Program {
+        for plan in &mut program.0 {
+            plan.statements.clear();
+            plan.name = self.project.module(plan.file.as_ref()).map_or(plan.name.clone(), Self::module_name);
+        }
+        program
+    }
+
+    /// `annotation` is there if a field uses the reducer, and is itself missing if the built graph has the type.
+    fn subject<'p>(
+        &'p self,
+        pair: Result<[Remote; 2], Fault>,
+        annotation: Option<Option<Snippet>>,
+        batch: Option<bool>,
+        is_users: &dyn Fn(&str) -> bool,
+        settings: &Settings,
+    ) -> Result<Loaded<'p>, Obstacle> {
         let dialect: Box<dyn Dialect> = Box::new(PythonDialect(self.workspace));
         let obstacle = |fault| dialect.obstacle(fault);
-        let [mut main, twin] = self.workers.pair(&load).map_err(obstacle)?;
+        let [mut main, twin] = pair.map_err(obstacle)?;
         let signature = main.call(&DescribeReducer).map_err(obstacle)?;
-        let field = annotation.map(|it| main.call(&DescribeField { annotation: &it })).transpose().map_err(obstacle)?;
+        let field =
+            annotation.map(|it| main.call(&DescribeField { annotation: it.as_ref() })).transpose().map_err(obstacle)?;
         let [state, update] = signature.two_parameters().map_err(Obstacle::Unfit)?;
         let mut declared = declared(field, state, update);
+        declared.start = settings.start.clone().or(declared.start);
         declared.batch = batch.unwrap_or(settings.batch || declared.takes_a_list_of_states());
 
         let definition = signature.definition.as_ref();
         let (body, reads) = body::read(&self.project, definition, &mut |scope, path: &[&str], imports: &[String]| {
             main.call(&DescribeName { scope, path, imports }).unwrap_or_default()
         });
-        let is_sliced = |file: &str| load.program.modules.0.iter().any(|module| module.file == file);
         let inferred = Inferred {
             domains: infer::domains(&declared, body, object_with, settings.samples.clone()),
             batch: declared.batch,
             reads,
             has_serialiser: signature.has_serialiser,
-            seeks_coverage: definition.is_some_and(|it| is_sliced(&it.file)),
+            seeks_coverage: definition.is_some_and(|it| is_users(&it.file)),
         };
         Ok(Loaded {
             subject: Box::new(WorkerSubject::new([main, twin], dialect, inferred, settings)),

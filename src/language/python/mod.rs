@@ -1,11 +1,11 @@
 //! Python: reducers and graphs are found in source, loaded into a worker, and reproduced in plain Python.
 
 mod body;
-mod built_graph;
 mod dialect;
 mod discovery;
 mod fields;
 mod front_end;
+mod graph_maker;
 mod graphs;
 mod known_types;
 mod load;
@@ -13,8 +13,10 @@ mod reducer;
 mod reproduction;
 mod requests;
 mod runtime;
+mod sites;
 mod source;
 mod standalone;
+mod world;
 
 pub(crate) use requests::{LangGraphVersion, ObservedRun, RunSpec};
 pub(crate) use runtime::Python;

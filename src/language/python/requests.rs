@@ -7,12 +7,14 @@ use serde::{Deserialize, Serialize};
 use super::body::{Definition, Meaning};
 use super::source::{Program, Snippet};
 use crate::graph::engine::generated::Spec;
+use crate::language::host::protocol::build::World;
 use crate::language::host::protocol::requests;
 use crate::model::shape::Shape;
 use crate::model::value::Value;
 
 requests! {
     Locate<'_> = "describe.locate" -> Option<PathBuf>;
+    LoadWhole = "world.whole.load" -> ();
     DescribeReducer = "describe.reducer" -> Signature;
     DescribeField<'_> = "describe.field" -> FieldFacts;
     DescribeName<'_> = "describe.name" -> Meaning;
@@ -25,9 +27,22 @@ requests! {
 #[derive(Serialize)]
 pub(super) struct Setup {
     pub modules: Program,
-    /// What is under test: a reducer, a graph, or a field's default.
+    /// What is under test: a reducer, or a field's default.
     pub target: Snippet,
     pub invariants: Vec<Snippet>,
+}
+
+/// Loads a reducer from modules that are imported whole.
+#[derive(Serialize)]
+pub(super) struct LoadWhole {
+    pub program: WholeSetup,
+}
+
+#[derive(Serialize)]
+pub(super) struct WholeSetup {
+    pub world: World,
+    #[serde(flatten)]
+    pub setup: Setup,
 }
 
 /// The file of an installed module.
@@ -57,7 +72,7 @@ pub(super) struct Parameter {
 
 #[derive(Serialize)]
 pub(super) struct DescribeField<'a> {
-    pub annotation: &'a Snippet,
+    pub annotation: Option<&'a Snippet>,
 }
 
 #[derive(Deserialize)]

@@ -1,6 +1,7 @@
 //! Finds the user's interpreter, and says how to start a worker in it.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::source::Project;
 use crate::language::host::{Launch, Workers, greeting};
@@ -21,11 +22,24 @@ const MODULES: &[(&str, &str)] = &worker_modules![
     "describe",
     "finish_order",
     "generated",
-    "graph",
+    "graphs/arguments",
+    "graphs/build",
+    "graphs/capture",
+    "graphs/declared",
+    "graphs/describe",
+    "graphs/functions",
+    "graphs/hints",
+    "graphs/history",
+    "graphs/observe",
+    "graphs/run",
+    "graphs/spies",
+    "graphs/steps",
+    "graphs/stored",
+    "graphs/take",
+    "graphs/tasks",
+    "graphs/tools",
     "guard",
-    "history",
-    "live",
-    "observe",
+    "isolation",
     "probe",
     "screen",
     "serve",
@@ -33,10 +47,21 @@ const MODULES: &[(&str, &str)] = &worker_modules![
     "shapes",
     "slices",
     "snapshots",
-    "spies",
-    "stored",
     "values",
-    "watchdog"
+    "watchdog",
+    "wire",
+    "world/absent",
+    "world/environment",
+    "world/files",
+    "world/imports",
+    "world/install",
+    "world/models",
+    "world/modules",
+    "world/patches",
+    "world/scene",
+    "world/turns",
+    "world/web",
+    "world/whole"
 ];
 /// What these do on a reducer's behalf is importing, logging or a library's own set-up.
 const EXCUSED: [&str; 8] =
@@ -47,6 +72,7 @@ pub(crate) struct Python<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) project: Project,
     pub workers: Workers,
+    pub(super) libraries: OnceLock<Vec<String>>,
 }
 
 impl<'a> Python<'a> {
@@ -57,6 +83,7 @@ impl<'a> Python<'a> {
             workspace,
             project: Project::new(roots, workspace.sources.clone()),
             workers: workers(chosen, folder)?,
+            libraries: OnceLock::new(),
         })
     }
 }

@@ -4,6 +4,7 @@
 pub(crate) mod arbitrary;
 mod display;
 mod format;
+mod json_schema;
 
 use std::collections::BTreeSet;
 

@@ -32,7 +32,8 @@ pub(super) const TRIGGER: Trigger = Trigger::Declaration(judge);
 fn judge(&Declaration { field, language, reducer, ref channel }: &Declaration<'_>) -> Option<Finding> {
     let Installed::No(misfit) = channel else { return None };
     let outcome = match misfit {
-        Misfit::NoSignature | Misfit::Parameters(_) => "ValueError when the graph is built",
+        Misfit::NoSignature | Misfit::Parameters(_) | Misfit::Clashes => "ValueError when the graph is built",
+        Misfit::Replaced => "a channel with the other reducer",
         Misfit::Async => "a channel that never gets the result",
         Misfit::NotCallable | Misfit::Hidden(_) => "a plain channel, which keeps only the last write",
     };

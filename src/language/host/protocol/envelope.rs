@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::graph::simulation::Question;
 use crate::model::span::Location;
 
 /// Something that a worker can be asked. Its fields are the arguments.
@@ -26,6 +27,9 @@ pub(crate) use requests;
 #[derive(Serialize)]
 pub(crate) struct Envelope<'a, R> {
     pub call: &'static str,
+    /// The worker imports these, and forks a process that answers this request and all until [`Leave`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub isolated_after: Option<&'a [String]>,
     #[serde(flatten)]
     pub arguments: &'a R,
 }
@@ -35,6 +39,26 @@ pub(crate) struct Envelope<'a, R> {
 pub(crate) enum Reply<T> {
     Ok(T),
     Error(Box<Raised>),
+}
+
+/// What a worker says after a request. A question is answered with one line, after which it goes on.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Turn<T> {
+    Ok(T),
+    Error(Box<Raised>),
+    Question(Box<Question>),
+}
+
+#[derive(Serialize)]
+pub(crate) struct Enter;
+
+#[derive(Serialize)]
+pub(crate) struct Leave;
+
+requests! {
+    Enter = "isolation.enter" -> ();
+    Leave = "isolation.leave" -> ();
 }
 
 /// The facts about an exception. What they mean is for the language's dialect to say.
@@ -51,6 +75,9 @@ pub(crate) struct Raised {
     pub explicit: bool,
     /// What the guard refused.
     effect: Option<Effect>,
+    /// The message may then quote the file.
+    #[serde(default)]
+    has_read_data: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -63,6 +90,8 @@ pub(crate) enum RaisedKind {
     Exit,
     Blocked,
     Unloaded,
+    /// The worker gave up on code that cannot go on with stand-ins. The message is its own.
+    Stopped,
 }
 
 /// Something that user code did, or tried to do, outside its process.
@@ -92,8 +121,14 @@ pub(crate) enum Act {
 }
 
 impl Raised {
+    /// For telling what went wrong, and never for showing.
+    pub fn raw_message(&self) -> &str {
+        &self.message
+    }
+
     pub fn message(&self) -> String {
         match &self.effect {
+            None if self.has_read_data => "(withheld, since the code has read a data file)".into(),
             Some(effect) => format!("reducer-lab does not run code that {}", effect.phrase()),
             None => self.message.clone(),
         }

@@ -5,61 +5,18 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::envelope::{Effect, Raised, Reply, Request, requests};
-use crate::graph::facts::ChannelKind;
+use super::envelope::{Raised, Reply, requests};
 use crate::graph::refold::Operand;
+use crate::model::script::Script;
 use crate::model::span::Location;
 use crate::model::value::Value;
 
 requests! {
-    Parameters = "graph.parameters" -> Option<Vec<String>>;
-    Describe = "graph.describe" -> Option<Description>;
-    Run<'_> = "live.run" -> RunReply;
-    Fold<'_> = "history.fold" -> Option<FoldReply>;
-    OpenStore<'_> = "stored.open_store" -> Option<usize>;
-    NextThread = "stored.next_thread" -> ThreadMarks;
-    ThreadSteps<'_> = "stored.steps" -> Vec<StepReply>;
-}
-
-/// Loads a graph, or what makes one.
-#[derive(Serialize)]
-pub(crate) struct Load<P> {
-    pub program: P,
-    pub environment: BTreeMap<String, &'static str>,
-}
-
-impl<P: Serialize> Request for Load<P> {
-    const NAME: &'static str = "graph.load";
-    type Reply = ();
-}
-
-/// The names of the parameters that have no default, if what was loaded is a function.
-#[derive(Serialize)]
-pub(crate) struct Parameters;
-
-/// Its reply is null if that does not give a graph.
-#[derive(Serialize)]
-pub(crate) struct Describe {
-    /// If what was loaded makes the graph, how many empty run configurations to call it with.
-    pub configs: Option<usize>,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Description {
-    pub channels: BTreeMap<String, ChannelKind>,
-    /// Missing unless the state is made of keys.
-    pub input_keys: Option<Vec<String>>,
-    pub nodes: BTreeMap<String, NodeDescription>,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct NodeDescription {
-    /// Where its function is, if that is the user's.
-    pub location: Option<Location>,
-    /// The keys of the subgraphs that it is or calls.
-    pub inner_keys: Vec<String>,
-    /// If it is a subgraph: the keys that it takes and hands back, and reduces as its parent does.
-    pub passes_through: Vec<String>,
+    Run<'_> = "graphs.run.run" -> RunReply;
+    Fold<'_> = "graphs.history.fold" -> Option<FoldReply>;
+    OpenStore<'_> = "graphs.stored.open_store" -> Option<usize>;
+    NextThread = "graphs.stored.next_thread" -> ThreadMarks;
+    ThreadSteps<'_> = "graphs.stored.steps" -> Vec<StepReply>;
 }
 
 /// What to say about each step besides its tasks.
@@ -75,13 +32,19 @@ pub(crate) struct Detail<'a> {
 
 #[derive(Serialize)]
 pub(crate) struct Run<'a> {
-    pub input: &'a serde_json::Value,
+    pub script: &'a Script,
     /// For each step, its tasks in the order in which they are to finish.
     pub orders: Vec<Vec<&'a str>>,
-    /// With this, tasks run one at a time as they come, are watched, and are kept for folding.
+    /// Which order the tasks inside a node take.
+    pub nested: usize,
+    /// Tasks start together and take turns at each `await`. Otherwise they run one at a time.
+    pub is_interleaved: bool,
+    /// The modules are loaded again if an earlier run has changed their variables.
+    pub is_fresh: bool,
+    /// With this, tasks are watched, and are kept for folding.
     pub detail: Option<Detail<'a>>,
     /// Watched nodes and routers are given stand-ins for the state, which note what they read.
-    pub stand_ins: bool,
+    pub has_spies: bool,
     pub max_steps: usize,
     pub seconds: f64,
 }
@@ -90,8 +53,19 @@ pub(crate) struct Run<'a> {
 pub(crate) struct RunReply {
     pub steps: Vec<StepReply>,
     pub end: End,
-    /// The first effect that the guard refused. A client may swallow that, or wrap it in an error of its own.
-    pub refused: Option<Effect>,
+    pub attempts: Vec<AttemptReply>,
+    pub widest_inside: usize,
+    pub is_async: bool,
+    pub stand_ins: Vec<String>,
+    pub has_read_data: bool,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct AttemptReply {
+    pub name: String,
+    pub is_inner: bool,
+    pub error: Option<Raised>,
+    pub missing_key: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -132,6 +106,13 @@ pub(crate) struct TaskReply {
     /// Missing unless the task was watched.
     pub watched: Option<Watched>,
     pub routers: Vec<WatchedRouter>,
+    /// The tool that wrote each key.
+    pub places: BTreeMap<String, Location>,
+    /// Something in it stopped, and the run went on with an invented result.
+    pub is_doubtful: bool,
+    /// That was its node, whose invented writes are left out.
+    pub is_invented: bool,
+    pub used_a_stand_in: bool,
 }
 
 #[derive(Deserialize)]
@@ -169,8 +150,10 @@ pub(crate) struct MismatchReply {
     pub key: String,
     pub today: Reply<Value>,
     /// Empty if the step never committed.
+    #[serde(default)]
     pub stored: Vec<Value>,
     /// The caller wrote to the key too, outside any task.
+    #[serde(default)]
     pub is_edited: bool,
 }
 

@@ -1,7 +1,8 @@
 //! What workers are asked and what they answer, one line of JSON each.
 
+pub mod build;
 mod envelope;
 pub mod graph;
 pub mod reducer;
 
-pub(crate) use envelope::{Act, Envelope, Raised, RaisedKind, Reply, Request, requests};
+pub(crate) use envelope::{Act, Enter, Envelope, Leave, Raised, RaisedKind, Reply, Request, Turn, requests};

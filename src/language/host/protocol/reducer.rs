@@ -45,6 +45,7 @@ pub(crate) struct ScreenReply {
     pub states: Vec<Value>,
     pub compared: Vec<Compared>,
     pub unreached: Vec<Location>,
+    pub has_read_data: bool,
 }
 
 #[derive(Deserialize)]
@@ -77,6 +78,7 @@ pub(crate) struct ProbeReply {
     pub effects: Vec<Effect>,
     #[serde(default)]
     pub variables: Vec<ChangedVariable>,
+    pub has_read_data: bool,
 }
 
 #[derive(Deserialize)]

@@ -17,6 +17,8 @@ const READS = /^(readFile|readdir|createReadStream)(Sync)?$/;
 /** @type {Effect[]} */
 const effects = [];
 let [readings, entropy] = [0, 0];
+/** Whether a file has been read that may hold what the project's source does not show. */
+const data = { isRead: false };
 
 class Stopped extends Error {
   /** @param {"blocked" | "exit"} kind @param {Effect} [effect] */
@@ -52,12 +54,14 @@ function install({ refused, secret_files: secretFiles, excused }) {
   const read = (path) => {
     const name = basename(String(path));
     note(new RegExp(secretFiles).test(name) ? "read-secret" : "read-file", name);
+    data.isRead ||= !/\.[cm]?js$|node_modules/.test(String(path));
   };
   for (const owner of [require("node:fs"), require("node:fs/promises")]) {
     intercept(owner, WRITES, write);
     intercept(owner, READS, read);
     intercept(owner, /^open(Sync)?$/, (path, flags) => (/^[wa]|^r\+/.test(String(flags)) ? write(path) : read(path)));
   }
+  Object.assign(process, { loadEnvFile: (path = ".env") => note("read-secret", basename(path)) });
   intercept(require("node:child_process"), /^(spawn|exec|fork)/, () => note("start-process"));
   const network = () => note("use-network");
   intercept(require("node:net").Socket.prototype, /^connect$/, network);
@@ -91,4 +95,4 @@ function restartChance() {
   [readings, entropy] = [0, IS_TWIN ? 987654321 : 123456789];
 }
 
-module.exports = { Stopped, effects, install, restartChance };
+module.exports = { Stopped, data, effects, install, restartChance };

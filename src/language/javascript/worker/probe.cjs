@@ -1,6 +1,6 @@
 // The close look at one scenario.
 const { Thrown, attempt, fold, isThrown } = require("./calls.cjs");
-const { effects } = require("./guard.cjs");
+const { data, effects } = require("./guard.cjs");
 const { decode, encode, fresh, same } = require("./values.cjs");
 
 // A report shows the first, and a loop may have thousands.
@@ -40,6 +40,7 @@ async function probe(session, { scenario, expressions, mode, step }) {
     afterOne[it] === atStart[it] ? [] : [{ name, settles: afterTwo[it] === afterOne[it] }],
   );
   reply.equal = results.length > 1 && !results.some(isThrown) && same(results[0], results[1]);
+  reply.has_read_data = data.isRead;
   return reply;
 }
 

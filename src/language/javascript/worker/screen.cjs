@@ -1,7 +1,7 @@
 // The fast look: many cases over one pool of values, with one letter of status for each.
 const { writeSync } = require("node:fs");
 const { Thrown, attempt, fold, isThrown } = require("./calls.cjs");
-const { effects } = require("./guard.cjs");
+const { data, effects } = require("./guard.cjs");
 const { decode, encode, fingerprint, fresh, same } = require("./values.cjs");
 
 /**
@@ -144,7 +144,8 @@ async function screen(session, { round, tables, step, on_copies: onCopies, shows
     compared.push(...(await pool.fill(table, deadline)));
     if (pool.hasChanged()) return null;
   }
-  return { states: showsStates ? pool.states.map(encode) : [], compared, unreached: session.unreached() };
+  const states = showsStates ? pool.states.map(encode) : [];
+  return { states, compared, unreached: session.unreached(), has_read_data: data.isRead };
 }
 
 module.exports = { screen };

@@ -45,6 +45,7 @@ class Session {
   /** @param {Program} program */
   async begin(program) {
     [this.program, this.hit] = [program, new Set()];
+    guard.data.isRead = false;
     guard.restartChance();
     await this.load();
     guard.restartChance();
@@ -171,6 +172,7 @@ class Session {
       location: this.innermost(String(error?.stack)),
       through: [],
       explicit: error === this.meant,
+      has_read_data: guard.data.isRead,
       effect: error instanceof guard.Stopped && error.effect ? this.describeEffect(error.effect) : null,
     };
   }

@@ -4,9 +4,8 @@ use ruff_python_ast::{Expr, ExprCall};
 
 use super::interpreter::Interpreter;
 use super::values::{Arguments, Builder, Known, Node, Output, Router, Shared, shared};
+use crate::language::host::START;
 use crate::language::python::source::{At, Schema};
-
-pub(super) const START: &str = "__start__";
 
 impl<'p> Interpreter<'p> {
     pub fn new_builder(&mut self, call: &'p ExprCall, at: &'p Expr) -> Known<'p> {

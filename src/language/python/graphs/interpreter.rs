@@ -67,28 +67,32 @@ pub(super) struct Interpreter<'p> {
 }
 
 /// Runs `code` once for each way of answering its unknown conditions, those with the fewest changes first.
+/// Returns whether those were all.
 pub(super) fn each_path<'p>(
     project: &'p Project,
     module: &'p Module,
     is_building: bool,
     mut code: impl FnMut(&mut Interpreter<'p>),
-) {
+) -> bool {
     let mut scripts = VecDeque::from([Vec::new()]);
     let mut steps_left = MAX_STEPS_OF_ALL_PATHS;
     let max_paths = if is_building { MAX_BUILDING_PATHS } else { MAX_RUNNING_PATHS };
+    let mut is_complete = true;
     for _ in 0..max_paths {
-        let Some(script) = scripts.pop_front() else { return };
+        let Some(script) = scripts.pop_front() else { return is_complete };
         let mut interpreter = Interpreter::new(project, module, is_building, script);
         code(&mut interpreter);
         let Interpreter { script, answers, steps, .. } = interpreter;
         if steps >= steps_left {
-            return;
+            return false;
         }
         steps_left -= steps;
+        is_complete &= steps <= MAX_STEPS && answers.len() <= script.len() + MAX_FLIPS;
         for flip in (script.len()..answers.len()).take(MAX_FLIPS) {
             scripts.push_back([&answers[..flip], &[false]].concat());
         }
     }
+    is_complete && scripts.is_empty()
 }
 
 impl<'p> Interpreter<'p> {

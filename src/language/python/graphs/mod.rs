@@ -5,6 +5,7 @@
 
 mod access;
 mod builder;
+mod built;
 mod calls;
 mod expressions;
 mod interpreter;

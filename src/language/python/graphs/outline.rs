@@ -1,26 +1,29 @@
 //! Turns a builder, as far as source shows it, into the facts about its graph.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ruff_python_ast::Expr;
+use ruff_python_ast::helpers::map_subscript;
 
-use super::builder::START;
 use super::interpreter::{Interpreter, each_path};
+use super::routes::path_map;
 use super::values::{Arguments, Builder, Dict, Function, Known, shared};
 use crate::graph::behaviour::Read;
 use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
 use crate::graph::topology::{ENTRY, Join, Topology};
+use crate::language::host::START;
 use crate::language::python::runtime::Python;
-use crate::language::python::source::{At, Channel, Field, Schema};
+use crate::language::python::source::{At, Channel, Field, Module, Schema};
 use crate::model::language::Language;
 use crate::model::span::Location;
 
-pub(super) struct Outliner<'p, 'b> {
+pub(super) struct Outliner<'p> {
     pub python: &'p Python<'p>,
-    pub builder: &'b Builder<'p>,
     pub facts: Facts,
     /// The declaration of each channel.
     pub fields: BTreeMap<&'p str, Field<'p>>,
+    /// The keys whose values `+=` changes in place.
+    pub containers: BTreeSet<String>,
     /// How many graphs this one is inside.
     pub nesting: usize,
 }
@@ -31,24 +34,49 @@ impl<'p> Python<'p> {
     }
 }
 
-impl<'p, 'b> Outliner<'p, 'b> {
-    pub fn read(python: &'p Python<'p>, builder: &'b Builder<'p>, nesting: usize) -> Self {
+/// The keys that a node is given.
+#[derive(Default)]
+pub(super) struct Input {
+    pub keys: Vec<String>,
+    /// It gets the channels' own values. Pydantic validates a node's input, which copies its lists and dicts.
+    pub is_shared: bool,
+}
+
+impl From<Schema<'_>> for Input {
+    fn from(schema: Schema<'_>) -> Self {
+        Self { keys: schema.fields.iter().map(|it| it.key.into()).collect(), is_shared: !schema.is_model }
+    }
+}
+
+impl<'p> Outliner<'p> {
+    pub fn new(python: &'p Python<'p>, facts: Facts, nesting: usize) -> Self {
+        Self { python, facts, fields: BTreeMap::new(), containers: BTreeSet::new(), nesting }
+    }
+
+    pub fn read(python: &'p Python<'p>, builder: &Builder<'p>, nesting: usize) -> Self {
         let name = python.workspace.relative(&builder.at.module.path);
         let facts = Facts::new(&name, &python.place(builder.at), Language::Python, Topology::default());
-        let mut outliner = Outliner { python, builder, facts, fields: BTreeMap::new(), nesting };
-        outliner.read_schemas();
-        outliner.wire();
+        let mut outliner = Outliner::new(python, facts, nesting);
+        outliner.read_schemas(builder);
+        outliner.wire(builder);
         for node in &builder.nodes {
-            outliner.read_node(node);
+            outliner.read_node(node, builder);
         }
         for router in &builder.routers {
-            outliner.read_router(router);
+            let function = outliner.callable(&router.route, builder.at.module);
+            function.iter().for_each(|it| drop(outliner.input_schema(it)));
+            outliner.read_router(
+                &router.source,
+                function.as_ref().ok_or(&router.route),
+                &path_map(&router.path_map),
+                &python.place(router.at),
+            );
         }
         outliner
     }
 
-    pub fn give_up(&mut self, hides: Hidden, at: At<'p, Expr>, reason: String) {
-        self.facts.blind_spots.push(BlindSpot { hides, location: self.python.place(at), reason });
+    pub fn give_up(&mut self, hides: Hidden, at: &Location, reason: String) {
+        self.facts.blind_spots.push(BlindSpot { hides, location: at.clone(), reason });
     }
 
     /// Of several declarations of a key, the first wins.
@@ -61,7 +89,38 @@ impl<'p, 'b> Outliner<'p, 'b> {
                 Channel::Lost { .. } | Channel::Other => ChannelKind::Other,
             };
             self.facts.channels.entry(field.key.into()).or_insert(kind);
+            if !self.fields.contains_key(field.key) && self.is_container(field.declaration.value_type) {
+                self.containers.insert(field.key.into());
+            }
             self.fields.entry(field.key).or_insert_with(|| field.clone());
+        }
+    }
+
+    fn is_container(&self, annotation: At<'p, Expr>) -> bool {
+        const CONTAINERS: [&str; 14] = [
+            "list",
+            "List",
+            "dict",
+            "Dict",
+            "set",
+            "Set",
+            "deque",
+            "Deque",
+            "Sequence",
+            "MutableSequence",
+            "MutableMapping",
+            "Counter",
+            "defaultdict",
+            "DefaultDict",
+        ];
+        if let Expr::BinOp(union) = annotation.node {
+            return self.is_container(annotation.with(&union.left));
+        }
+        let symbol = self.python.project.resolve(annotation.with(map_subscript(annotation.node)));
+        match (symbol.external(), annotation.node) {
+            (Some(("typing", "Optional")), Expr::Subscript(it)) => self.is_container(annotation.with(&it.slice)),
+            (Some(("builtins" | "typing" | "collections", name)), _) => CONTAINERS.contains(&name),
+            _ => false,
         }
     }
 
@@ -69,8 +128,7 @@ impl<'p, 'b> Outliner<'p, 'b> {
         if name == START { Some(ENTRY) } else { self.facts.topology.find(name).filter(|&index| index != ENTRY) }
     }
 
-    fn read_schemas(&mut self) {
-        let builder = self.builder;
+    fn read_schemas(&mut self, builder: &Builder<'p>) {
         self.add_schema(builder.state.as_ref());
         for schema in builder.input.iter().chain(&builder.output) {
             self.add_schema(schema.as_ref());
@@ -80,11 +138,13 @@ impl<'p, 'b> Outliner<'p, 'b> {
         self.facts.supplied = declared.chain(kept).map(String::from).collect();
     }
 
-    fn wire(&mut self) {
-        let builder = self.builder;
+    fn wire(&mut self, builder: &Builder<'p>) {
         for &at in &builder.skipped {
-            self.facts.knows_every_key = false;
-            self.give_up(Hidden::Anything, at, "this call names a node that is only known at run time".into());
+            self.give_up(
+                Hidden::Anything,
+                &self.python.place(at),
+                "this call names a node that is only known at run time".into(),
+            );
         }
         for node in &builder.nodes {
             if self.facts.topology.find(&node.name).is_none() {
@@ -103,9 +163,9 @@ impl<'p, 'b> Outliner<'p, 'b> {
         }
     }
 
-    pub fn callable(&self, action: &Known<'p>) -> Option<Function<'p>> {
+    pub fn callable(&self, action: &Known<'p>, module: &'p Module) -> Option<Function<'p>> {
         let mut found = None;
-        each_path(&self.python.project, self.builder.at.module, false, |it| {
+        each_path(&self.python.project, module, false, |it| {
             found = match (action, it.attribute(action, "__call__", None)) {
                 (Known::Function(function), _) => Some(Function::clone(function)),
                 (_, Known::Function(method)) => Some(Function::clone(&method)),
@@ -120,15 +180,18 @@ impl<'p, 'b> Outliner<'p, 'b> {
         let parameter = function.parameters?.iter_non_variadic_params().nth(function.given.positional.len())?;
         let annotation = function.module.at(parameter.annotation()?);
         let schema = self.python.project.schema(annotation);
-        let is_loose = ["dict", "Dict", "Any", "Mapping"].iter().any(|it| annotation.text().starts_with(it));
+        let is_loose = matches!(
+            self.python.project.resolve(annotation.with(map_subscript(annotation.node))).external(),
+            Some(("builtins" | "typing" | "collections", _))
+        );
         if !is_loose {
             self.add_schema(schema.as_ref());
         }
         schema
     }
 
-    /// Calls `seen` with what `function` returns on each path that does not raise.
-    pub fn paths(&self, function: &Function<'p>, mut seen: impl FnMut(&mut Interpreter<'p>, Known<'p>)) {
+    /// Calls `seen` with what `function` returns on each path that does not raise. Returns whether those were all.
+    pub fn paths(&self, function: &Function<'p>, mut seen: impl FnMut(&mut Interpreter<'p>, Known<'p>)) -> bool {
         each_path(&self.python.project, function.module, false, |it| {
             let state = Known::Dict(shared(Dict::state()));
             // LangGraph passes these by name, so their defaults do not count.
@@ -139,7 +202,7 @@ impl<'p, 'b> Outliner<'p, 'b> {
                 Some(returned) => seen(it, returned),
                 None => {}
             }
-        });
+        })
     }
 
     /// Adds what one path read to `reads`, which has one entry for each key: its plainest and earliest read.

@@ -3,11 +3,23 @@
 use ruff_python_ast::Expr;
 
 use super::outline::Outliner;
-use super::values::{Function, Known, List, Router};
+use super::values::{Function, Known, List};
 use crate::graph::behaviour::{Condition, Move, Read};
 use crate::graph::facts::Hidden;
 use crate::language::python::source::At;
+use crate::model::span::Location;
 use crate::model::value::Value;
+
+/// Each value that a router may return, and the node that it leads to. Without one, a value is a node's name.
+pub(super) type PathMap<'p> = Option<Vec<(Value, Known<'p>)>>;
+
+pub(super) fn path_map<'p>(given: &Known<'p>) -> PathMap<'p> {
+    match given {
+        Known::Constant(_) => None,
+        Known::Dict(dict) => Some(dict.borrow().entries.iter().map(|it| (it.key.clone(), it.value.clone())).collect()),
+        other => Some(other.elements().items.into_iter().filter_map(|it| Some((it.constant()?.clone(), it))).collect()),
+    }
+}
 
 /// What a router does on all its paths.
 #[derive(Default)]
@@ -26,50 +38,51 @@ impl Routing {
     }
 }
 
-impl<'p> Outliner<'p, '_> {
-    pub fn read_router(&mut self, router: &Router<'p>) {
-        let Some(index) = self.index(&router.source) else { return };
-        let routing = match self.callable(&router.route) {
-            Some(function) => self.follow_router(router, &function),
-            None => self.guess_router(router),
+impl<'p> Outliner<'p> {
+    /// `route` is the router's function, or else what is known of it.
+    pub fn read_router(
+        &mut self,
+        source: &str,
+        route: Result<&Function<'p>, &Known<'p>>,
+        path_map: &PathMap<'p>,
+        at: &Location,
+    ) {
+        let Some(index) = self.index(source) else { return };
+        let routing = match route {
+            Ok(function) => self.follow_router(function, path_map),
+            Err(known) => self.guess_router(known, path_map),
         };
-        let source = &router.source;
         if routing.returns_a_command {
             let reason = format!("the router after `{source}` returns a Command, which only works in a node");
-            self.give_up(Hidden::Routes, router.at, reason);
+            self.give_up(Hidden::Routes, at, reason);
         } else if routing.is_open {
-            self.give_up(
-                Hidden::Routes,
-                router.at,
-                format!("where the router after `{source}` leads could not be followed"),
-            );
+            self.give_up(Hidden::Routes, at, format!("where the router after `{source}` leads could not be followed"));
         }
         let behaviour = self.facts.node_mut(index);
         behaviour.router_reads.extend(routing.reads);
         behaviour.choices.push(if routing.is_open { Vec::new() } else { distinct_moves(routing.moves) });
     }
 
-    fn follow_router(&mut self, router: &Router<'p>, function: &Function<'p>) -> Routing {
-        self.input_schema(function);
+    fn follow_router(&self, function: &Function<'p>, path_map: &PathMap<'p>) -> Routing {
         let annotation = function.returns.map(|it| function.module.at(it));
         let mut routing = Routing::default();
-        self.paths(function, |path, mut returned| {
+        let are_all = self.paths(function, |path, mut returned| {
             if let (Known::Test(_), Some(at)) = (&returned, path.last_return) {
                 returned = Known::Constant(path.truth(&returned, at.node).into());
             }
-            routing.add(self.moves(&returned, &router.path_map, annotation, &path.conditions));
+            routing.add(self.moves(&returned, path_map, annotation, &path.conditions));
             routing.returns_a_command |= returned.built("Command").is_some();
             self.note_reads(path, &mut routing.reads);
         });
+        routing.is_open |= !are_all;
         routing
     }
 
     /// A router whose code is not there may lead anywhere that its path map allows.
-    fn guess_router(&self, router: &Router<'p>) -> Routing {
-        let is_tools_condition = matches!(&router.route, Known::Library(path) if path.ends_with("tools_condition"));
-        let usual = Known::list(["tools", "__end__"].map(|name| Known::Constant(name.into())).into(), false);
-        let path_map =
-            if is_tools_condition && router.path_map.constant().is_some() { &usual } else { &router.path_map };
+    fn guess_router(&self, route: &Known<'p>, path_map: &PathMap<'p>) -> Routing {
+        let is_tools_condition = matches!(route, Known::Library(path) if path.starts_with("langgraph.") && path.ends_with(".tools_condition"));
+        let usual = Some(["tools", "__end__"].map(|name| (name.into(), Known::string(name))).into());
+        let path_map = if is_tools_condition && path_map.is_none() { &usual } else { path_map };
         let mut routing = Routing::default();
         routing.add(self.moves(&Known::Opaque, path_map, None, &[]));
         routing
@@ -79,14 +92,11 @@ impl<'p> Outliner<'p, '_> {
     pub fn moves(
         &self,
         returned: &Known<'p>,
-        path_map: &Known<'p>,
+        path_map: &PathMap<'p>,
         annotation: Option<At<'p, Expr>>,
         conditions: &[Condition],
     ) -> Option<Vec<Move>> {
-        let mapped: Vec<(Value, Known<'p>)> = match path_map {
-            Known::Dict(dict) => dict.borrow().entries.iter().map(|it| (it.key.clone(), it.value.clone())).collect(),
-            other => other.elements().items.into_iter().filter_map(|it| Some((it.constant()?.clone(), it))).collect(),
-        };
+        let mapped = path_map.as_deref().unwrap_or_default();
         let targets = as_targets(returned);
         let (mut known, mut is_complete) = (Move { conditions: conditions.into(), ..Move::default() }, true);
         for target in &targets.items {
@@ -97,7 +107,7 @@ impl<'p> Outliner<'p, '_> {
                     let times = if targets.is_open { 2 } else { 1 };
                     known.sends.extend(std::iter::repeat_n(node, times).flatten());
                 }
-                (_, Some(name)) if mapped.is_empty() && path_map.constant().is_some() => {
+                (_, Some(name)) if path_map.is_none() => {
                     known.nodes.extend(name.as_str().and_then(|it| self.index(it)))
                 }
                 (_, Some(name)) => match mapped.iter().find(|(key, _)| key == name).and_then(|(_, node)| node.text()) {

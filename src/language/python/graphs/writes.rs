@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::interpreter::{Interpreter, Mutation};
-use super::outline::Outliner;
+use super::outline::{Input, Outliner};
 use super::routes::{as_targets, distinct_moves};
 use super::values::{Builder, Dict, Entry, Function, Known, List, Node, Output, shared};
 use crate::graph::behaviour::{Behaviour, Change, Move, Write, WriteBack};
 use crate::graph::facts::{ChannelKind, Facts, Hidden};
 use crate::graph::sketch::Hole;
-use crate::language::python::source::{Field, Schema};
+use crate::language::python::source::Schema;
 use crate::model::span::Location;
 
 /// Each level reads its subgraphs again for every path, so deeper ones are left out.
@@ -25,8 +25,8 @@ struct Returned {
     moves: Vec<Move>,
 }
 
-impl<'p> Outliner<'p, '_> {
-    pub fn read_node(&mut self, node: &Node<'p>) {
+impl<'p> Outliner<'p> {
+    pub fn read_node(&mut self, node: &Node<'p>, builder: &Builder<'p>) {
         let Some(index) = self.index(&node.name) else { return };
         if let Some(schema) = &node.input {
             self.add_schema(schema.as_ref());
@@ -38,36 +38,49 @@ impl<'p> Outliner<'p, '_> {
         } else if node.action.built("ToolNode").is_some() {
             let messages = self.fields.get("messages").map(|field| plain_write(field.key, &at, &Known::Opaque));
             Behaviour { writes: messages.into_iter().collect(), ..Behaviour::default() }
-        } else if let Some(function) = self.callable(&node.action) {
-            self.read_function(node, &function, &at)
+        } else if let Some(function) = self.callable(&node.action, builder.at.module) {
+            let schema = node.input.clone().flatten().or(self.input_schema(&function)).or(builder.state.clone());
+            self.read_function(&node.name, &function, &schema.map(Input::from).unwrap_or_default(), &[], &at)
         } else {
             let reason = format!("the code of node `{}` could not be followed", node.name);
-            return self.give_up(Hidden::Node(node.name.clone()), node.at, reason);
+            return self.give_up(Hidden::Node(node.name.clone()), &at, reason);
         };
         *self.facts.node_mut(index) = behaviour;
     }
 
-    fn read_function(&mut self, node: &Node<'p>, function: &Function<'p>, at: &Location) -> Behaviour {
-        let input = node.input.clone().flatten().or(self.input_schema(function)).or(self.builder.state.clone());
+    /// `destinations` are the nodes that it says its `goto` may name.
+    pub fn read_function(
+        &mut self,
+        name: &str,
+        function: &Function<'p>,
+        input: &Input,
+        destinations: &[String],
+        at: &Location,
+    ) -> Behaviour {
         let (mut paths, mut mutations, mut reads) = (Vec::new(), Vec::new(), Vec::new());
         let mut lent = BTreeSet::new();
-        self.paths(function, |path, returned| {
+        let are_all = self.paths(function, |path, returned| {
             lent.extend(path.lent.iter().flat_map(|value| self.channels_in(value)));
             let at = path.last_return.map_or(at.clone(), |at| self.python.place(at));
-            paths.push(self.returned(path, returned, function, input.as_ref(), &at));
+            paths.push(self.returned(path, returned, function, input, &at));
             mutations.append(&mut path.mutations);
             self.note_reads(path, &mut reads);
         });
-        if paths.iter().any(|path| path.is_open) {
-            let reason = format!("node `{}` may write keys that its source does not spell out", node.name);
-            self.give_up(Hidden::Node(node.name.clone()), node.at, reason);
+        if !are_all {
+            self.give_up(Hidden::Node(name.into()), at, format!("node `{name}` has too many paths to follow them all"));
+        } else if paths.iter().any(|path| path.is_open) {
+            let reason = format!("node `{name}` may write keys that its source does not spell out");
+            self.give_up(Hidden::Node(name.into()), at, reason);
         }
-        // Pydantic validates a node's input, which copies its lists and dicts.
-        let sees_the_channels = input.is_some_and(|schema| !schema.is_model);
+        if paths.iter().any(|path| path.moves.is_empty()) {
+            self.give_up(Hidden::Routes, at, format!("where the `goto` of node `{name}` leads could not be followed"));
+            let declared = destinations.iter().filter_map(|it| self.index(it)).map(|it| Move::to(vec![it]));
+            paths.iter_mut().filter(|path| path.moves.is_empty()).for_each(|path| path.moves.extend(declared.clone()));
+        }
         Behaviour {
             reads: Some(reads),
             writes: distinct_writes(&paths),
-            changes: if sees_the_channels { self.changes(mutations) } else { Vec::new() },
+            changes: if input.is_shared { self.changes(mutations) } else { Vec::new() },
             lent,
             router_reads: Vec::new(),
             choices: vec![distinct_moves(paths.into_iter().flat_map(|path| path.moves).collect())],
@@ -92,7 +105,7 @@ impl<'p> Outliner<'p, '_> {
         path: &Interpreter<'p>,
         value: Known<'p>,
         function: &Function<'p>,
-        input: Option<&Schema<'p>>,
+        input: &Input,
         at: &Location,
     ) -> Returned {
         let mut returned = Returned::default();
@@ -116,11 +129,11 @@ impl<'p> Outliner<'p, '_> {
             write.conditions.clone_from(&path.conditions);
         }
         let annotation = function.returns.map(|it| function.module.at(it));
-        let moves = self.moves(&Known::List(shared(targets)), &Known::NONE, annotation, &path.conditions);
+        let moves = self.moves(&Known::List(shared(targets)), &None, annotation, &path.conditions);
         Returned { moves: moves.unwrap_or_default(), ..returned }
     }
 
-    fn add_update(&self, update: &Known<'p>, input: Option<&Schema<'p>>, at: &Location, returned: &mut Returned) {
+    fn add_update(&self, update: &Known<'p>, input: &Input, at: &Location, returned: &mut Returned) {
         let dict = match update {
             Known::Dict(dict) => dict.borrow(),
             Known::OutputOf(Output { graph, given, key: None }) => {
@@ -137,8 +150,8 @@ impl<'p> Outliner<'p, '_> {
         returned.is_open |= dict.is_open;
         // What an unknown update overrides is not known, so nothing can be said to be written back.
         if dict.is_state && !dict.is_open {
-            let rest = input.iter().flat_map(|it| &it.fields).filter(|field| dict.get(field.key).is_none());
-            returned.writes.extend(rest.map(|field| incidental_write(field.key, at)));
+            let rest = input.keys.iter().filter(|key| dict.get(key).is_none());
+            returned.writes.extend(rest.map(|key| incidental_write(key, at)));
         }
     }
 
@@ -164,10 +177,11 @@ impl<'p> Outliner<'p, '_> {
 
     fn changes(&self, mut mutations: Vec<Mutation<'p>>) -> Vec<Change> {
         mutations.retain(|Mutation { part, needs_a_container, .. }| {
-            let Some(field) = self.fields.get(part.key.as_str()) else { return false };
+            let is_container = self.containers.contains(&part.key);
             match needs_a_container {
-                true => part.is_whole && is_container(field),
-                false => !part.is_through_copy || is_container(field),
+                _ if !self.facts.channels.contains_key(&part.key) => false,
+                true => part.is_whole && is_container,
+                false => !part.is_through_copy || is_container,
             }
         });
         mutations.sort_by_key(|it| (it.at.line(), it.at.text()));
@@ -272,10 +286,4 @@ fn plain_write(key: &str, at: &Location, value: &Known<'_>) -> Write {
 fn incidental_write(key: &str, at: &Location) -> Write {
     let write = Write::certain(key, at, Hole::Shared(key).into());
     Write { is_certain: false, is_incidental: true, write_back: Some(WriteBack::Unchanged), ..write }
-}
-
-fn is_container(field: &Field<'_>) -> bool {
-    let declared = field.declaration.value_type.text().trim_start_matches("Optional[").trim_start_matches("typing.");
-    let containers = ["list", "dict", "set", "deque", "sequence", "mutable", "counter", "defaultdict"];
-    containers.iter().any(|name| declared.to_lowercase().starts_with(name))
 }

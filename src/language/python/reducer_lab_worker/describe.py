@@ -12,9 +12,9 @@ import types
 from collections import abc
 from typing import Any
 
-from . import chance, shapes, values
-from .session import Session
-from .slices import Mute, Unknown
+from . import chance, guard, shapes, values
+from .session import Loader, Session
+from .slices import Mute, Slices, Unknown
 from .snapshots import bound_names
 
 MAX_CONSTANT_ITEMS = 64
@@ -30,8 +30,12 @@ CONCRETE = {
 
 
 def load(session: Session, program: dict[str, Any]) -> None:
+    begin(session, program, Slices(program["modules"]))
+
+
+def begin(session: Session, program: dict[str, Any], loader: Loader) -> None:
     chance.restart()
-    session.begin(program)
+    session.begin(program, loader)
     session.load()
     # Libraries read the clock as they are imported, which only happens for a worker's first reducer.
     chance.restart()
@@ -54,6 +58,13 @@ def locate(_: Session, module: str) -> str | None:
         locations: Any = spec.submodule_search_locations
         search = list(getattr(locations, "_path", locations) or [])
     return spec.origin if spec else None
+
+
+def version(_: Session, package: str) -> str | None:
+    # Importing it takes as long as starting the worker.
+    from importlib.metadata import distributions
+
+    return next((it.version for it in distributions(name=package)), None)
 
 
 def reducer(session: Session) -> dict[str, Any]:
@@ -79,8 +90,8 @@ def reducer(session: Session) -> dict[str, Any]:
 
 def field(session: Session, annotation: dict[str, Any]) -> dict[str, Any]:
     """A state field's shape, and the value that LangGraph starts its channel with."""
-    module = session.slices.module(annotation["module"]).__name__
-    hint = cls = shapes.evaluated(annotation["code"], module)
+    hint, module = session.loader.field(annotation)
+    hint = cls = shapes.evaluated(hint, module)
     while hasattr(cls, "__origin__"):
         cls = cls.__args__[0] if shapes.qualifier(cls) else cls.__origin__
     cls = shapes.evaluated(cls, module)
@@ -122,6 +133,9 @@ def name(session: Session, scope: int, path: list[str], imports: list[str]) -> d
             "function": definition if owned else None,
             "qualified": f"{module}.{getattr(found, '__qualname__', '')}",
         }
+    if guard.has_read_data():
+        # Inputs are made of constants, and a report shows them.
+        return {}
     if isinstance(found, enum.Enum):
         return {
             "constants": [values.encode(found), values.encode(found.value)],

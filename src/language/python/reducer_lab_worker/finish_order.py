@@ -1,4 +1,4 @@
-"""Decides when the tasks of an unmodified graph run, through public callbacks."""
+"""Decides when the tasks of a generated graph run, through public callbacks."""
 
 import asyncio
 from collections import defaultdict
@@ -24,52 +24,18 @@ def own_task(tags: Any, metadata: Any) -> Task | None:
     return (step, node) if isinstance(position, str) else None
 
 
-class Gate(AsyncCallbackHandler):
-    """Holds each task at its start until it is admitted, which orders nodes and routers alike."""
+class FinishOrder(AsyncCallbackHandler):
+    """Holds each task at its start until the one before it has ended, which orders nodes and routers alike."""
 
     run_inline = True
 
-    def __init__(self) -> None:
-        self.running: dict[UUID, Task] = {}
-
-    async def admit(self, task: Task) -> None:
-        raise NotImplementedError
-
-    def release(self, task: Task) -> None:
-        raise NotImplementedError
-
-    async def on_chain_start(self, *_: Any, run_id: UUID, tags: Any = None, metadata: Any = None, **__: Any) -> None:
-        if task := own_task(tags, metadata):
-            await self.admit(task)
-            self.running[run_id] = task
-
-    async def on_chain_end(self, *_: Any, run_id: UUID, **__: Any) -> None:
-        if run_id in self.running:
-            self.release(self.running.pop(run_id))
-
-    on_chain_error = on_chain_end
-
-
-class OneAtATime(Gate):
-    def __init__(self) -> None:
-        super().__init__()
-        self.turn = asyncio.Lock()
-
-    async def admit(self, _: Task) -> None:
-        await self.turn.acquire()
-
-    def release(self, _: Task) -> None:
-        self.turn.release()
-
-
-class FinishOrder(Gate):
     def __init__(self, orders: list[list[str]]) -> None:
-        super().__init__()
         self.predecessors = {
             (step, name): (step, before) for step, order in enumerate(orders) for before, name in pairwise(order)
         }
         self.ended: defaultdict[Task, asyncio.Event] = defaultdict(asyncio.Event)
         self.waiting: set[Task] = set()
+        self.running: dict[UUID, Task] = {}
 
     async def admit(self, task: Task) -> None:
         before = self.predecessors.get(task)
@@ -82,5 +48,13 @@ class FinishOrder(Gate):
                     break
         self.waiting.discard(task)
 
-    def release(self, task: Task) -> None:
-        self.ended[task].set()
+    async def on_chain_start(self, *_: Any, run_id: UUID, tags: Any = None, metadata: Any = None, **__: Any) -> None:
+        if task := own_task(tags, metadata):
+            await self.admit(task)
+            self.running[run_id] = task
+
+    async def on_chain_end(self, *_: Any, run_id: UUID, **__: Any) -> None:
+        if run_id in self.running:
+            self.ended[self.running.pop(run_id)].set()
+
+    on_chain_error = on_chain_end

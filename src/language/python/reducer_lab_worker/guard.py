@@ -1,9 +1,12 @@
 """Sees what user code does outside the process, and refuses what the policy says."""
 
+import ctypes
 import os
 import re
+import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -31,6 +34,11 @@ PATHS = {"open": 1, "os.rename": 2, "os.link": 2, "os.symlink": 2, "sqlite3.conn
 WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 UNIX_SOCKET = 1
 NO_FILES = ("", ":memory:", os.devnull)
+CODE = (".py", ".pyc", ".so", ".pth")
+INSTALLED = ("site-packages", "dist-packages")
+STANDARD_LIBRARY = os.path.join(os.path.dirname(os.__file__), "")
+PUBLIC = (STANDARD_LIBRARY, "/usr/share/", "/usr/lib/", "/etc/ssl/", "/proc/", "/sys/", "/dev/")
+PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 22, 2
 
 
 class Effect(NamedTuple):
@@ -58,6 +66,11 @@ class Blocked(PermissionError):
 
 class Guard:
     def __init__(self, policy: dict[str, Any], scratch: str) -> None:
+        self.filters, self.secret_paths = (
+            policy["filters"],
+            tuple(os.path.join(it, "") for it in policy["secret_paths"]),
+        )
+        self.has_read_data = self.is_lifted = False
         self.refused, self.excused = set(policy["refused"]), set(policy["excused"])
         self.secret_files = re.compile(policy["secret_files"])
         self.scratch = os.path.realpath(scratch) + os.sep
@@ -65,7 +78,7 @@ class Guard:
     def on_act(self, event: str, arguments: tuple[Any, ...]) -> None:
         is_local_socket = event == "socket.__new__" and arguments[1] == UNIX_SOCKET
         is_own_signal = ACTS[event] == "signal-process" and arguments[0] == os.getpid()
-        if not is_local_socket and not is_own_signal:
+        if not is_local_socket and not is_own_signal and not self.is_lifted:
             self.note(ACTS[event], "")
 
     def on_file(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -74,9 +87,16 @@ class Guard:
             return
         name = os.path.basename(paths[0])
         if event == "open" and not arguments[2] & WRITE_FLAGS:
-            self.note("read-secret" if self.secret_files.search(name) else "read-file", name)
+            self.note("read-secret" if is_secret(paths[0]) else "read-file", name)
+            self.has_read_data = self.has_read_data or self.is_data(paths[0])
         else:
             self.note("write-scratch" if all(map(self.is_scratch, paths)) else "write-file", name)
+
+    def is_data(self, path: str) -> bool:
+        """Whether a file may hold something that the project's source does not show."""
+        path = os.path.abspath(path)
+        is_public = path.endswith(CODE) or path.startswith(PUBLIC) or any(it in path.split(os.sep) for it in INSTALLED)
+        return not is_public and os.path.isfile(path) and not self.is_scratch(path)
 
     def is_scratch(self, path: str) -> bool:
         return (os.path.realpath(path) + os.sep).startswith(self.scratch)
@@ -95,8 +115,44 @@ class Guard:
             raise Blocked(effect)
 
 
+guard: Guard
+
+
+def is_secret(path: str) -> bool:
+    is_listed = os.path.join(os.path.abspath(path), "").startswith(guard.secret_paths)
+    return is_listed or bool(guard.secret_files.search(os.path.basename(path)))
+
+
+def has_read_data() -> bool:
+    return guard.has_read_data
+
+
+def forget_data() -> None:
+    guard.has_read_data = False
+
+
+@contextmanager
+def lifted() -> Iterator[None]:
+    guard.is_lifted = True
+    try:
+        yield
+    finally:
+        guard.is_lifted = False
+
+
+def refuse(act: str) -> None:
+    """Has the kernel refuse `act` for good. Rust cannot, since it takes both to start an interpreter."""
+    for instructions in guard.filters.pop(act, ()):
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *it) for it in instructions))
+        program = struct.pack("HP", len(instructions), ctypes.addressof(code))
+        if ctypes.CDLL(None).prctl(PR_SET_SECCOMP, ctypes.c_ulong(SECCOMP_MODE_FILTER), program):
+            raise OSError("the kernel does not take the guard's filter")
+
+
 def install(policy: dict[str, Any], scratch: str) -> None:
+    global guard
     guard = Guard(policy, scratch)
+    refuse("exec")
     handlers = dict.fromkeys(ACTS, guard.on_act) | dict.fromkeys(PATHS, guard.on_file)
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:

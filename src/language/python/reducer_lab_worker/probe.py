@@ -49,6 +49,7 @@ def probe(
         changed = [key for key, value in after_one.items() if variables.get(key) != value]
         reply["variables"] = [{"name": key[1], "settles": after_two.get(key) == after_one[key]} for key in changed]
 
+    reply["has_read_data"] = guard.has_read_data()
     reply["equal"] = len(results) == len(expressions) > 1 and equal(results[0], results[1])
     if len(results) > 1 and not reply["equal"] and reply["outcomes"][0] == reply["outcomes"][1]:
         session.compares_fields = True

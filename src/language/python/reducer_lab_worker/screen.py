@@ -47,6 +47,7 @@ def screen(
     return {
         "states": [None if it is UNBUILT else values.encode(it) for it in pool.states] if shows_states else [],
         "compared": [vars(reply) for own in replies for reply in own],
+        "has_read_data": guard.has_read_data(),
         "unreached": session.coverage.unreached(),
     }
 

@@ -8,8 +8,9 @@ import sys
 import warnings
 from typing import Any, BinaryIO
 
-from . import guard, watchdog
+from . import guard, isolation, watchdog
 from .session import Session
+from .wire import wire
 
 
 def main(requests: BinaryIO, policy: dict[str, Any]) -> None:
@@ -25,23 +26,26 @@ def main(requests: BinaryIO, policy: dict[str, Any]) -> None:
     guard.install(policy, os.environ["TMPDIR"])
 
     session = Session()
-    with open(replies, "wb") as out:
-        out.write(b"{}\n")
-        out.flush()
-        for line in requests:
-            request = json.loads(line)
-            out.write(json.dumps(answer(session, request), ensure_ascii=False).encode(errors="replace") + b"\n")
-            out.flush()
+    with open(replies, "wb") as wire.replies:
+        wire.requests = requests
+        wire.send({})
+        while line := requests.readline():
+            wire.send(answer(session, json.loads(line)))
     # Threads that user code started must not keep the process alive.
     os._exit(0)
 
 
 def answer(session: Session, request: dict[str, Any]) -> Any:
     """Calls `module.function` of this package. Modules load on first use, since some import LangGraph."""
-    module, _, function = request.pop("call").partition(".")
+    module, _, function = request.pop("call").rpartition(".")
     qualified = f"{__package__}.{module}"
     try:
         with watchdog.busy():
+            if (libraries := request.pop("isolated_after", None)) is not None:
+                isolation.preload(libraries)
+                if not isolation.fork():
+                    return {"ok": None}
+            guard.refuse("fork")
             handler = getattr(sys.modules.get(qualified) or importlib.import_module(qualified), function)
             return {"ok": handler(session, **request)}
     except BaseException as error:

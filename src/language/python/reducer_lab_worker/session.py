@@ -5,15 +5,15 @@ import opcode
 import re
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from types import TracebackType
-from typing import Any
+from types import ModuleType, TracebackType
+from typing import Any, Protocol
 
 from . import guard, values
 from .calls import is_out_of_threads
 from .coverage import Coverage
 from .slices import Slices, Unloaded
 from .snapshots import Outside
-from .watchdog import Hang
+from .watchdog import Hang, Stopped
 
 RAISE = opcode.opmap["RAISE_VARARGS"]
 MAX_MESSAGE = 500
@@ -23,36 +23,64 @@ KINDS = (
     (SystemExit, "exit"),
     (guard.Blocked, "blocked"),
     (Unloaded, "unloaded"),
+    (Stopped, "stopped"),
 )
+
+
+class Loader(Protocol):
+    """Makes the user's modules, in part or whole."""
+
+    @property
+    def loaded(self) -> list[ModuleType]: ...
+
+    def owns(self, file: str) -> bool: ...
+
+    def unload(self) -> None: ...
+
+    def load_all(self) -> None: ...
+
+    def target(self, snippet: Any) -> Any: ...
+
+    def roots(self, target: Any) -> list[Any]:
+        """The functions through which the target can reach outside variables."""
+
+    def evaluate(self, snippet: dict[str, Any]) -> Any: ...
+
+    def field(self, annotation: Any) -> tuple[Any, str | None]:
+        """A field's type, and the module in which its names are to be looked up."""
 
 
 class Session:
     def __init__(self) -> None:
-        self.slices = Slices([])
-        self.begin({})
+        self.loader: Loader = Slices([])
+        self.begin({}, self.loader)
 
-    def begin(self, program: dict[str, Any]) -> None:
-        self.program = program
-        self.owned: tuple[str, ...] = tuple(plan["file"] for plan in program.get("modules", []))
+    def begin(self, program: dict[str, Any], loader: Loader) -> None:
+        self.loader.unload()
+        guard.forget_data()
+        self.program, self.loader = program, loader
+        # The folders and files of a library whose code counts as the user's.
+        self.owned: tuple[str, ...] = ()
         self.coverage = Coverage(self.owns)
         self.scopes: list[dict[str, Any]] = []
         # Set once a call has changed an outside variable. Each request then starts from a fresh load.
         self.stateful = False
         # Set once `==` has told apart two values with equal fields.
         self.compares_fields = False
-        # Set if the target is a function that makes a graph: how many run configurations it takes.
-        self.factory_configs: int | None = None
 
     def owns(self, file: str) -> bool:
-        return file.startswith(self.owned)
+        return self.loader.owns(file) or file.startswith(self.owned)
 
     def load(self) -> None:
-        self.slices.unload()
+        self.loader.unload()
         values.forget()
-        self.slices = Slices(self.program["modules"])
-        self.slices.load_all()
-        self.target = self.slices.evaluate(self.program["target"])
-        invariants = [self.slices.evaluate(snippet) for snippet in self.program["invariants"]]
+        self.loader.load_all()
+        self.adopt()
+
+    def adopt(self) -> None:
+        """Takes the target from what has been loaded."""
+        self.target = self.loader.target(self.program.get("target"))
+        invariants = [self.loader.evaluate(snippet) for snippet in self.program["invariants"]]
 
         def invariant(index: int, state: Any) -> Any:
             answer = invariants[index](values.fresh(state))
@@ -64,12 +92,15 @@ class Session:
 
         self.names: dict[str, Any] = {"f": self.target, "reload": reload, "invariant": invariant, "copy": values.fresh}
         self.expressions: dict[str, Callable[..., Any]] = {}
-        self.outside = Outside(self.target, self.slices.modules.values())
+        self.outside = Outside(self.loader.roots(self.target), self.loader.loaded)
         self.at_load = self.outside.snapshot()
+
+    def has_changed(self) -> bool:
+        return self.outside.snapshot() != self.at_load
 
     def refresh(self) -> None:
         """Undoes whatever earlier calls did to outside variables."""
-        if self.stateful or self.outside.snapshot() != self.at_load:
+        if self.stateful or self.has_changed():
             self.stateful = True
             self.load()
         guard.effects.clear()
@@ -103,6 +134,7 @@ class Session:
             "location": location,
             "through": [module for module in through if not module.startswith(str(__package__))][-8:],
             "explicit": explicit,
+            "has_read_data": guard.has_read_data() and not isinstance(error, ImportError),
             "effect": error.effect.described(self.owns) if isinstance(error, guard.Blocked) else None,
         }
 

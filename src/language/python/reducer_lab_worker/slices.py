@@ -72,6 +72,20 @@ class Slices:
         self.plans = plans
         self.modules: dict[int, ModuleType] = {}
         self.displaced: dict[str, ModuleType | None] = {}
+        self.files = {plan["file"] for plan in plans}
+
+    @property
+    def loaded(self) -> list[ModuleType]:
+        return list(self.modules.values())
+
+    def owns(self, file: str) -> bool:
+        return file in self.files
+
+    def roots(self, target: Any) -> list[Any]:
+        return [target]
+
+    def field(self, annotation: dict[str, Any]) -> tuple[Any, str | None]:
+        return annotation["code"], self.module(annotation["module"]).__name__
 
     def load_all(self) -> None:
         for index in range(len(self.plans)):
@@ -88,11 +102,14 @@ class Slices:
             sys.modules.pop(name, None)
             if module is not None:
                 sys.modules[name] = module
+        self.modules, self.displaced = {}, {}
 
     def evaluate(self, snippet: dict[str, Any]) -> Any:
         index = snippet["module"]
         code = compiled(f"({snippet['code']}\n)", self.plans[index]["file"], snippet["line"], "eval")
         return eval(code, vars(self.module(index)))
+
+    target = evaluate
 
     def module(self, index: int) -> ModuleType:
         if index not in self.modules:

@@ -65,10 +65,10 @@ def holders(value: Any, opens: Callable[[Any], bool] = lambda _: True) -> Iterat
 
 
 class Outside:
-    """The variables that a reducer can reach without going through its arguments."""
+    """The variables that some functions can reach without going through their arguments."""
 
-    def __init__(self, reducer: Any, modules: Iterable[types.ModuleType]) -> None:
-        self.reducer, self.modules = reducer, list(modules)
+    def __init__(self, roots: list[Any], modules: Iterable[types.ModuleType]) -> None:
+        self.roots, self.modules = roots, list(modules)
         self.names = {module.__name__ for module in self.modules}
         # For each owner, the names of modules and of libraries' functions and classes. A star import brings hundreds.
         self.foreign: dict[int, set[str]] = {}
@@ -79,7 +79,7 @@ class Outside:
     def snapshot(self) -> dict[tuple[int, str], bytes]:
         """A fingerprint for each variable, by its owner's identity and its name."""
         prints: dict[tuple[int, str], bytes] = {}
-        pending, seen = [self.reducer, *self.modules], set()
+        pending, seen = [*self.roots, *self.modules], set()
         while pending:
             owner = pending.pop()
             if id(owner) in seen:

@@ -20,6 +20,10 @@ class Hang(BaseException):
     """Not an Exception, so that `except Exception` in user code does not swallow it."""
 
 
+class Stopped(BaseException):
+    """The code cannot go on with stand-ins. A loop that catches every `Exception` must end too."""
+
+
 class Watch:
     """Whoever runs user code raises `progress` before each call, and sets `patience` in seconds."""
 

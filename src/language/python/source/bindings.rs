@@ -26,8 +26,6 @@ pub(super) enum Role {
     Change,
     /// Calls it for the effect, or decorates something with it.
     Invoke,
-    /// Passes it to a function that is called for the effect.
-    Pass,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +50,7 @@ pub(super) struct Bindings {
 
 impl Binding {
     pub fn gives_value(&self) -> bool {
-        !matches!(self.role, Role::Change | Role::Invoke | Role::Pass)
+        !matches!(self.role, Role::Change | Role::Invoke)
     }
 }
 
@@ -171,11 +169,7 @@ impl Collector {
     }
 
     fn call_for_effect(&mut self, expr: &Expr) {
-        let Expr::Call(call) = expr else { return };
         self.effect_of_calling(expr);
-        for name in call.arguments.args.iter().filter_map(Expr::as_name_expr) {
-            self.bind(&name.id, Role::Pass);
-        }
         self.visit_expr(expr);
     }
 

@@ -82,6 +82,14 @@ impl Module {
         At { module: self, node }
     }
 
+    pub fn is_installed(&self) -> bool {
+        ["site-packages", "dist-packages"].iter().any(|folder| self.root.ends_with(folder))
+    }
+
+    pub fn column(&self, offset: TextSize) -> usize {
+        (offset - self.lines.line_start(self.lines.line_index(offset), &self.text)).to_usize()
+    }
+
     pub fn line(&self, offset: TextSize) -> u32 {
         self.lines.line_index(offset).get() as u32
     }
@@ -101,7 +109,7 @@ impl Module {
     pub fn names_set_in(&self, range: TextRange) -> Vec<(&str, bool)> {
         self.bindings
             .within(range)
-            .filter(|(_, role)| !matches!(role, Role::Invoke | Role::Pass))
+            .filter(|(_, role)| *role != Role::Invoke)
             .map(|(name, role)| (name, role == Role::Define))
             .collect()
     }
@@ -120,6 +128,12 @@ impl Module {
     /// The statement that covers exactly `range`.
     pub(super) fn statement(&self, range: TextRange) -> Option<&Stmt> {
         self.statements_around(range.start()).into_iter().find(|statement| statement.range() == range)
+    }
+
+    /// The top-level statements that have a part on `line`.
+    pub fn statements_on(&self, line: u32) -> &[Stmt] {
+        let from = self.body.partition_point(|it| self.line(it.end()) < line);
+        &self.body[from..self.body.partition_point(|it| self.line(it.start()) <= line).max(from)]
     }
 
     /// The statements that contain `offset`, outermost first.

@@ -14,7 +14,6 @@ use crate::project::Sources;
 
 /// These always come from the environment. A second copy of their classes would break `isinstance`.
 const NEVER_SLICED: [&str; 5] = ["langgraph", "langchain", "langchain_core", "pydantic", "typing_extensions"];
-const INSTALL_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
 
 /// A line, and why the file cannot be used.
 pub(crate) type Unreadable = (u32, String);
@@ -101,10 +100,15 @@ impl Project {
         if is_never_ours(dotted) || from.path.is_relative() {
             return None;
         }
-        if INSTALL_FOLDERS.iter().any(|folder| from.root.ends_with(folder)) {
+        if from.is_installed() {
             let is_same_package = dotted.split('.').next() == from.name.split('.').next();
             return if is_same_package { below(&from.root) } else { None };
         }
+        self.import_roots(from).filter_map(|base| below(&base)).find(|found| *found != from.path)
+    }
+
+    /// The folders that an import in `from` may start from, the nearest first.
+    pub fn import_roots(&self, from: &Module) -> impl Iterator<Item = PathBuf> {
         let mut outward = Vec::new();
         for folder in from.root.ancestors() {
             outward.extend([folder.to_owned(), folder.join("src")]);
@@ -114,12 +118,7 @@ impl Project {
         }
         // A script inside a package imports its neighbours by their bare names.
         let inside = from.path.ancestors().skip(1).take_while(|folder| *folder != from.root).map(Path::to_owned);
-        outward
-            .into_iter()
-            .chain(self.roots.iter().cloned())
-            .chain(inside)
-            .filter_map(|base| below(&base))
-            .find(|found| *found != from.path)
+        outward.into_iter().chain(self.roots.iter().cloned()).chain(inside)
     }
 
     /// The project's file that an import statement starts from.

@@ -13,7 +13,6 @@ use super::program::{Imported, Link, ModulePlan, Program, Snippet, Statement, sp
 use super::project::{Project, is_never_ours};
 use super::uses::{Purpose, Use, Uses};
 
-const USES_OF_A_GRAPH: [&str; 6] = ["invoke(", "stream(", "batch(", "get_graph(", "get_state", "update_state("];
 /// A parameter with no position, such as `*args`, is put after the others.
 const AFTER_ALL_PARAMETERS: usize = 99;
 
@@ -41,8 +40,10 @@ pub(crate) struct Slicer<'p> {
     done: HashSet<(usize, Vec<&'p str>, TextSize, Purpose)>,
     attributes: HashSet<&'p str>,
     methods: Vec<(At<'p, StmtFunctionDef>, TextRange)>,
-    /// Libraries call a model's or a tool's methods without the project ever naming them.
-    takes_every_method: bool,
+    /// The functions that change a variable of the slice, each by its module and name.
+    changers: Vec<(&'p Module, &'p StmtFunctionDef)>,
+    /// The names that running code uses, each with its module.
+    called: HashSet<(usize, &'p str)>,
 }
 
 impl<'p> Slicer<'p> {
@@ -55,12 +56,9 @@ impl<'p> Slicer<'p> {
             done: HashSet::new(),
             attributes: HashSet::new(),
             methods: Vec::new(),
-            takes_every_method: false,
+            changers: Vec::new(),
+            called: HashSet::new(),
         }
-    }
-
-    pub fn for_running_a_graph(project: &'p Project) -> Self {
-        Self { takes_every_method: true, ..Self::new(project) }
     }
 
     pub fn value(&mut self, expr: At<'p, Expr>) -> Snippet {
@@ -85,14 +83,19 @@ impl<'p> Slicer<'p> {
         Snippet { module: self.index(expr.module), line: expr.line(), code: expr.text().into() }
     }
 
-    pub fn finish(mut self) -> Program {
+    pub fn finish(self) -> Program {
+        self.finish_and_tell().0
+    }
+
+    /// Also tells whether the slice is known to be complete. It is not if a function outside it changes one of its
+    /// variables, since any module may call that.
+    pub fn finish_and_tell(mut self) -> (Program, bool) {
         loop {
             while let Some((module, wanted, within)) = self.pending.pop() {
                 self.provide(module, &wanted, within);
             }
-            let called = |(method, _): &mut (At<'p, StmtFunctionDef>, _)| {
-                self.takes_every_method || self.attributes.contains(method.name.as_str())
-            };
+            let called =
+                |(method, _): &mut (At<'p, StmtFunctionDef>, _)| self.attributes.contains(method.name.as_str());
             let called: Vec<_> = self.methods.extract_if(.., called).collect();
             if called.is_empty() {
                 break;
@@ -101,11 +104,15 @@ impl<'p> Slicer<'p> {
                 self.scan(method.module, within, Purpose::Running, |uses| uses.visit_function_body(method.node));
             }
         }
+        let is_inside = |(module, changer): &(&Module, &StmtFunctionDef)| {
+            self.called.contains(&(self.indexes[module.path.as_path()], changer.name.as_str()))
+        };
+        let is_complete = self.changers.iter().all(is_inside);
         let plans = self
             .modules
             .into_iter()
             .map(|Draft { plan, statements }| ModulePlan { statements: statements.into_values().collect(), ..plan });
-        Program(plans.collect())
+        (Program(plans.collect()), is_complete)
     }
 
     /// Queues a use that comes from outside the module's own code.
@@ -156,6 +163,9 @@ impl<'p> Slicer<'p> {
     fn provide(&mut self, module: &'p Module, wanted: &Use<'p>, within: TextRange) {
         let index = self.index(module);
         let name = wanted.path[0];
+        if wanted.deferred {
+            self.called.insert((index, name));
+        }
         let mut bindings = module.bindings.visible(name, wanted.offset, wanted.deferred);
         let is_local = bindings.first().is_some_and(|it| within.contains_range(it.scope));
         if wanted.purpose == Purpose::Logging && !is_local {
@@ -191,12 +201,13 @@ impl<'p> Slicer<'p> {
         let is_set_up = |it: &Binding| {
             it.scope == definition.scope && it.script.is_none() && it.statement.start() > definition.statement.start()
         };
-        for change in module.bindings.all(name).iter().filter(|it| changes_value(module, definition, it)) {
+        for change in module.bindings.all(name).iter().filter(|it| it.role == Role::Change) {
             if is_set_up(change) {
                 self.include(module, change, wanted, Link::Nothing);
             } else if let Some(changer) = function_changing_global(module, name, change) {
+                self.changers.push((module, changer));
                 for call in module.bindings.all(&changer.name) {
-                    if call.role == Role::Invoke && is_set_up(call) {
+                    if call.role == Role::Invoke && is_set_up(call) && changer.name.as_str() != "main" {
                         self.include(module, call, wanted, Link::Nothing);
                     }
                 }
@@ -258,6 +269,9 @@ impl<'p> Slicer<'p> {
 /// A block may also run the application, so it is only taken whole when it decides the value.
 fn stands_alone(module: &Module, binding: &Binding, wanted: &Use<'_>) -> bool {
     let is_used_in_block = binding.outer.contains(wanted.offset) && wanted.offset != module.end();
+    if !binding.gives_value() {
+        return is_used_in_block;
+    }
     let is_declaration = !matches!(
         module.statement(binding.statement),
         Some(Stmt::Assign(_) | Stmt::AnnAssign(_) | Stmt::AugAssign(_) | Stmt::Expr(_))
@@ -267,28 +281,12 @@ fn stands_alone(module: &Module, binding: &Binding, wanted: &Use<'_>) -> bool {
     binding.role == Role::Parameter || is_used_in_block || (is_declaration && in_block.count() <= 1)
 }
 
-/// Whether `binding` may change the value that `definition` made.
-fn changes_value(module: &Module, definition: &Binding, binding: &Binding) -> bool {
-    let may_change = match binding.role {
-        Role::Change => true,
-        // A builder may be handed to a function that adds to it.
-        Role::Pass => module.text[definition.statement].contains("StateGraph("),
-        _ => false,
-    };
-    if !may_change {
-        return false;
-    }
-    // Running or drawing a graph changes nothing.
-    let uses_a_graph = USES_OF_A_GRAPH.iter().any(|call| module.text[binding.statement].contains(call));
-    !uses_a_graph || module.statement(binding.statement).is_some_and(Stmt::is_function_def_stmt)
-}
-
-/// The top-level function, other than `main`, in which `change` is made to the global `name`.
+/// The top-level function in which `change` is made to the global `name`.
 fn function_changing_global<'p>(module: &'p Module, name: &str, change: &Binding) -> Option<&'p StmtFunctionDef> {
     let offset = change.statement.start();
     let function = module.statements_around(offset).first()?.as_function_def_stmt()?;
     let is_global = module.bindings.visible(name, offset, true).iter().all(|it| it.scope == MODULE);
-    (is_global && function.name.as_str() != "main").then_some(function)
+    is_global.then_some(function)
 }
 
 fn aliases(import: &Stmt) -> &[Alias] {

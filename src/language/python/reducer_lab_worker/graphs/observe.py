@@ -1,22 +1,20 @@
-"""A copy of a graph whose nodes and routers note what they read, return and change in place."""
+"""Notes what nodes and routers read, return and change in place."""
 
-import copy
 import dataclasses
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from langchain_core.runnables import Runnable
 from langgraph.types import Command
 
-from . import values
-from .graph import location, send_index, state_channels
-from .session import Session
-from .snapshots import CONTAINERS, fingerprint, holders
+from .. import values
+from ..snapshots import CONTAINERS, fingerprint, holders
+from ..world.absent import StandIn
+from .history import send_index
 from .spies import Lookups, spying_on, without_spies
+from .take import Take
 
 # A node gets the channels' own values, so that what it hands back can be known by its identity.
 NODE_LEVELS = 1
@@ -30,69 +28,31 @@ class Call:
     result: Any = None
 
 
-# Is given the argument and the run's configuration, and stays open for the length of the call.
-Watcher = Callable[[Any, Any], AbstractContextManager[Call]]
-
-
-class Watched(Runnable[Any, Any]):
-    def __init__(self, inner: Any, watcher: Watcher) -> None:
-        self.inner, self.watcher = inner, watcher
-
-    def invoke(self, input: Any, config: Any = None, **options: Any) -> Any:
-        with self.watcher(input, config) as call:
-            call.result = self.inner.invoke(call.argument, config, **options)
-        return call.result
-
-    async def ainvoke(self, input: Any, config: Any = None, **options: Any) -> Any:
-        with self.watcher(input, config) as call:
-            call.result = await self.inner.ainvoke(call.argument, config, **options)
-        return call.result
-
-
 class Observer:
     """Tasks must run one at a time, or a change could not be laid at the door of one."""
 
-    def __init__(self, session: Session, graph: Any, stand_ins: bool) -> None:
-        self.session, self.stand_ins = session, stand_ins
-        self.keys = [key for key in state_channels(graph) if key in graph.channels]
-        # What each task did, by its id.
-        self.seen: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    def __init__(self, take: Take) -> None:
+        self.take, self.session = take, take.session
         # For one step, the channel that each part of the state belongs to, by the part's identity.
         self.owners: dict[int, str] = {}
         self.owners_step: int | None = None
-        self.graph = graph
-        if hasattr(graph, "builder"):
-            self.graph = graph.copy({"nodes": {name: self.node(node) for name, node in graph.nodes.items()}})
-
-    def node(self, node: Any) -> Any:
-        watcher = partial(self.watch_node, location(self.session, node.bound) is not None)
-        return node.copy({"bound": Watched(node.bound, watcher), "writers": [self.writer(it) for it in node.writers]})
-
-    def writer(self, writer: Any) -> Any:
-        """A router is a writer that calls a method of its branch."""
-        method = getattr(writer, "afunc", None)
-        branch = getattr(method, "__self__", None)
-        if method is None or branch is None or not hasattr(branch, "path"):
-            return writer
-        watched = Watched(branch.path, partial(self.watch_router, location(self.session, branch.path)))
-        twin = copy.copy(writer)
-        twin.afunc = getattr(branch._replace(path=watched), method.__name__)
-        return twin
 
     def task(self, config: Any) -> dict[str, Any]:
-        return self.seen[config["configurable"]["__pregel_task_id"]]
+        return self.take.seen[config["configurable"]["__pregel_task_id"]]
 
     @contextmanager
     def watch_node(self, is_users: bool, state: Any, config: Any) -> Iterator[Call]:
         has_state = send_index(config["metadata"]["langgraph_path"]) is None
         given = dict(state) if isinstance(state, dict) else values.fields(state) or {}
         items = {key: list(value) for key, value in given.items() if isinstance(value, list)}
-        held = config["configurable"]["__pregel_read"](self.keys, False)
+        held = config["configurable"]["__pregel_read"](
+            [key for key in self.take.keys if key in self.take.pending.channels], False
+        )
         reachable = held if has_state else self.shared_parts(state, held, config["metadata"]["langgraph_step"])
         before = self.fingerprints(reachable)
         lookups = Lookups(NODE_LEVELS)
         # A library may ask for an exact type, so it gets the state itself.
-        lookups.is_whole = not (self.stand_ins and is_users and has_state)
+        lookups.is_whole = not (self.take.has_spies and is_users and has_state)
         with spying_on(state, lookups) as argument:
             call = Call(argument)
             yield call
@@ -107,7 +67,7 @@ class Observer:
     @contextmanager
     def watch_router(self, place: dict[str, Any] | None, state: Any, config: Any) -> Iterator[Call]:
         lookups = Lookups(ROUTER_LEVELS)
-        lookups.is_whole = not (self.stand_ins and place)
+        lookups.is_whole = not (self.take.has_spies and place)
         with spying_on(state, lookups) as argument:
             call = Call(argument)
             yield call
@@ -144,6 +104,8 @@ def updates(result: Any) -> list[tuple[str, Any]]:
     """What a node returned for its own graph, before LangGraph drops the keys that it does not know."""
     if isinstance(result, (list, tuple)) and any(isinstance(it, Command) for it in result):
         return [update for it in result for update in updates(it)]
+    if isinstance(result, StandIn):
+        return []
     command = result if isinstance(result, Command) else Command(update=result)
     if command.graph == Command.PARENT:
         return []

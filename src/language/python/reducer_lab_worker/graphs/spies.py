@@ -6,8 +6,8 @@ from typing import Any
 
 from langgraph.types import Send
 
-from . import values
-from .snapshots import holders
+from .. import values
+from ..snapshots import holders
 
 
 class Lookups:

@@ -1,0 +1,319 @@
+//! Runs one graph until its nodes have run, varies the order where its tasks meet, and shrinks what that finds.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::draw::WORDS;
+use super::inputs::Given;
+use super::progress::Progress;
+use super::sightings::{Sighting, Sightings};
+use super::stage::Stage;
+use crate::graph::explore::{Observation, explore};
+use crate::graph::facts::BlindSpot;
+use crate::graph::fuzz::unexplained_stop;
+use crate::graph::log::{RunLog, Step};
+use crate::graph::options::Options;
+use crate::graph::orders::Orders;
+use crate::graph::refold::{self, TaskOrder};
+use crate::model::coverage::GraphCoverage;
+use crate::model::error::{Error, Result};
+use crate::model::finding::Finding;
+use crate::model::fuzz_report::{FuzzSummary, GraphReport, RunView};
+use crate::model::mask::Mask;
+use crate::model::rule::Rule;
+use crate::model::script::Script;
+
+/// How often a node that no run reached is called alone before it is given up.
+const TRIES_ALONE: usize = 4;
+
+/// All are counts, so that a slow machine gives the same report.
+pub(crate) struct Budget {
+    runs: usize,
+    /// It stops after this many runs that show nothing new, or three times as many while a node has not run.
+    quiet_runs: usize,
+    /// It starts no further run once this many nodes have been called.
+    tasks: usize,
+    /// How many runs are run again in other orders, and in how many.
+    explorations: usize,
+    orders: usize,
+    /// Runs for shrinking each witness.
+    shrinks: usize,
+    /// The first run is shown in the report, also if its tasks never meet.
+    shows_a_run: bool,
+}
+
+impl Budget {
+    pub const CHECK: Self =
+        Self { runs: 24, quiet_runs: 2, tasks: 1_000, explorations: 2, orders: 2, shrinks: 8, shows_a_run: false };
+
+    pub fn at_length(orders: usize) -> Self {
+        Self { runs: 200, quiet_runs: 12, tasks: 2_000, explorations: 8, orders, shrinks: 40, shows_a_run: true }
+    }
+}
+
+pub(crate) struct Simulated {
+    pub findings: Vec<Finding>,
+    pub coverage: GraphCoverage,
+    pub has_run: BTreeSet<String>,
+    pub summary: FuzzSummary,
+    /// What the runs could not see.
+    pub gaps: Vec<BlindSpot>,
+    /// What ended the runs before their time.
+    pub failure: Option<Error>,
+}
+
+struct Campaign<'a, S> {
+    stage: &'a S,
+    options: &'a Options,
+    budget: &'a Budget,
+    progress: Progress,
+    sightings: Sightings,
+    /// The nodes of each step whose order has been varied.
+    explored: HashSet<Vec<String>>,
+    explorations: usize,
+    schedules: usize,
+    is_exhaustive: bool,
+    is_threaded: bool,
+    task_order: TaskOrder,
+    shown: Vec<RunView>,
+    doubts: Vec<String>,
+    gaps: Vec<BlindSpot>,
+    /// Why the runs ended early, unless one of them did not.
+    early_end: Option<Option<String>>,
+}
+
+/// `stored` are the scripts of known findings, which are run first.
+pub(crate) fn simulate<S: Stage>(
+    stage: &S,
+    given: &Given,
+    stored: &[&Script],
+    budget: &Budget,
+    options: &Options,
+) -> Simulated {
+    let mut campaign = Campaign {
+        stage,
+        options,
+        budget,
+        progress: Progress::default(),
+        sightings: Sightings::default(),
+        explored: HashSet::new(),
+        explorations: 0,
+        schedules: 0,
+        is_exhaustive: true,
+        is_threaded: false,
+        task_order: TaskOrder::default(),
+        shown: Vec::new(),
+        doubts: Vec::new(),
+        gaps: Vec::new(),
+        early_end: None,
+    };
+    let mut whole_runs = 0;
+    let mut all = || {
+        for &script in stored {
+            campaign.explored.clear();
+            campaign.explorations = 0;
+            campaign.play(script.clone())?;
+        }
+        let searched = campaign.search(given);
+        whole_runs = campaign.progress.runs;
+        searched?;
+        campaign.call_the_rest_alone(given)?;
+        campaign.shrink()
+    };
+    let failure = all().err();
+    campaign.finish(whole_runs, failure)
+}
+
+impl<S: Stage> Campaign<'_, S> {
+    fn search(&mut self, given: &Given) -> Result<()> {
+        let brief = self.stage.author().brief.clone();
+        let mut played: Vec<Script> = Vec::new();
+        for number in 0..self.budget.runs.max(given.inputs.len()) {
+            let mut author = self.stage.author();
+            let is_complete = self.progress.missing(&brief).is_empty() && !author.has_untried_calls();
+            let patience = self.budget.quiet_runs * if is_complete { 1 } else { 3 };
+            let is_spent = self.progress.quiet_runs >= patience || self.progress.tasks >= self.budget.tasks;
+            if is_spent && number >= given.inputs.len() {
+                break;
+            }
+            author.favoured.clear();
+            author.has_guessed = false;
+            author.has_given_input = !given.inputs.is_empty();
+            // Some code takes nothing but a real dict.
+            let has_spies = !self.progress.needs.has_stopped || number % 3 != 1;
+            let steered = if number > 1 && number % 3 != 0 { self.progress.steered(&mut author) } else { None };
+            let mut script = author.opening(number, given, &self.progress.needs);
+            if let Some(steered) = steered.filter(|it| !it.answers.is_empty()) {
+                script = Script { turns: steered.turns, answers: steered.answers, ..script };
+            }
+            let is_repeat = played.contains(&script) && author.has_spies == has_spies;
+            author.has_spies = has_spies;
+            drop(author);
+            if is_repeat {
+                self.progress.quiet_runs += 1;
+                continue;
+            }
+            self.play(script)?;
+            played.push(self.stage.author().script.clone());
+        }
+        Ok(())
+    }
+
+    fn call_the_rest_alone(&mut self, given: &Given) -> Result<()> {
+        let brief = self.stage.author().brief.clone();
+        self.stage.author().has_given_input = false;
+        for part in (0..TRIES_ALONE).flat_map(|_| &brief.parts) {
+            if self.progress.has_run.contains(&part.name) {
+                continue;
+            }
+            let script = self.stage.author().alone(part, given, &self.progress.needs);
+            if let Some(script) = script {
+                self.play(script)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn observe(&self, script: Script) -> Result<Observation<S::Run>> {
+        self.stage.author().begin(script);
+        let mut seen = self.stage.observe()?;
+        let orders = self.options.task_orders();
+        refold::observed::refold(&seen.facts, &mut seen.log, &self.stage.channels(&seen.run), orders)?;
+        Ok(seen)
+    }
+
+    fn play(&mut self, script: Script) -> Result<()> {
+        let mut seen = self.observe(script)?;
+        let script = self.stage.author().script.clone();
+        self.progress.note(&seen.log, self.stage.remarks(&seen.run), &mut self.stage.author());
+        for spot in &seen.facts.blind_spots {
+            if !self.gaps.contains(spot) {
+                self.gaps.push(spot.clone());
+            }
+        }
+        if script.alone.is_none() {
+            self.task_order.note(&seen.log);
+            let early_end = unexplained_stop(&seen.log);
+            self.early_end = Some(self.early_end.take().unwrap_or(early_end.clone()).and(early_end));
+            self.vary_the_order(&mut seen)?;
+        }
+        let found = self.judge(seen, &script);
+        self.sightings.add(found);
+        Ok(())
+    }
+
+    fn vary_the_order(&mut self, Observation { facts, log, run }: &mut Observation<S::Run>) -> Result<()> {
+        let remarks = self.stage.remarks(run);
+        let nodes =
+            |step: &Step| step.tasks.iter().map(|task| facts.node_name(task.node).to_owned()).collect::<BTreeSet<_>>();
+        let wide = log.steps.iter().filter(|step| step.tasks.len() > 1 || remarks.widest_inside > 1);
+        let meetings: Vec<Vec<String>> = wide.map(|step| nodes(step).into_iter().collect()).collect();
+        let is_first = self.budget.shows_a_run && self.shown.is_empty();
+        if !is_first && meetings.iter().all(|it| self.explored.contains(it)) {
+            return Ok(());
+        }
+        if self.explorations >= self.budget.explorations {
+            self.is_exhaustive = false;
+            return Ok(());
+        }
+        self.explorations += usize::from(!meetings.is_empty());
+        let on_threads = remarks.is_async && !meetings.is_empty();
+        self.explored.extend(meetings);
+        let explored =
+            explore(self.stage, run, Orders { limit: self.budget.orders, seed: self.options.seed }, on_threads)?;
+        if is_first {
+            self.shown = explored.views(self.stage)?;
+            if remarks.has_read_data {
+                let mut mask = self.mask();
+                self.shown.iter_mut().for_each(|run| mask.cover_run(run));
+            }
+        }
+        self.schedules += explored.schedules;
+        self.is_exhaustive &= explored.is_exhaustive;
+        self.is_threaded |= on_threads;
+        self.doubts.extend(explored.doubts);
+        log.divergence = explored.divergence;
+        Ok(())
+    }
+
+    fn judge(&self, Observation { facts, mut log, run }: Observation<S::Run>, script: &Script) -> Vec<Sighting> {
+        let (remarks, mut script) = (self.stage.remarks(&run), script.clone());
+        if remarks.has_read_data {
+            self.withhold(&mut log, &mut script);
+        }
+        let sure_steps =
+            if script.alone.is_some() { 0 } else { remarks.first_doubtful_step.map_or(usize::MAX, |it| it + 1) };
+        Sighting::all_in(&facts, &log, &script, sure_steps)
+    }
+
+    /// Shows only the words of the source and of what was drawn.
+    fn mask(&self) -> Mask {
+        let (author, mut mask) = (self.stage.author(), Mask::default());
+        mask.allow(&WORDS.join(" "));
+        mask.allow("content tool_calls name args update goto stand-in call reply");
+        author.brief.source.iter().for_each(|text| mask.allow(text));
+        if author.has_given_input {
+            author.script.turns.iter().for_each(|input| mask.allow_value(input));
+        }
+        mask
+    }
+
+    fn withhold(&self, log: &mut RunLog, script: &mut Script) {
+        let mut mask = self.mask();
+        mask.cover(log);
+        for value in script.turns.iter_mut().chain(script.answers.iter_mut().map(|it| &mut it.value)) {
+            *value = mask.masked(value);
+        }
+    }
+
+    fn shrink(&mut self) -> Result<()> {
+        let mut sightings = std::mem::take(&mut self.sightings);
+        let keeps_its_input = self.progress.tasks >= self.budget.tasks;
+        let mut author = self.stage.author();
+        (author.is_terse, author.has_spies, author.has_given_input) = (true, true, false);
+        drop(author);
+        let shrunk = sightings.0.iter_mut().filter(|_| !keeps_its_input).try_for_each(|it| self.shrink_one(it));
+        self.sightings = sightings;
+        shrunk
+    }
+
+    fn shrink_one(&self, sighting: &mut Sighting) -> Result<()> {
+        let mut failed = Vec::new();
+        for _ in 0..self.budget.shrinks {
+            let Some(candidate) = sighting.simpler_scripts().into_iter().find(|it| !failed.contains(it)) else { break };
+            let seen = self.observe(candidate.clone())?;
+            let script = self.stage.author().script.clone();
+            let is_as_good = |it: &Sighting| {
+                it.is_same_fault(sighting)
+                    && (it.is_doubtful, it.finding.severity) <= (sighting.is_doubtful, sighting.finding.severity)
+            };
+            if let Some(simpler) = self.judge(seen, &script).into_iter().find(is_as_good) {
+                sighting.take_witness_of(simpler);
+            }
+            failed.push(candidate);
+        }
+        Ok(())
+    }
+
+    fn finish(self, whole_runs: usize, failure: Option<Error>) -> Simulated {
+        let brief = self.stage.author().brief.clone();
+        let coverage = self.progress.coverage(&brief);
+        let findings: Vec<Finding> = self.sightings.0.into_iter().map(|it| it.into_finding(whole_runs)).collect();
+        let stopped = coverage.not_run.iter().filter_map(|it| self.progress.stops.get_key_value(&it.node));
+        let inner = self.progress.inner_stops.iter().filter_map(|(name, stop)| Some((name, stop.as_ref()?)));
+        let stopped = stopped.chain(inner).map(|(name, why)| format!("`{name}` never ran to its end: {why}"));
+        let mut undecided: Vec<String> =
+            self.early_end.flatten().into_iter().chain(self.doubts).chain(stopped).collect();
+        undecided.dedup();
+        let shown =
+            GraphReport { name: brief.facts.name.clone(), runs: self.shown, undecided, ..GraphReport::default() };
+        let races = findings.iter().any(|it| it.rule == Rule::FinishOrderDependent);
+        let summary = FuzzSummary {
+            schedules: self.schedules,
+            exhaustive: self.is_exhaustive.into(),
+            threaded: self.is_threaded.into(),
+            finish_order_dependent: races.into(),
+            ..self.task_order.summary(shown)
+        };
+        Simulated { findings, coverage, has_run: self.progress.has_run, summary, gaps: self.gaps, failure }
+    }
+}

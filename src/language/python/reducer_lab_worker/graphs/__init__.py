@@ -1,0 +1,1 @@
+"""Builds the user's graphs with their own LangGraph, runs them, and says what happened."""

@@ -1,0 +1,137 @@
+"""Gets the user's code to make its graphs, in one of the ways that Rust has found."""
+
+import functools
+import inspect
+import logging
+from typing import Any
+
+from langgraph.graph import StateGraph
+from langgraph.pregel import Pregel
+
+from .. import describe
+from ..session import Session
+from ..watchdog import Hang, watch
+from ..world import install, scene
+from ..world.models import Models
+from ..world.modules import PATIENCE
+from ..world.whole import Whole
+from . import arguments, declared, functions, steps, tools
+from .capture import Capture, Made, Making
+
+
+@functools.cache
+def capture() -> Capture:
+    modules = install.world().modules
+    made = Capture(modules.owns)
+    modules.on_skip = made.on_skip
+    steps.install()
+    tools.install()
+    logging.disable()
+    return made
+
+
+class Built(Whole):
+    """Its target is one of the graphs that a way makes, or the reducer of one of that graph's keys."""
+
+    def __init__(self, program: dict[str, Any]) -> None:
+        super().__init__(program)
+        self.way, self.index, self.key = program["way"], program["index"], program["key"]
+        self.failure: BaseException | None = None
+        # What the way's name gave.
+        self.result: Made | None = None
+
+    @property
+    def made(self) -> Made:
+        return capture().made[int(self.index)]
+
+    def make(self) -> None:
+        vars(capture()).update(made=[], builders={})
+        Models.tools.clear()
+        try:
+            module = self.world.modules.load(self.way["file"], self.way["module"])
+            if self.way["as_script"]:
+                self.world.modules.run_as_script(module)
+            if self.way["name"]:
+                self.result = registered(self.evaluate_name(module), self.way["file"])
+        except scene.Started:
+            pass
+        except BaseException as error:
+            self.failure = error
+            capture().spoil(error, [])
+            if isinstance(error, Hang):
+                raise
+        capture().compile_the_rest()
+
+    def evaluate_name(self, module: Any) -> Any:
+        watch.progress += 1
+        watch.patience = PATIENCE
+        found = module
+        for name in self.way["name"].split("."):
+            if isinstance(found, type) and not isinstance(
+                inspect.getattr_static(found, name), (classmethod, staticmethod)
+            ):
+                found = arguments.call(found)
+            found = getattr(found, name)
+        return arguments.call(found) if callable(found) and not isinstance(found, Pregel) else found
+
+    def target(self, _: Any) -> Any:
+        if self.index is None:
+            return None
+        return self.made.graph if self.key is None else declared.reducer_of(self.made.graph.channels[self.key])
+
+    def roots(self, target: Any) -> list[Any]:
+        if not isinstance(target, Pregel):
+            return [target]
+        runnables = [node.bound for node in target.nodes.values()] + tools.tools_of(target)
+        return [*map(functions.inner, filter(functions.location, runnables)), *self.made.making.middleware]
+
+    def field(self, _: Any) -> Any:
+        return declared.hint_of(self.made, self.key), None
+
+
+def registered(result: Any, file: str) -> Made | None:
+    if isinstance(result, StateGraph):
+        result = result.compile()
+    if not isinstance(result, Pregel):
+        return None
+    made = capture().find(result)
+    if made is None:
+        made = Made(result, getattr(result, "builder", None), Making({"file": file, "line": 1}, None, []))
+        capture().made.append(made)
+    made.graph = result
+    return made
+
+
+def survey(session: Session, program: dict[str, Any]) -> dict[str, Any]:
+    built = Built(program)
+    scene.scene.stand_ins.clear()
+    session.begin(program, built)
+    session.load()
+    failed = [(builder, making) for builder, making in capture().builders.items() if making.failure]
+    return {
+        "made": [
+            {"location": it.making.place, "parts": [*it.graph.nodes, *(tool.name for tool in tools.tools_of(it.graph))]}
+            for it in capture().made
+        ],
+        "result": next((index for index, it in enumerate(capture().made) if it is built.result), None),
+        "failure": built.failure and session.describe_error(built.failure),
+        "unfinished": [
+            {
+                "location": making.place,
+                "error": session.describe_error(making.failure),
+                "declared": declared.rejected(builder, making),
+            }
+            for builder, making in failed
+            if making.failure
+        ],
+        "skipped": [
+            {"location": {"file": it.file, "line": it.statement.line}, "error": session.describe_error(it.error)}
+            for it in built.world.modules.skipped
+        ],
+        "stand_ins": sorted(scene.scene.stand_ins),
+    }
+
+
+def load_reducer(session: Session, program: dict[str, Any]) -> None:
+    describe.begin(session, program, Built(program))
+    scene.scene.is_real_only = True

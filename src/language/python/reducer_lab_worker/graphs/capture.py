@@ -1,0 +1,160 @@
+"""Notes each graph that the user's code makes, and where."""
+
+import copy
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+from langgraph.func import entrypoint
+from langgraph.graph import StateGraph
+from langgraph.pregel import Pregel
+
+from ..world.absent import Base, StandIn
+from ..world.modules import Skipped
+from ..world.patches import wrap
+from ..world.scene import scene
+
+Place = dict[str, Any]
+
+
+@dataclass
+class Making:
+    """What is known of a builder besides what it holds."""
+
+    place: Place
+    # The call of a library's function that made it, such as `create_agent`.
+    library_call: FrameType | None
+    middleware: list[Any]
+    # Where each node and each router was added.
+    places: dict[Any, Place] = field(default_factory=dict)
+    is_compiled: bool = False
+    # Set once a statement that uses it has failed, after which it is no longer the user's graph.
+    failure: BaseException | None = None
+
+
+@dataclass
+class Made:
+    graph: Any
+    # A copy from the time of compiling, since the builder may be added to later. The functional API has none.
+    builder: Any
+    making: Making
+    # What the user's own code gave it to run on.
+    sample: list[Any] = field(default_factory=list)
+
+
+class Capture:
+    def __init__(self, owns: Callable[[str], bool]) -> None:
+        self.owns = owns
+        self.made: list[Made] = []
+        self.builders: dict[Any, Making] = {}
+        wrap(StateGraph, "__init__", self.new_builder)
+        wrap(StateGraph, "add_node", self.adding(lambda it: list(it.nodes)))
+        wrap(StateGraph, "add_conditional_edges", self.adding(routers))
+        wrap(StateGraph, "compile", self.compile)
+        wrap(entrypoint, "__call__", self.new_entrypoint)
+        wrap(Pregel, "stream", self.start)
+        wrap(Pregel, "astream", self.start)
+
+    def making(self) -> Making | None:
+        frame: FrameType | None = sys._getframe()
+        library_call = None
+        middleware: list[Any] = []
+        while frame is not None and not self.owns(frame.f_code.co_filename):
+            if not frame.f_code.co_filename.startswith("<"):
+                library_call = frame
+            if frame.f_globals.get("__name__") == "langchain.agents.factory" and not middleware:
+                middleware = list(frame.f_locals.get("middleware", ()))
+            frame = frame.f_back
+        if frame is None or scene.runs_graphs:
+            return None
+        return Making({"file": frame.f_code.co_filename, "line": frame.f_lineno}, library_call, middleware)
+
+    def new_builder(self, initialise: Any, builder: Any, *arguments: Any, **keywords: Any) -> None:
+        if making := self.making():
+            self.builders[builder] = making
+        state = arguments[0] if arguments else keywords.get("state_schema")
+        if isinstance(state, StandIn) or (isinstance(state, type) and issubclass(state, Base)):
+            raise TypeError("its state comes from code that could not be loaded")
+        initialise(builder, *arguments, **keywords)
+
+    def adding(self, parts: Callable[[Any], list[Any]]) -> Callable[..., Any]:
+        def add(original: Any, builder: Any, *arguments: Any, **keywords: Any) -> Any:
+            result = original(builder, *arguments, **keywords)
+            if builder in self.builders and (here := self.making()):
+                for part in parts(builder):
+                    self.builders[builder].places.setdefault(part, here.place)
+            return result
+
+        return add
+
+    def compile(self, original: Any, builder: Any, checkpointer: Any = None, **options: Any) -> Any:
+        making = self.builders.get(builder)
+        if making and making.failure:
+            raise making.failure
+        options = {name: it for name, it in options.items() if not isinstance(it, StandIn)}
+        graph = original(builder, None if isinstance(checkpointer, StandIn) else checkpointer, **options)
+        if making and not scene.runs_graphs:
+            making.is_compiled = True
+            # A library that makes several graphs in one call makes the one that was asked for last.
+            if making.library_call is not None:
+                self.made = [
+                    it for it in self.made if it.making is making or it.making.library_call is not making.library_call
+                ]
+            self.made.append(Made(graph, frozen(builder), making))
+        return graph
+
+    def new_entrypoint(self, original: Any, decorator: Any, function: Any) -> Any:
+        for name in ("checkpointer", "store"):
+            if isinstance(getattr(decorator, name), StandIn):
+                setattr(decorator, name, None)
+        graph = original(decorator, function)
+        if making := self.making():
+            self.made.append(Made(graph, None, making))
+        return graph
+
+    def start(self, stream: Any, graph: Any, input: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        if not scene.runs_graphs and (made := self.find(graph)) and isinstance(input, dict):
+            made.sample = made.sample or [input]
+        return stream(graph, input, *arguments, **keywords)
+
+    def find(self, graph: Any) -> Made | None:
+        """`with_config` makes a copy that has the same nodes."""
+        nodes = list(map(id, graph.nodes.values()))
+        return next((it for it in reversed(self.made) if list(map(id, it.graph.nodes.values())) == nodes), None)
+
+    def spoil(self, error: BaseException, used: list[Any]) -> None:
+        """A builder that the failed code used, or was in the middle of, may lack a part."""
+        trace = error.__traceback__
+        while trace is not None:
+            if trace.tb_frame.f_locals is not trace.tb_frame.f_globals:
+                used = [*used, *trace.tb_frame.f_locals.values()]
+            trace = trace.tb_next
+        for value in used:
+            if isinstance(value, StateGraph) and (making := self.builders.get(value)) and not making.is_compiled:
+                making.failure = making.failure or error
+
+    def on_skip(self, skipped: Skipped) -> None:
+        self.spoil(skipped.error, skipped.used)
+
+    def compile_the_rest(self) -> None:
+        """A builder may be left for a server or a caller to compile."""
+        for builder, making in list(self.builders.items()):
+            if not making.is_compiled and not making.failure:
+                try:
+                    builder.compile()
+                except Exception as error:
+                    making.failure = error
+
+
+def routers(builder: Any) -> list[tuple[str, str]]:
+    return [(source, name) for source, branches in builder.branches.items() for name in branches]
+
+
+def frozen(builder: Any) -> Any:
+    twin = copy.copy(builder)
+    for name in ("nodes", "edges", "waiting_edges", "schemas", "channels"):
+        setattr(twin, name, copy.copy(getattr(builder, name)))
+    twin.branches = {source: dict(branches) for source, branches in builder.branches.items()}
+    return twin

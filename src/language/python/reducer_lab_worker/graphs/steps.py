@@ -1,0 +1,145 @@
+"""Hooks in LangGraph's loop, which order each step's tasks and note the writes that it really reduces."""
+
+import dataclasses
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from langgraph.pregel import _loop, _runner
+
+from .. import values
+from ..watchdog import watch
+from ..world import scene, turns
+from ..world.patches import wrap
+from . import hints, tasks
+from .history import Step, Task, broken, describe_task, send_index, task_name
+from .take import Take, current
+
+
+def install() -> None:
+    wrap(_loop.PregelLoop, "tick", begin_step)
+    wrap(_loop.PregelLoop, "after_tick", end_step)
+    wrap(_runner, "run_with_retry", run_task)
+    wrap(_runner, "arun_with_retry", run_task_later)
+    # The waiter only hurries streamed output along, on a thread that never finishes by itself.
+    wrap(_runner.PregelRunner, "tick", lambda tick, *given, **named: tick(*given, **named | {"get_waiter": None}))
+
+
+def begin_step(tick: Any, loop: Any, **options: Any) -> bool:
+    take, parent = current[0], scene.actor.get()
+    if loop not in take.loops:
+        take.loops[loop] = parent.next_place("graph") if parent else ""
+    has_tasks: bool = tick(loop, **options)
+    if not has_tasks:
+        return False
+    due = in_task_order(loop)
+    if take.loops[loop]:
+        take.widest_inside = max(take.widest_inside, len(due))
+        turn = take.nested // 2 % len(due)
+        due = (due[turn:] + due[:turn])[:: -1 if take.nested % 2 else 1]
+    else:
+        if take.alone:
+            has_run = any(task.node == take.alone for step in take.steps for task in step.tasks)
+            due = [task for task in due if task.name in (take.alone, "__start__") and not has_run]
+        if not due:
+            return False
+        take.pending = loop
+        order = take.orders[len(take.steps)] if len(take.steps) < len(take.orders) else []
+        ranks = {name: rank for rank, name in enumerate(order)}
+        due.sort(key=lambda task: ranks.get(task_name(task), len(ranks)))
+    # Tasks start in this order, and each waits for the one before.
+    loop.tasks = {task.id: task for task in due}
+    return True
+
+
+def in_task_order(loop: Any) -> list[Any]:
+    """An error handler has the place of the task that failed."""
+    own = [task for task in loop.tasks.values() if task.name in loop.nodes]
+    others = [task for task in loop.tasks.values() if task.name not in loop.nodes]
+    return sorted(own, key=lambda task: (send_index(task.path) is not None, task.path[1])) + others
+
+
+def end_step(commit: Any, loop: Any) -> None:
+    take = current[0]
+    if loop is not take.pending:
+        return commit(loop)  # type: ignore[no-any-return]
+    reply = record(take)
+    commit(loop)
+    state = state_of(loop, take.keys)
+    if take.detail is None:
+        reply["state"] = [values.encode(state)]
+    else:
+        reply["broken"] = broken(take.session, state, take.detail["invariants"])
+
+
+def state_of(loop: Any, keys: list[str]) -> dict[str, Any]:
+    return {key: loop.channels[key].get() for key in keys if key in loop.channels and loop.channels[key].is_available()}
+
+
+def record(take: Take) -> dict[str, Any]:
+    """Keeps the step that is about to be committed, or that has failed."""
+    loop, take.pending = take.pending, None
+    own = [task for task in in_task_order(loop) if task.name in loop.nodes]
+    reply: dict[str, Any] = {"tasks": [{"node": task.name, "send": send_index(task.path)} for task in own]}
+    step = Step({}, [])
+    if take.detail is not None:
+        step.tasks = [logged(take, loop, task) for task in own]
+        written = {key for task in step.tasks for key in task.writes}
+        step.before = kept(state_of(loop, [key for key in take.detail["reduced"] if key in written]))
+        reply["tasks"] = [describe_task(task) | take.seen[task.id] for task in step.tasks]
+        reply["lengths"] = {key: len(it) for key, it in step.before.items() if isinstance(it, list)}
+    take.steps.append(step)
+    take.replies.append(reply)
+    return reply
+
+
+def logged(take: Take, loop: Any, task: Any) -> Task:
+    writes: dict[str, list[Any]] = {}
+    triggers = []
+    for channel, value in task.writes:
+        if channel not in take.keys:
+            triggers += [it for it in loop.trigger_to_nodes.get(channel, ()) if not channel.startswith("join:")]
+        elif not take.seen[task.id].get("is_invented"):
+            writes.setdefault(channel, []).append(value)
+    return Task(task.id, task.name, send_index(task.path), kept(writes), triggers)
+
+
+def kept(held: dict[str, Any]) -> dict[str, Any]:
+    """Copies, as far as they can be made. A state may hold a lock or a connection."""
+    copies = {}
+    for key, value in held.items():
+        try:
+            copies[key] = values.fresh(value)
+        except Exception:
+            copies[key] = value
+    return copies
+
+
+def prepared(task: Any) -> tuple[Any, Any, AbstractContextManager[None]]:
+    """The task's loop, the task with its code guarded, and the context to run it in."""
+    take, parent = current[0], scene.actor.get()
+    watch.progress += 1
+    loop = next(it for it in reversed(take.loops) if task.id in it.tasks)
+    node, is_inner = loop.nodes.get(task.name), bool(take.loops[loop])
+    if node is None and parent is not None:
+        who = scene.Actor(parent.next_place(task.name), task.name, parent.notes, hints.hints(task.proc.steps[:1]))
+    else:
+        place = f"{take.loops[loop]}/{loop.step if is_inner else len(take.steps)}:{task_name(task)}"
+        outer = parent if is_inner else None
+        site, notes = (f"{outer.site}/{task.name}", outer.notes) if outer else (task.name, take.seen[task.id])
+        who = scene.Actor(place, site, notes, hints.node_hints(node) if node else {})
+    guarded = dataclasses.replace(task, proc=tasks.guarded(task, node, is_inner))
+    return loop, guarded, scene.acting(who, len(take.steps))
+
+
+def run_task(run: Any, task: Any, *arguments: Any, **options: Any) -> Any:
+    _, task, context = prepared(task)
+    with context:
+        return run(task, *arguments, **options)
+
+
+async def run_task_later(run: Any, task: Any, *arguments: Any, **options: Any) -> Any:
+    loop, task, context = prepared(task)
+    is_alone = current[0].is_interleaved or len(loop.tasks) == 1
+    async with nullcontext() if is_alone else turns.turn((loop, task.name in loop.nodes)):
+        with context:
+            return await run(task, *arguments, **options)

@@ -1,0 +1,44 @@
+"""Placeholders for the keys and addresses that code expects among its environment variables."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+# Other variables are switches, which stay unset unless the code cannot do without them.
+NEEDED = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD|URL|URI|ENDPOINT|HOST|MODEL|DEPLOYMENT|ID|USER|USERNAME)$")
+ADDRESS = re.compile(r"(URL|URI|ENDPOINT)$")
+
+
+def placeholder(name: str) -> str:
+    # Any of `int`, `float` and `bool` can read a digit.
+    return "https://stand-in.invalid" if ADDRESS.search(name) else "stand-in" if NEEDED.search(name) else "1"
+
+
+def install(owns: Callable[[str], bool]) -> None:
+    real: Any = type(os.environ)
+
+    def is_for_the_user() -> bool:
+        frame: Any = sys._getframe(2)
+        return owns((frame.f_back if frame.f_globals is vars(os) else frame).f_code.co_filename)
+
+    class Environment(real):  # type: ignore[misc]
+        def __contains__(self, name: Any) -> bool:
+            return self.encodekey(name) in self._data or (is_for_the_user() and bool(NEEDED.search(name)))
+
+        def __getitem__(self, name: str) -> Any:
+            if self.encodekey(name) not in self._data and is_for_the_user():
+                return placeholder(name)
+            return super().__getitem__(name)
+
+        def get(self, name: str, default: Any = None) -> Any:
+            if self.encodekey(name) in self._data:
+                return super().__getitem__(name)
+            is_needed = NEEDED.search(name) if is_for_the_user() else name.endswith("_API_KEY")
+            return placeholder(name) if is_needed and not default else default
+
+    os.environ.__class__ = Environment
+    # Clients look for these in other ways too, and refuse to be built without them.
+    for provider in ("OPENAI", "ANTHROPIC", "GOOGLE", "GROQ", "MISTRAL", "TAVILY", "DEEPSEEK"):
+        os.environ[f"{provider}_API_KEY"] = placeholder("KEY")

@@ -1,0 +1,88 @@
+//! What a worker needs to import a module of the project whole: its name, and where imports start from.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use ruff_python_ast::Stmt;
+
+use super::runtime::Python;
+use super::source::{Module, suites};
+use crate::language::host::protocol::build::{Way, World};
+use crate::project::{Files, project_root};
+
+/// What every graph needs, and the worker's own part for it.
+const ALWAYS_IMPORTED: [&str; 1] = [".graphs.run"];
+
+fn imports<'a>(body: &'a [Stmt], found: &mut Vec<&'a Stmt>) {
+    for statement in body {
+        if statement.is_import_stmt() || statement.is_import_from_stmt() {
+            found.push(statement);
+        }
+        suites(statement).into_iter().for_each(|inner| imports(inner, found));
+    }
+}
+
+/// Its dotted name and the folder that this starts from. A relative import needs packages above it, marked or not.
+fn importable(module: &Module) -> (String, &Path) {
+    let mut statements = Vec::new();
+    imports(&module.body, &mut statements);
+    let levels = statements.iter().filter_map(|it| it.as_import_from_stmt()).map(|it| it.level as usize).max();
+    let is_package = module.path.ends_with("__init__.py");
+    let stem = module.path.file_stem().unwrap_or_default().to_string_lossy();
+    let mut name = if stem.contains('.') { stem.replace('.', "_") } else { module.name.clone() };
+    let mut root = module.root.as_path();
+    while name.matches('.').count() + usize::from(is_package) < levels.unwrap_or(0) {
+        let (Some(folder), Some(parent)) = (root.file_name(), root.parent()) else { break };
+        (name, root) = (format!("{}.{name}", folder.display()), parent);
+    }
+    (name, root)
+}
+
+impl Python<'_> {
+    pub(super) fn way(&self, module: &Module, name: Option<String>, as_script: bool) -> Way {
+        Way { file: module.path.clone(), module: importable(module).0, name, as_script, world: self.world(module) }
+    }
+
+    pub(super) fn module_name(module: &Module) -> String {
+        importable(module).0
+    }
+
+    pub(super) fn world(&self, module: &Module) -> World {
+        let (name, root) = importable(module);
+        if module.is_installed() {
+            let package = root.join(name.split('.').next().unwrap_or_default());
+            return World { folders: vec![package], roots: Vec::new() };
+        }
+        let repository = root.ancestors().find(|folder| folder.join(".git").exists());
+        let around = Some(self.workspace.root.as_path()).filter(|it| module.path.starts_with(it));
+        let folders = [repository, around, project_root(root), Some(root), module.path.parent()];
+        let mut roots: Vec<PathBuf> = vec![root.into()];
+        for folder in self.project.import_roots(module) {
+            if folder.is_dir() && !roots.contains(&folder) {
+                roots.push(folder);
+            }
+        }
+        World {
+            folders: BTreeSet::from_iter(folders.into_iter().flatten().map(PathBuf::from)).into_iter().collect(),
+            roots,
+        }
+    }
+
+    /// The modules of LangGraph and LangChain that `project` imports. They take a second, and are imported once.
+    pub(super) fn libraries(&self, project: &[PathBuf]) -> &[String] {
+        self.libraries.get_or_init(|| {
+            let mut statements = Vec::new();
+            let is_importer = |file: &&PathBuf| {
+                let mentions_one = |text: &str| text.contains("langchain") || text.contains("deepagents");
+                Files::is_python(file) && self.workspace.sources.code_if(file, mentions_one).is_some()
+            };
+            for module in project.iter().filter(is_importer).filter_map(|file| self.project.module(file).ok()) {
+                statements.extend(module.body.iter().filter_map(Stmt::as_import_from_stmt).filter(|it| it.level == 0));
+            }
+            let is_library =
+                |name: &&str| ["langchain", "langgraph", "deepagents"].iter().any(|it| name.starts_with(it));
+            let named = statements.iter().filter_map(|it| it.module.as_deref()).filter(is_library);
+            ALWAYS_IMPORTED.into_iter().chain(BTreeSet::from_iter(named)).map(String::from).collect()
+        })
+    }
+}
