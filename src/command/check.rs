@@ -34,7 +34,8 @@ pub(crate) fn run(context: &Context<'_>, request: &Request<'_>) -> Result<Report
     scope.verify_config(&inventory, &analysis.graphs, &analysis.report.findings)?;
     let Examination { mut report, graphs, reducers } =
         examine(&scope, inventory, analysis, request.required, request.cases)?;
-    if report.reducers.is_empty() && report.findings.is_empty() && report.coverage.is_empty() {
+    if report.reducers.is_empty() && report.findings.is_empty() && report.coverage.is_empty() && report.notes.is_empty()
+    {
         let unread = report.not_analysed.iter().find(|gap| gap.hides_reducers);
         return Err(Error(unread.map_or(NOTHING_FOUND.into(), |gap| format!("{}: {}", gap.location, gap.reason))));
     }

@@ -188,7 +188,7 @@ fn at_length(maker: &dyn GraphMaker, graph: &BuiltGraph<'_>, given: &Given, requ
     let Request { options, stored, .. } = request;
     let runner = LiveRunner::new(graph, maker.read_built(graph).1, options.seed);
     let scripts: Vec<_> = stored.iter().filter_map(|it| it.run.as_deref()).collect();
-    let Simulated { findings, coverage, has_run, summary, failure, gaps } =
+    let Simulated { findings, coverage, has_run, summary, failure, gaps, .. } =
         simulate(&runner, given, &scripts, &Budget::at_length(options.orders), options);
     if let Some(failure) = failure {
         return Err(failure);

@@ -19,6 +19,7 @@ use crate::language::installed::Installation;
 use crate::model::coverage::{GraphCoverage, GraphStatus};
 use crate::model::error::{Error, Result};
 use crate::model::finding::Finding;
+use crate::model::phrases::counted;
 use crate::model::report::{Gap, Report};
 use crate::model::span::Location;
 use crate::project::{Files, GraphSettings, RunNodes, project_root};
@@ -101,7 +102,9 @@ impl From<&GraphSettings> for Given {
 
 impl<'a> Maker<'a> {
     fn analyse(&self, installations: &mut Vec<Installation<'a>>) -> Result<Analysis> {
-        let (context, jobs) = (self.scope.context, self.jobs()?);
+        let (context, mut jobs) = (self.scope.context, self.jobs()?);
+        let in_tests: Vec<Job> =
+            jobs.extract_if(.., |job| !job.is_named && self.scope.is_unnamed_test(&job.site.file)).collect();
         let refusal = refusal(context.run.unwrap_or(self.scope.config.run));
         context.progress.start(jobs.len(), "graphs");
         let work = |job: &Job| {
@@ -152,11 +155,16 @@ impl<'a> Maker<'a> {
                 parts.push(analysis);
             }
         }
-        // The reader may know of a graph at no site.
+        // The reader also knows the graphs of tests.
         to_read.extend(read.into_iter().map(|variants| {
             let location = variants[0].facts.location.clone();
-            (variants, Some(GraphCoverage { name: "graph".into(), location, ..GraphCoverage::default() }))
+            let is_listed = !self.scope.is_unnamed_test(&context.workspace.root.join(&location.file));
+            (variants, is_listed.then(|| GraphCoverage { name: "graph".into(), location, ..GraphCoverage::default() }))
         }));
+        if !in_tests.is_empty() {
+            let graphs = counted(in_tests.len(), "graph");
+            report.notes.push(format!("not run: {graphs} in test files. Name such a file to run its graphs"));
+        }
         parts.par_extend(
             to_read
                 .into_par_iter()
@@ -265,7 +273,8 @@ impl<'a> Maker<'a> {
             .extend(graph.description.declared.iter().map(|it| self.installation(job, &graph.recipe, it)));
         let (analysis, coverage) =
             simulated::check(self.maker, &graph, &job.given, self.stored, self.scope.context.seed);
-        outcome.built.push((analysis, GraphCoverage { name: job.site.name.clone(), ..coverage }));
+        let name = graph.description.variable.clone().filter(|_| !job.is_named).unwrap_or(job.site.name.clone());
+        outcome.built.push((analysis, GraphCoverage { name, ..coverage }));
         Ok(())
     }
 

@@ -143,6 +143,12 @@ impl<'a> Scope<'a> {
         self.targets.iter().any(|(target, _)| matches!(target, Target::Path(folder) if path.starts_with(folder)))
     }
 
+    /// Whether `file` is a test, and only in scope because a folder around the tests is.
+    pub fn is_unnamed_test(&self, file: &Path) -> bool {
+        let mut around = self.targets.iter().filter_map(|(target, _)| file.strip_prefix(target.path()?).ok());
+        around.all(Files::is_test)
+    }
+
     /// Everything that the targets mean, each reducer once.
     pub fn inventory(&self) -> Result<Inventory<'_>> {
         let mut inventory = Inventory::default();

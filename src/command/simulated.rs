@@ -1,7 +1,9 @@
 //! Checks one built graph: its source is read, it is run, and the two accounts become one.
 
+use std::collections::BTreeSet;
+
 use crate::graph::coverage::Analysis;
-use crate::graph::facts::{BlindSpot, Hidden};
+use crate::graph::facts::{BlindSpot, Facts, Hidden};
 use crate::graph::options::Options;
 use crate::graph::simulation::{Budget, Given, Simulated, simulate};
 use crate::graph::source;
@@ -9,6 +11,8 @@ use crate::language::front_end::GraphMaker;
 use crate::language::host::{BuiltGraph, LiveRunner};
 use crate::model::coverage::GraphCoverage;
 use crate::model::finding::{Basis, Finding};
+use crate::model::rule::Rule;
+use crate::model::span::Location;
 
 /// `stored` are findings whose runs are tried first.
 pub(super) fn check(
@@ -23,13 +27,16 @@ pub(super) fn check(
         |finding: &&&Finding| finding.nodes.iter().all(|node| graph.facts.topology.find(node).is_some());
     let scripts: Vec<_> = stored.iter().filter(is_of_this_graph).filter_map(|it| it.run.as_deref()).collect();
     let options = Options { seed, ..Options::default() };
-    let Simulated { findings, mut coverage, has_run, failure, .. } =
+    let Simulated { findings, mut coverage, has_run, clean_writes, failure, .. } =
         simulate(&LiveRunner::new(graph, brief, seed), given, &scripts, &Budget::CHECK, &options);
 
     let mut analysis = source::analyse(vec![read], seed);
     for finding in findings {
-        add(&mut analysis.report.findings, Finding { target: graph.facts.name.clone(), ..finding });
+        let location = line_of_the_write(&finding, &analysis.graphs[0].facts).unwrap_or(&finding.location).clone();
+        add(&mut analysis.report.findings, Finding { target: graph.facts.name.clone(), location, ..finding });
     }
+    let facts = &analysis.graphs[0].facts;
+    analysis.report.findings.retain(|finding| !is_contradicted(finding, facts, &clean_writes));
     // The coverage lists the nodes that neither ran nor were read.
     let seen = &mut analysis.graphs[0];
     let about_no_node = seen.facts.blind_spots.iter().filter(|spot| !matches!(spot.hides, Hidden::Node(_)));
@@ -43,6 +50,27 @@ pub(super) fn check(
         coverage.reason = Some(failure.0);
     }
     (analysis, coverage)
+}
+
+/// A run wins over a reading: the one line at which a node writes the key was run, and made no echo.
+fn is_contradicted(finding: &Finding, facts: &Facts, clean_writes: &BTreeSet<(String, String)>) -> bool {
+    let Some(key) = finding.key.as_ref().filter(|_| finding.rule == Rule::Echo && finding.run.is_none()) else {
+        return false;
+    };
+    finding.nodes.iter().all(|node| {
+        let mut writes = facts.topology.find(node).into_iter().flat_map(|it| facts.nodes[it].writes_to(key));
+        clean_writes.contains(&(node.clone(), key.clone())) && writes.all(|it| it.location == finding.location)
+    })
+}
+
+/// A run only knows a node's function.
+fn line_of_the_write<'a>(finding: &Finding, facts: &'a Facts) -> Option<&'a Location> {
+    let span = finding.spans.iter().find(|span| span.location == finding.location)?;
+    let mut writes = facts.nodes[facts.topology.find(&span.node)?].writes.iter();
+    let write = writes.find(|it| Some(&it.key) == finding.key.as_ref())?;
+    [Rule::Echo, Rule::UnknownKey, Rule::WriteConflict, Rule::OrderDependent]
+        .contains(&finding.rule)
+        .then_some(&write.location)
 }
 
 /// Source has the exact line, so a run only adds its witness to what source has found too.

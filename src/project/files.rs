@@ -43,6 +43,13 @@ impl Files {
         path.extension().is_some_and(|it| it == "py")
     }
 
+    /// By pytest's conventions, for a path from the top of a project.
+    pub fn is_test(path: &Path) -> bool {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let is_in_tests = path.parent().is_some_and(|it| it.iter().any(|part| part == "tests" || part == "test"));
+        is_in_tests || stem.starts_with("test_") || stem.ends_with("_test") || stem == "conftest"
+    }
+
     /// TypeScript counts, but not declarations or minified code.
     pub fn is_javascript(path: &Path) -> bool {
         let is_generated =

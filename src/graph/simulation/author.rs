@@ -1,6 +1,6 @@
 //! Answers a run's questions: from its script where that has the answer, and else with what has been tried least.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rand::RngExt;
@@ -22,6 +22,8 @@ use crate::reducer::generate::{Random, stream};
 const MAX_ROUNDS: usize = 3;
 /// A kind of text on which its node stopped counts as tried this many times more.
 const SETBACK: usize = 4;
+/// Calls in which a tool stopped are made again this often.
+const RETRIES: usize = 4;
 /// What people say to an interrupt whose code does not show what it expects.
 const USUAL_ANSWERS: [&str; 2] = ["yes", "no"];
 
@@ -40,6 +42,12 @@ pub(crate) struct Author {
     pub(super) favoured: Vec<Value>,
     /// New questions get the plainest answer.
     pub(super) is_terse: bool,
+    /// Keys that some code looked up in vain, in something other than the state.
+    pub(super) missed_keys: BTreeSet<String>,
+    /// How often each tool has stopped. Such a tool may take nothing but its own literals.
+    stops: HashMap<String, usize>,
+    /// The calls that this run chose: the site, the option, and its tools.
+    last_calls: Vec<(String, usize, Vec<String>)>,
     known: HashMap<String, Answer>,
     /// How often each option was taken, for each site and kind of choice.
     tried: HashMap<(String, Choice), Vec<usize>>,
@@ -67,6 +75,9 @@ impl Author {
             has_guessed: false,
             favoured: Vec::new(),
             is_terse: false,
+            missed_keys: BTreeSet::new(),
+            stops: HashMap::new(),
+            last_calls: Vec::new(),
             known: HashMap::new(),
             tried: HashMap::new(),
             last_texts: HashMap::new(),
@@ -79,6 +90,7 @@ impl Author {
         self.script = script;
         self.rounds.clear();
         self.last_texts.clear();
+        self.last_calls.clear();
     }
 
     pub fn answer(&mut self, question: &Question) -> Value {
@@ -92,8 +104,15 @@ impl Author {
         value
     }
 
-    /// `node` stopped, perhaps on the text that it was given.
+    /// `node` stopped, perhaps on the text or the arguments that it was given.
     pub(super) fn note_stop(&mut self, node: &str) {
+        let stops = self.stops.entry(node.into()).or_default();
+        *stops += 1;
+        let is_worth_a_retry =
+            |(.., tools): &&(_, _, Vec<String>)| *stops <= RETRIES && tools.iter().any(|it| it == node);
+        for (site, option, _) in self.last_calls.iter().filter(is_worth_a_retry) {
+            self.tried.entry((site.clone(), Choice::Calls)).and_modify(|counts| counts[*option] = 0);
+        }
         for (site, &option) in self.last_texts.iter().filter(|(site, _)| site.rsplit('/').next() == Some(node)) {
             self.tried.entry((site.clone(), Choice::Text)).and_modify(|counts| counts[option] += SETBACK);
         }
@@ -128,7 +147,8 @@ impl Author {
     }
 
     pub(super) fn drawer<'a>(&'a mut self, literals: &'a [Value]) -> Drawer<'a> {
-        Drawer { random: &mut self.random, literals, has_guessed: &mut self.has_guessed }
+        let (random, has_guessed) = (&mut self.random, &mut self.has_guessed);
+        Drawer { random, literals, prefers_literals: false, missed_keys: &self.missed_keys, has_guessed }
     }
 
     pub(super) fn value(&mut self, shape: &Shape, hints: &Hints) -> Value {
@@ -149,10 +169,8 @@ impl Author {
         }
     }
 
-    /// JSON has no tuples.
     pub(super) fn json_of(&mut self, shape: &Shape, hints: &Hints) -> Value {
-        let as_list = &mut |part| if let Value::Seq(_, items) = part { Value::list(items) } else { part };
-        self.value(shape, hints).rewritten(as_list)
+        self.value(shape, hints).rewritten(&mut as_list)
     }
 
     fn json(&mut self, schema: &serde_json::Value, hints: &Hints) -> Value {
@@ -170,12 +188,25 @@ impl Author {
             };
             return Value::record([("content", content)]);
         }
-        let call = |tool: &Tool| {
-            let hints = self.brief.part(&tool.name).map_or(question.hints.clone(), |it| it.hints.clone());
-            let arguments = Some(self.json(&tool.schema, &hints)).filter(|it| it.entries().is_some());
-            Value::record([("name", tool.name.as_str().into()), ("args", arguments.unwrap_or(Value::Map(Vec::new())))])
-        };
-        Value::record([("content", "".into()), ("tool_calls", Value::list(called.into_iter().map(call)))])
+        let mut calls: Vec<Value> = Vec::new();
+        for tool in called {
+            // A model does not make the very same call twice.
+            let new = (0..RETRIES).map(|_| self.call(tool, &question.hints)).find(|call| !calls.contains(call));
+            calls.push(new.unwrap_or_else(|| self.call(tool, &question.hints)));
+        }
+        Value::record([("content", "".into()), ("tool_calls", Value::list(calls))])
+    }
+
+    fn call(&mut self, tool: &Tool, of_the_caller: &Hints) -> Value {
+        let brief = self.brief.clone();
+        let hints = brief.part(&tool.name).map_or(of_the_caller, |it| &it.hints);
+        let prefers_literals = self.stops.contains_key(&tool.name) && !hints.literals.is_empty();
+        let literals = if prefers_literals { hints.literals.clone() } else { self.literals(hints) };
+        let arguments =
+            Drawer { prefers_literals, ..self.drawer(&literals) }.value(&Shape::of_json_schema(&tool.schema));
+        let arguments =
+            if arguments.entries().is_some() { arguments.rewritten(&mut as_list) } else { Value::Map(Vec::new()) };
+        Value::record([("name", tool.name.as_str().into()), ("args", arguments)])
     }
 
     /// What a library's tools do beside each other is not the user's to mend, so only their own are called together.
@@ -195,6 +226,7 @@ impl Author {
             options.push(Vec::new());
         }
         let chosen = self.least_tried(site, Choice::Calls, options.len());
+        self.last_calls.push((site.into(), chosen, options[chosen].iter().map(|tool| tool.name.clone()).collect()));
         options.swap_remove(chosen)
     }
 
@@ -272,6 +304,11 @@ impl Author {
         let chosen = moves.choose(&mut self.random).map_or(&[][..], |it| &it.nodes);
         Value::list(chosen.iter().map(|&target| brief.facts.node_name(target).into()))
     }
+}
+
+/// JSON has no tuples.
+fn as_list(part: Value) -> Value {
+    if let Value::Seq(_, items) = part { Value::list(items) } else { part }
 }
 
 fn as_text(value: &Value) -> Value {

@@ -36,8 +36,14 @@ pub(crate) struct Part {
     pub argument: Option<Shape>,
     /// Each value by which its routers lead to a node, with that node.
     pub routes: Vec<(Value, String)>,
-    /// For a tool: the node that calls it, and its arguments.
-    pub tool: Option<(String, Shape)>,
+    /// The call that runs a tool, or one that a node of tools would answer.
+    pub call: Option<Call>,
+}
+
+pub(crate) struct Call {
+    pub node: String,
+    pub tool: String,
+    pub arguments: Shape,
 }
 
 /// What some code compares with and looks up.

@@ -13,7 +13,7 @@ use crate::graph::fuzz::unexplained_stop;
 use crate::graph::log::{RunLog, Step};
 use crate::graph::options::Options;
 use crate::graph::orders::Orders;
-use crate::graph::refold::{self, TaskOrder};
+use crate::graph::refold::{self, Channels, TaskOrder};
 use crate::model::coverage::GraphCoverage;
 use crate::model::error::{Error, Result};
 use crate::model::finding::Finding;
@@ -54,6 +54,8 @@ pub(crate) struct Simulated {
     pub findings: Vec<Finding>,
     pub coverage: GraphCoverage,
     pub has_run: BTreeSet<String>,
+    /// The nodes that wrote to a list which held something, each with its key, without echoing it.
+    pub clean_writes: BTreeSet<(String, String)>,
     pub summary: FuzzSummary,
     /// What the runs could not see.
     pub gaps: Vec<BlindSpot>,
@@ -77,6 +79,7 @@ struct Campaign<'a, S> {
     shown: Vec<RunView>,
     doubts: Vec<String>,
     gaps: Vec<BlindSpot>,
+    clean_writes: BTreeSet<(String, String)>,
     /// Why the runs ended early, unless one of them did not.
     early_end: Option<Option<String>>,
 }
@@ -104,6 +107,7 @@ pub(crate) fn simulate<S: Stage>(
         shown: Vec::new(),
         doubts: Vec::new(),
         gaps: Vec::new(),
+        clean_writes: BTreeSet::new(),
         early_end: None,
     };
     let mut whole_runs = 0;
@@ -185,6 +189,7 @@ impl<S: Stage> Campaign<'_, S> {
         let mut seen = self.observe(script)?;
         let script = self.stage.author().script.clone();
         self.progress.note(&seen.log, self.stage.remarks(&seen.run), &mut self.stage.author());
+        self.note_clean_writes(&seen);
         for spot in &seen.facts.blind_spots {
             if !self.gaps.contains(spot) {
                 self.gaps.push(spot.clone());
@@ -199,6 +204,14 @@ impl<S: Stage> Campaign<'_, S> {
         let found = self.judge(seen, &script);
         self.sightings.add(found);
         Ok(())
+    }
+
+    fn note_clean_writes(&mut self, Observation { facts, log, run }: &Observation<S::Run>) {
+        let channels = self.stage.channels(run);
+        for (step, _, task) in log.tasks().into_iter().filter(|(step, ..)| log.steps[*step].echoes.is_empty()) {
+            let onto_something = task.behaviour.writes.iter().filter(|it| channels.length(step, &it.key) > Some(0));
+            self.clean_writes.extend(onto_something.map(|it| (facts.node_name(task.node).into(), it.key.clone())));
+        }
     }
 
     fn vary_the_order(&mut self, Observation { facts, log, run }: &mut Observation<S::Run>) -> Result<()> {
@@ -314,6 +327,14 @@ impl<S: Stage> Campaign<'_, S> {
             finish_order_dependent: races.into(),
             ..self.task_order.summary(shown)
         };
-        Simulated { findings, coverage, has_run: self.progress.has_run, summary, gaps: self.gaps, failure }
+        Simulated {
+            findings,
+            coverage,
+            has_run: self.progress.has_run,
+            clean_writes: self.clean_writes,
+            summary,
+            gaps: self.gaps,
+            failure,
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Draws ordinary values. Odd ones would only stop a node, and its failure is no finding.
 
+use std::collections::BTreeSet;
+
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -20,6 +22,9 @@ pub(super) struct Drawer<'a> {
     pub random: &'a mut Random,
     /// What the code compares with.
     pub literals: &'a [Value],
+    pub prefers_literals: bool,
+    /// Keys that were looked up in vain, which every loose map gets.
+    pub missed_keys: &'a BTreeSet<String>,
     /// Set once a value of no known type was drawn.
     pub has_guessed: &'a mut bool,
 }
@@ -46,13 +51,16 @@ impl Drawer<'_> {
     }
 
     pub fn text(&mut self) -> Value {
-        self.literal(|it| it.as_str().is_some()).unwrap_or_else(|| self.word())
+        // An id is often a number in a text.
+        let is_number = self.random.random_ratio(1, 5);
+        let other = if is_number { self.random.random_range(1..=3).to_string().as_str().into() } else { self.word() };
+        self.literal(|it| it.as_str().is_some()).unwrap_or(other)
     }
 
-    /// Half of the time, one of the literals that pass `test`.
+    /// One of the literals that pass `test`, half of the time unless they are preferred.
     fn literal(&mut self, test: impl Fn(&Value) -> bool) -> Option<Value> {
         let fitting: Vec<&Value> = self.literals.iter().filter(|it| test(it)).collect();
-        if self.random.random() { fitting.choose(self.random).copied().cloned() } else { None }
+        if self.prefers_literals || self.random.random() { fitting.choose(self.random).copied().cloned() } else { None }
     }
 
     /// A literal is usually a threshold, so its neighbours are drawn too.
@@ -66,7 +74,7 @@ impl Drawer<'_> {
 
     fn part(&mut self, shape: &Shape, depth: usize) -> Value {
         match shape {
-            _ if holds_messages(shape) => Value::list([message("HumanMessage", [("content", self.text())])]),
+            _ if holds_messages(shape) => self.conversation(),
             Shape::Any => {
                 *self.has_guessed = true;
                 self.text()
@@ -90,6 +98,14 @@ impl Drawer<'_> {
             Shape::Tuple(parts) => {
                 Value::Seq(SeqKind::Tuple, parts.iter().map(|it| self.part(it, depth + 1)).collect())
             }
+            Shape::Map(keys, values) if !self.missed_keys.is_empty() && keys.admits(&"".into()) && depth < 2 => {
+                let missed_keys = self.missed_keys;
+                let entry = |key: &String| match key.as_str() {
+                    "messages" => (key.as_str().into(), self.conversation()),
+                    _ => (key.as_str().into(), self.part(values, depth + 1)),
+                };
+                Value::Map(missed_keys.iter().map(entry).collect())
+            }
             Shape::Map(keys, values) => {
                 let length = self.length(values, depth).min(1);
                 Value::Map((0..length).map(|_| (self.part(keys, depth + 1), self.part(values, depth + 1))).collect())
@@ -105,6 +121,10 @@ impl Drawer<'_> {
             }
             Shape::Guess(inner) | Shape::Rare(inner) => self.part(inner, depth),
         }
+    }
+
+    fn conversation(&mut self) -> Value {
+        Value::list([message("HumanMessage", [("content", self.text())])])
     }
 
     fn length(&mut self, item: &Shape, depth: usize) -> usize {

@@ -51,7 +51,7 @@ impl Author {
     /// A script in which `part` is called on a state that has every key, if it can be called by itself.
     pub(super) fn alone(&mut self, part: &Part, given: &Given, needs: &Needs) -> Option<Script> {
         let brief = self.brief.clone();
-        let node = part.tool.as_ref().map_or(&part.name, |(node, _)| node);
+        let node = part.call.as_ref().map_or(&part.name, |call| &call.node);
         brief.facts.topology.find(node).filter(|_| brief.has_keys)?;
         let state = match &part.argument {
             Some(argument) => self.value(argument, &part.hints),
@@ -63,9 +63,15 @@ impl Author {
 
     fn held(&mut self, shape: &Shape, part: &Part) -> Value {
         let value = self.value(shape, &part.hints);
-        let Some((_, arguments)) = part.tool.as_ref().filter(|_| holds_messages(shape)) else { return value };
-        let arguments = self.json_of(arguments, &part.hints);
-        let call = Value::record([("name", part.name.as_str().into()), ("args", arguments), ("id", "call".into())]);
+        // A node that expects a model's reply may be the one that runs its calls.
+        if !holds_messages(shape) || (part.call.is_none() && self.random.random()) {
+            return value;
+        }
+        let (tool, arguments) = match &part.call {
+            Some(call) => (call.tool.as_str().into(), self.json_of(&call.arguments, &part.hints)),
+            None => (self.value(&Shape::Str, &part.hints), self.value(&Shape::open_map(), &part.hints)),
+        };
+        let call = Value::record([("name", tool), ("args", arguments), ("id", "call".into())]);
         let request = message("AIMessage", [("content", "".into()), ("tool_calls", Value::list([call]))]);
         Value::list(value.items().unwrap_or_default().iter().cloned().chain([request]))
     }
@@ -90,6 +96,9 @@ impl Author {
     fn input(&mut self, number: usize, needs: &Needs) -> Value {
         let (brief, hints) = (self.brief.clone(), Hints::default());
         if !brief.has_keys {
+            if brief.input == Shape::Any && !self.missed_keys.is_empty() {
+                return self.value(&Shape::open_map(), &hints);
+            }
             return self.value(&brief.input, &hints);
         }
         let (all, is_checked) = fields(&brief.input);

@@ -14,7 +14,7 @@ mod sightings;
 mod stage;
 
 pub(crate) use author::Author;
-pub(crate) use brief::{Brief, Hints, Part};
+pub(crate) use brief::{Brief, Call, Hints, Part};
 pub(crate) use campaign::{Budget, Simulated, simulate};
 pub(crate) use inputs::Given;
 pub(crate) use question::Question;

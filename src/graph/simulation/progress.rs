@@ -35,7 +35,7 @@ pub(super) struct Progress {
 
 impl Progress {
     pub fn note(&mut self, log: &RunLog, remarks: &Remarks, author: &mut Author) {
-        let known = (self.has_run.len(), self.steps.len(), self.needs.input_keys.len() + self.needs.config_keys.len());
+        let known = (self.has_run.len(), self.steps.len(), self.needs.input_keys.len() + author.missed_keys.len());
         self.runs += 1;
         self.finished_runs += usize::from(remarks.is_finished);
         self.tasks += remarks.attempts.len();
@@ -47,7 +47,7 @@ impl Progress {
             let keys = |task: &Task| task.behaviour.writes.iter().map(|it| it.key.clone()).collect();
             self.steps.insert(step.tasks.iter().map(|task| (task.node, keys(task))).collect());
         }
-        let now = (self.has_run.len(), self.steps.len(), self.needs.input_keys.len() + self.needs.config_keys.len());
+        let now = (self.has_run.len(), self.steps.len(), self.needs.input_keys.len() + author.missed_keys.len());
         self.quiet_runs = if now == known { self.quiet_runs + 1 } else { 0 };
     }
 
@@ -68,13 +68,15 @@ impl Progress {
         self.stops.entry(name.clone()).or_insert(stop.clone());
         author.note_stop(name);
         let reads_config = |part: &Part| part.hints.keys.iter().any(|key| key == "configurable");
-        match missing_key {
-            Some(key) if author.brief.shapes.contains_key(key) => self.needs.input_keys.insert(key.clone()),
-            Some(key) if *is_inner || author.brief.part(name).is_none_or(reads_config) => {
-                self.needs.config_keys.insert(key.clone())
-            }
-            _ => false,
-        };
+        let Some(key) = missing_key else { return };
+        if author.brief.shapes.contains_key(key) {
+            self.needs.input_keys.insert(key.clone());
+            return;
+        }
+        author.missed_keys.insert(key.clone());
+        if *is_inner || author.brief.part(name).is_none_or(reads_config) {
+            self.needs.config_keys.insert(key.clone());
+        }
     }
 
     pub fn missing<'a>(&self, brief: &'a Brief) -> Vec<&'a Part> {

@@ -5,7 +5,7 @@ use crate::graph::log::RunLog;
 use crate::graph::routes;
 use crate::graph::rules::{self, Findings};
 use crate::model::finding::{Evidence, Finding};
-use crate::model::rule::Rule;
+use crate::model::rule::{Rule, Severity};
 use crate::model::script::{Answer, AnswerKind, Script};
 use crate::model::value::Value;
 
@@ -41,7 +41,10 @@ impl Sighting {
         let start = RunLog { divergence, ..RunLog::new(log.kind, log.steps[..sure_steps].into()) };
         let mut all: Vec<Self> = found(&start, false).collect();
         let later: Vec<Self> = found(log, true).filter(|it| all.iter().all(|sure| !sure.is_same_fault(it))).collect();
-        all.extend(later);
+        // An invented write may equal a real one, which then only seems to be written back.
+        all.extend(
+            later.into_iter().filter(|it| (it.finding.rule, it.finding.severity) != (Rule::Echo, Severity::Warning)),
+        );
         all
     }
 

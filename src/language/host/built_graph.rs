@@ -2,12 +2,12 @@
 
 use super::dialect::Dialect;
 use super::protocol::Request;
-use super::protocol::build::{Description, NodeDescription, Object};
+use super::protocol::build::{CallDescription, Description, NodeDescription, Object};
 use super::protocol::graph::Detail;
 use super::remote::Fault;
 use super::studio::{Recipe, Studio};
 use crate::graph::facts::{ChannelKind, Facts};
-use crate::graph::simulation::{Brief, Part};
+use crate::graph::simulation::{Brief, Call, Part};
 use crate::graph::topology::{ENTRY, Join, Topology};
 use crate::model::error::Error;
 use crate::model::shape::Shape;
@@ -25,6 +25,12 @@ pub(crate) struct BuiltGraph<'a> {
     pub description: Description,
     /// Its channels and wiring. Nothing is known yet of what its nodes do.
     pub facts: Facts,
+}
+
+impl From<&CallDescription> for Call {
+    fn from(CallDescription { node, tool, schema }: &CallDescription) -> Self {
+        Self { node: node.clone(), tool: tool.clone(), arguments: Shape::of_json_schema(schema) }
+    }
 }
 
 impl<'a> BuiltGraph<'a> {
@@ -71,12 +77,18 @@ impl<'a> BuiltGraph<'a> {
                 _ => None,
             };
             let (hints, argument) = (it.hints.clone(), it.argument.as_ref().map(&expand));
-            Part { name: name.clone(), hints, argument, routes: ends.filter_map(route).collect(), tool: None }
+            Part {
+                name: name.clone(),
+                hints,
+                argument,
+                routes: ends.filter_map(route).collect(),
+                call: it.call.as_ref().map(Call::from),
+            }
         };
         let others = parts.iter().filter(|it| !nodes.contains_key(&it.name)).map(|it| Part {
             name: it.name.clone(),
             hints: it.hints.clone(),
-            tool: it.tool.as_ref().map(|(node, schema)| (node.clone(), Shape::of_json_schema(schema))),
+            call: it.call.as_ref().map(Call::from),
             ..Part::default()
         });
         let writable = channels.iter().filter(|(_, it)| !it.is_managed && input_keys.is_some());

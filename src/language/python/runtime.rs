@@ -40,6 +40,7 @@ const MODULES: &[(&str, &str)] = &worker_modules![
     "graphs/tools",
     "guard",
     "isolation",
+    "messages",
     "probe",
     "screen",
     "serve",

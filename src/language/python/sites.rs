@@ -227,8 +227,7 @@ impl<'p> Python<'p> {
         };
         let mut found = Vec::new();
         for module in self.modules_with(project, |text| text.contains(name)) {
-            let stem = module.path.file_stem().unwrap_or_default().to_string_lossy();
-            if stem.starts_with("test_") || stem.ends_with("_test") || stem == "conftest" {
+            if Files::is_test(module.path.strip_prefix(&self.workspace.root).unwrap_or(module.name.as_ref())) {
                 continue;
             }
             let calls = calls_of(module).calls.into_iter().filter(|(callee, _)| is_named(callee));

@@ -109,6 +109,8 @@ pub(crate) struct Choose {
 
 #[derive(Deserialize)]
 pub(crate) struct Description {
+    /// What the module that makes it calls it.
+    pub variable: Option<String>,
     pub channels: BTreeMap<String, ChannelDescription>,
     /// Missing unless the state is made of keys.
     pub input_keys: Option<Vec<String>>,
@@ -158,6 +160,8 @@ pub(crate) struct NodeDescription {
     /// The nodes that it says its `goto` may name.
     pub destinations: Vec<String>,
     pub hints: Hints,
+    /// A call that it would answer, if it runs tools.
+    pub call: Option<CallDescription>,
     pub routers: Vec<RouterDescription>,
 }
 
@@ -175,8 +179,15 @@ pub(crate) struct RouterDescription {
 pub(crate) struct PartDescription {
     pub name: String,
     pub hints: Hints,
-    /// The node that calls it, and the JSON Schema of its arguments.
-    pub tool: Option<(String, serde_json::Value)>,
+    pub call: Option<CallDescription>,
+}
+
+/// A tool, the node that runs it, and the JSON Schema of its arguments.
+#[derive(Deserialize)]
+pub(crate) struct CallDescription {
+    pub node: String,
+    pub tool: String,
+    pub schema: serde_json::Value,
 }
 
 /// A real object, as far as reading source can use it.

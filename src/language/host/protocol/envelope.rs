@@ -75,7 +75,7 @@ pub(crate) struct Raised {
     pub explicit: bool,
     /// What the guard refused.
     effect: Option<Effect>,
-    /// The message may then quote the file.
+    /// The message may quote a data file. A worker that leaves out such words itself does not say this.
     #[serde(default)]
     has_read_data: bool,
 }

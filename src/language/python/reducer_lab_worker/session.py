@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from . import guard, values
 from .calls import is_out_of_threads
 from .coverage import Coverage
+from .messages import public
 from .slices import Slices, Unloaded
 from .snapshots import Outside
 from .watchdog import Hang, Stopped
@@ -127,14 +128,14 @@ class Session:
                 through.append(str(trace.tb_frame.f_globals.get("__name__")))
             explicit = code.co_code[trace.tb_lasti] == RAISE
             trace = trace.tb_next
+        message = re.sub(r" at 0x[0-9a-f]+", "", str(error)[:MAX_MESSAGE])
         return {
             "kind": "invariant" if isinstance(error, BrokenInvariant) else kind,
             "class": type(error).__name__,
-            "message": re.sub(r" at 0x[0-9a-f]+", "", str(error)[:MAX_MESSAGE]),
+            "message": public(error, message) if guard.has_read_data() else message,
             "location": location,
             "through": [module for module in through if not module.startswith(str(__package__))][-8:],
             "explicit": explicit,
-            "has_read_data": guard.has_read_data() and not isinstance(error, ImportError),
             "effect": error.effect.described(self.owns) if isinstance(error, guard.Blocked) else None,
         }
 

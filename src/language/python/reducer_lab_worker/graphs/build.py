@@ -5,6 +5,7 @@ import inspect
 import logging
 from typing import Any
 
+from langchain_core.tools import BaseTool
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 
@@ -72,6 +73,8 @@ class Built(Whole):
             ):
                 found = arguments.call(found)
             found = getattr(found, name)
+        # A tool or a task may make an agent.
+        found = functions.inner(found) if isinstance(found, BaseTool) or functions.is_task(found) else found
         return arguments.call(found) if callable(found) and not isinstance(found, Pregel) else found
 
     def target(self, _: Any) -> Any:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.func import entrypoint
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
@@ -94,7 +96,7 @@ class Capture:
         if making and making.failure:
             raise making.failure
         options = {name: it for name, it in options.items() if not isinstance(it, StandIn)}
-        graph = original(builder, None if isinstance(checkpointer, StandIn) else checkpointer, **options)
+        graph = original(builder, usable(checkpointer), **options)
         if making and not scene.runs_graphs:
             making.is_compiled = True
             # A library that makes several graphs in one call makes the one that was asked for last.
@@ -106,9 +108,7 @@ class Capture:
         return graph
 
     def new_entrypoint(self, original: Any, decorator: Any, function: Any) -> Any:
-        for name in ("checkpointer", "store"):
-            if isinstance(getattr(decorator, name), StandIn):
-                setattr(decorator, name, None)
+        decorator.checkpointer = usable(decorator.checkpointer)
         graph = original(decorator, function)
         if making := self.making():
             self.made.append(Made(graph, None, making))
@@ -146,6 +146,11 @@ class Capture:
                     builder.compile()
                 except Exception as error:
                     making.failure = error
+
+
+def usable(saver: Any) -> Any:
+    """A run gets a saver of its own, so only whether the graph has one matters."""
+    return saver if saver is None or isinstance(saver, (bool, BaseCheckpointSaver)) else InMemorySaver()
 
 
 def routers(builder: Any) -> list[tuple[str, str]]:

@@ -7,13 +7,13 @@ from collections import abc
 from typing import Any
 
 from langgraph.graph import StateGraph, add_messages
-from langgraph.prebuilt import ToolNode
+from langgraph.pregel import Pregel
 
 from .. import guard, shapes, values
 from ..session import Session
 from ..world.models import described
 from . import declared, functions, hints, tools
-from .build import Built
+from .build import Built, capture
 from .capture import Made
 
 # The one channel of a graph whose state has no keys.
@@ -36,6 +36,7 @@ def choose(session: Session, index: int) -> dict[str, Any]:
     graph, builder = made.graph, made.builder
     has_keys = builder is not None and ROOT not in builder.channels
     return {
+        "variable": variable(built(session)),
         "channels": {key: channel(made, key) for key in state_channels(made)},
         "input_keys": list(builder.schemas[builder.input_schema]) if has_keys else None,
         "supplied": supplied(made) if has_keys else [],
@@ -50,6 +51,13 @@ def choose(session: Session, index: int) -> dict[str, Any]:
         "declared": declared.declarations(builder, made.making) if builder else [],
         "files": [module.__file__ for module in built(session).loaded],
     }
+
+
+def variable(loader: Built) -> str | None:
+    """The name that the module which makes the graph gives it."""
+    modules = (it for it in loader.loaded if it.__file__ == loader.made.making.place["file"])
+    named = (pair for module in modules for pair in vars(module).items() if isinstance(pair[1], Pregel))
+    return next((name for name, graph in named if capture().find(graph) is loader.made), None)
 
 
 def supplied(made: Made) -> list[str]:
@@ -116,6 +124,7 @@ def node(made: Made, name: str) -> dict[str, Any]:
         "is_deferred": bool(spec and spec.defer),
         "destinations": list(spec.ends or ()) if spec else [],
         "hints": hints.node_hints(real),
+        "call": next((call_of(name, it) for it in tools.tools_in(real)), None),
         "routers": [
             {
                 "added_at": made.making.places.get((name, key)),
@@ -144,15 +153,19 @@ def parts(made: Made) -> list[dict[str, Any]]:
     """The user's tools, hooks and tasks, which count as nodes do."""
     found = []
     for name, real in made.graph.nodes.items():
-        for tool in real.bound.tools_by_name.values() if isinstance(real.bound, ToolNode) else ():
+        for tool in tools.tools_in(real):
             if functions.location(tool):
-                found.append(part(tool.name, tool) | {"tool": [name, described(tool)["schema"]]})
+                found.append(part(tool.name, tool) | {"call": call_of(name, tool)})
     for middleware in made.making.middleware:
         for hook, method in tools.wrapping_hooks(middleware).items():
             found.append(part(f"{middleware.name}.{hook}", method))
     if made.builder is None:
         found += [part(it.__name__, it.func) for it in tasks(made.graph) if functions.location(it.func)]
     return list({it["name"]: it for it in found}.values())
+
+
+def call_of(node: str, tool: Any) -> dict[str, Any]:
+    return {"node": node, "tool": tool.name, "schema": described(tool)["schema"]}
 
 
 def part(name: str, code: Any) -> dict[str, Any]:
@@ -168,4 +181,4 @@ def tasks(graph: Any) -> list[Any]:
         for it in hints.syntax(function.__code__)
         if isinstance(it, (ast.Name, ast.Attribute))
     )
-    return [it for it in named if type(it).__module__ == "langgraph.func" and hasattr(it, "func")]
+    return [it for it in named if functions.is_task(it)]

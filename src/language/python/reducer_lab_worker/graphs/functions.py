@@ -21,11 +21,16 @@ def is_users(code: Any) -> bool:
     return isinstance(code, types.CodeType) and install.world().modules.owns(code.co_filename)
 
 
+def is_task(thing: Any) -> bool:
+    """Of the functional API."""
+    return type(thing).__module__ == "langgraph.func" and hasattr(thing, "func")
+
+
 def inner(thing: Any) -> Any:
     """What `thing` calls with its own arguments, if it is a wrapper of a known kind."""
     if isinstance(thing, StandIn):
         return None
-    if isinstance(thing, Runnable):
+    if isinstance(thing, Runnable) or is_task(thing):
         own = (getattr(thing, name, None) for name in ("func", "afunc", "coroutine", "_run"))
         return next((it for it in own if it is not None), None)
     if isinstance(thing, (functools.partial, types.MethodType)):

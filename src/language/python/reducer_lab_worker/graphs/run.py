@@ -9,7 +9,7 @@ from typing import Any
 from langgraph.channels import BaseChannel
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
-from langgraph.errors import GraphRecursionError, InvalidUpdateError
+from langgraph.errors import GraphRecursionError, InvalidUpdateError, ParentCommand
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command, Send
 
@@ -84,7 +84,7 @@ def run(
 ) -> dict[str, Any]:
     if Models.has_used_a_script or (is_fresh and session.has_changed()):
         session.load()
-    built(session).world.overlay.clear()
+    built(session).world.overlay.forget_runs()
     Models.has_used_a_script, Models.repeats_scripted = False, options["detail"] is None
     if options["detail"] is not None:
         Models.scripted = {}
@@ -99,6 +99,8 @@ def run(
     watch.patience = seconds
     try:
         end = Player(graph, script, max_steps, is_async(made.graph)).play()
+    except ParentCommand:
+        end = "finished"
     except GraphRecursionError:
         end = "out-of-steps"
     except BaseException as error:

@@ -10,7 +10,7 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 from langgraph._internal._runnable import RunnableSeq
-from langgraph.errors import GraphBubbleUp, GraphInterrupt
+from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand
 from langgraph.pregel._read import DEFAULT_BOUND
 from langgraph.pregel._retry import _should_retry_on
 from langgraph.types import Command, Send
@@ -58,6 +58,8 @@ class Guarded(Runnable[Any, Any]):
         who = scene.actor.get()
         if isinstance(error, GraphInterrupt) and who and not current[0].paused:
             current[0].paused = who.hints
+        if isinstance(error, ParentCommand):
+            self.accept(None)
         if isinstance(error, PASSING):
             raise error
         if who:

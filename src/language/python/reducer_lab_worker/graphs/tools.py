@@ -42,9 +42,12 @@ def with_real_tools(initialise: Any, node: Any, tools: Any, **options: Any) -> N
     initialise(node, [inert(it) if isinstance(it, (StandIn, Base)) else it for it in tools], **options)
 
 
+def tools_in(node: Any) -> list[Any]:
+    return list(node.bound.tools_by_name.values()) if isinstance(node.bound, tool_node.ToolNode) else []
+
+
 def tools_of(graph: Any) -> list[Any]:
-    nodes = (it.bound for it in graph.nodes.values() if isinstance(it.bound, tool_node.ToolNode))
-    return [tool for node in nodes for tool in node.tools_by_name.values()]
+    return [tool for node in graph.nodes.values() for tool in tools_in(node)]
 
 
 class InTurn:

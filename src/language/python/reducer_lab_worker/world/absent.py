@@ -6,6 +6,7 @@ import types
 from collections.abc import AsyncIterator, Generator, Iterator
 from typing import Any
 
+from .environment import NEEDED
 from .scene import spend
 
 TEXT = "stand-in"
@@ -14,7 +15,7 @@ TEXT_METHODS = {
     *("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "split", "rsplit", "splitlines", "partition"),
     *("startswith", "endswith", "replace", "encode", "isdigit", "removeprefix", "removesuffix"),
 }
-ONLY_MODELS_HAVE = ("bind_tools", "with_structured_output")
+ONLY_MODELS_HAVE = ("bind_tools", "with_structured_output", "_llm_type")
 # A loop over a result then has more than one turn.
 ITEMS = 2
 
@@ -40,10 +41,10 @@ class StandIn:
     def __getattr__(self, name: str) -> Any:
         if name in ("__name__", "__qualname__"):
             return self._name.rpartition(".")[2]
-        if name.startswith("_"):
-            raise AttributeError(name)
         if name in ONLY_MODELS_HAVE:
             return getattr(chat_model(), name)
+        if name.startswith("_"):
+            raise AttributeError(name)
         return type(self)(f"{self._name.partition('.')[0]}.{name}")  # type: ignore[call-arg]
 
     def _result(self, *_: Any) -> Any:
@@ -54,6 +55,8 @@ class StandIn:
         first, method = arguments[0] if arguments else None, self._name.partition(".")[2]
         if len(arguments) == 1 and not keywords and isinstance(first, (types.FunctionType, type)):
             return first  # It is used as a decorator.
+        if method == "get" and len(arguments) == 2 and type(arguments[1]) in (int, float):
+            return arguments[1]  # It says that a number is expected.
         if is_prompt(first) and method in ("invoke", "ainvoke", "stream", "astream"):
             return getattr(chat_model(), method)(first)
         if is_prompt(first) and not isinstance(first, list):
@@ -126,7 +129,8 @@ class StandIn:
 
     def __mro_entries__(self, bases: tuple[Any, ...]) -> tuple[type, ...]:
         is_first = next(it for it in bases if isinstance(it, StandIn)) is self
-        return (Base,) if is_first else ()
+        has_metaclass = any(isinstance(it, type) and type(it) not in (type, Lenient) for it in bases)
+        return () if not is_first else (Base,) if has_metaclass else (LenientBase,)
 
     def __get_pydantic_core_schema__(self, *_: Any) -> dict[str, str]:
         return {"type": "any"}
@@ -163,9 +167,11 @@ class Base:
         fields = sys.modules.get("pydantic.fields")
         for name, value in list(vars(cls).items()):
             if fields and isinstance(value, fields.FieldInfo):
-                setattr(
-                    cls, name, Result(name) if value.is_required() else value.get_default(call_default_factory=True)
-                )
+                value = Result(name) if value.is_required() else value.get_default(call_default_factory=True)
+                setattr(cls, name, value)
+            # Settings would take it from the environment.
+            if (value is None or (type(value) is str and not value)) and NEEDED.search(name.upper()):
+                setattr(cls, name, Result(name))
 
     def __init__(self, *_: Any, **fields: Any) -> None:
         vars(self).update(fields)
@@ -179,3 +185,12 @@ class Base:
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> dict[str, str]:
         return {"type": "any"}
+
+
+class Lenient(type):
+    def __getattr__(cls, name: str) -> Any:
+        return getattr(Result(cls.__name__), name)
+
+
+class LenientBase(Base, metaclass=Lenient):
+    """Its class has every attribute too, as a table has its queries."""

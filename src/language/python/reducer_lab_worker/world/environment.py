@@ -7,13 +7,17 @@ from collections.abc import Callable
 from typing import Any
 
 # Other variables are switches, which stay unset unless the code cannot do without them.
-NEEDED = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD|URL|URI|ENDPOINT|HOST|MODEL|DEPLOYMENT|ID|USER|USERNAME)$")
+NEEDED = re.compile(
+    r"(^|_)(KEY|TOKEN|SECRET|PASSWORD|URL|URI|ENDPOINT|HOST|PORT|MODEL|DEPLOYMENT|VERSION|ID|USER|USERNAME|NAME"
+    r"|DATABASE|REGION|BUCKET|INDEX|DIR|PATH)$"
+)
 ADDRESS = re.compile(r"(URL|URI|ENDPOINT)$")
 
 
 def placeholder(name: str) -> str:
     # Any of `int`, `float` and `bool` can read a digit.
-    return "https://stand-in.invalid" if ADDRESS.search(name) else "stand-in" if NEEDED.search(name) else "1"
+    is_text = NEEDED.search(name) and not name.endswith(("PORT", "ID"))
+    return "https://stand-in.invalid" if ADDRESS.search(name) else "stand-in" if is_text else "1"
 
 
 def install(owns: Callable[[str], bool]) -> None:

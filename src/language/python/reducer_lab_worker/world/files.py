@@ -17,8 +17,8 @@ connect = sqlite3.connect
 class Overlay:
     def __init__(self) -> None:
         self.scratch = os.path.join(os.path.realpath(tempfile.gettempdir()), "")
-        self.folder = tempfile.mkdtemp()
-        self.is_used = False
+        self.folder, self.is_used = tempfile.mkdtemp(), False
+        self.at_load: str | None = None
 
     def copy_of(self, path: Any) -> str | None:
         """Where the changed file would lie, unless it can be changed where it is."""
@@ -59,9 +59,14 @@ class Overlay:
             keywords["check_same_thread"] = False
         return original(self.for_writing(database, keeps_content=True), *arguments, **keywords)
 
-    def clear(self) -> None:
-        if self.is_used:
-            self.folder, self.is_used = tempfile.mkdtemp(), False
+    def forget_all(self) -> None:
+        self.folder, self.is_used, self.at_load = tempfile.mkdtemp(), False, None
+
+    def forget_runs(self) -> None:
+        """What was written while the modules loaded stays."""
+        self.at_load = self.at_load or self.folder
+        if self.folder is self.at_load or os.listdir(self.folder):
+            self.folder = shutil.copytree(self.at_load, tempfile.mkdtemp(), dirs_exist_ok=True)
 
 
 def install() -> Overlay:

@@ -27,7 +27,7 @@ class World:
         when_imported("langchain_core.language_models.chat_models", self.answer_for_models)
 
     def answer_for_models(self, _: Any) -> None:
-        importlib.import_module(".models", __package__).install(self.is_users)
+        importlib.import_module(".models", __package__).install(self.is_users, self.modules.owns)
 
     def is_users(self, thing: Any) -> bool:
         """Whether a class, a function or a tool is written in the project."""

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from types import FrameType
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -18,39 +20,47 @@ from . import scene
 from .absent import TEXT, StandIn
 from .patches import when_imported, wrap
 
+PARSING = {"model_validate_json", "model_validate", "model_json_schema", "parse_raw", "parse_obj", "loads"}
 USAGE: Any = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 
 
 class Models:
     is_users: Callable[[Any], bool]
+    owns: Callable[[str], bool]
     # Each tool with its description, by its identity.
-    tools: dict[int, tuple[Any, Any]] = {}
+    tools: dict[int, tuple[Any, dict[str, Any]]] = {}
+    own_tools: set[str] = set()
     # What the user's own fakes replied, by place. It is said again when only the order of tasks is to differ.
     scripted: dict[str, Any] = {}
     repeats_scripted = False
     has_used_a_script = False
 
 
-def described(tool: Any) -> dict[str, Any]:
+def formatted(tool: Any) -> dict[str, Any]:
+    """As providers' models keep a tool that is bound to them."""
     if id(tool) not in Models.tools:
-        function = convert_to_openai_tool(tool).get("function", {})
-        own = {"name": function.get("name"), "schema": function.get("parameters", {}), "is_own": Models.is_users(tool)}
-        Models.tools[id(tool)] = tool, own
-    description: dict[str, Any] = Models.tools[id(tool)][1]
-    return description
+        Models.tools[id(tool)] = tool, convert_to_openai_tool(tool)
+        if Models.is_users(tool):
+            Models.own_tools.add(Models.tools[id(tool)][1]["function"]["name"])
+    return Models.tools[id(tool)][1]
+
+
+def described(tool: Any) -> dict[str, Any]:
+    function = formatted(tool).get("function", {})
+    name = function.get("name")
+    return {"name": name, "schema": function.get("parameters", {}), "is_own": name in Models.own_tools}
 
 
 def json_schema(schema: Any) -> Any:
-    if isinstance(schema, type) and values.is_model(schema):
-        return schema.model_json_schema()  # type: ignore[attr-defined]
+    if is_model_class(schema):
+        return schema.model_json_schema()
     return schema.get("schema", schema) if isinstance(schema, dict) else described(schema)["schema"]
 
 
 def structured(schema: Any) -> Any:
     scene.scene.stand_ins.add("model")
     drawn = scene.ask("structured", schema=json_schema(schema))
-    is_model = isinstance(schema, type) and values.is_model(schema)
-    return schema.model_validate_json(json.dumps(drawn)) if is_model else drawn
+    return schema.model_validate_json(json.dumps(drawn)) if is_model_class(schema) else drawn
 
 
 def reply(options: dict[str, Any]) -> AIMessage:
@@ -59,6 +69,8 @@ def reply(options: dict[str, Any]) -> AIMessage:
     if who is None and not scene.scene.is_real_only:
         return AIMessage(TEXT)
     form = options.get("response_format")
+    form = form.get("json_schema") if isinstance(form, dict) else form
+    form = form or (who and who.form)
     tools = [it for tool in options.get("tools", ()) if (it := described(tool))["name"]]
     choice = options.get("tool_choice")
     choice = choice.get("function", choice).get("name", choice.get("type")) if isinstance(choice, dict) else choice
@@ -68,7 +80,7 @@ def reply(options: dict[str, Any]) -> AIMessage:
         tools=[] if choice == "none" else chosen or tools,
         must_call=bool(chosen) or choice in ("any", "required", True),
         may_call_several=options.get("parallel_tool_calls") is not False and not chosen,
-        schema=json_schema(form.get("json_schema", {}) if isinstance(form, dict) else form) if form else None,
+        schema=json_schema(form) if form else None,
     )
     assert who is not None
     name = f"{zlib.crc32(who.next_place('id').encode()):08x}"
@@ -80,7 +92,7 @@ class Answering:
     """The methods that take the place of a provider's."""
 
     def bind_tools(self: Any, tools: Sequence[Any], *, parallel_tool_calls: Any = None, **options: Any) -> Any:
-        offered = [it for it in tools if not isinstance(it, StandIn)]
+        offered = [formatted(it) for it in tools if not isinstance(it, StandIn)]
         return self.bind(tools=offered, parallel_tool_calls=parallel_tool_calls, **options)
 
     def with_structured_output(self, schema: Any = None, *, include_raw: bool = False, **_: Any) -> Any:
@@ -103,7 +115,9 @@ class Answering:
 
     def _stream(self, messages: Any, stop: Any = None, run_manager: Any = None, **options: Any) -> Iterator[Any]:
         whole = reply(options)
-        yield ChatGenerationChunk(message=AIMessageChunk(content=whole.content, tool_calls=whole.tool_calls, id=whole.id))
+        yield ChatGenerationChunk(
+            message=AIMessageChunk(content=whole.content, tool_calls=whole.tool_calls, id=whole.id)
+        )
 
     def get_num_tokens(self, text: str) -> int:
         return len(text.split())
@@ -167,6 +181,23 @@ async def keeping_scripts_later(generate: Any, model: Any, *arguments: Any, **op
     return keeping_scripts(lambda _: result, model)
 
 
+def noting_form(invoke: Any, *arguments: Any, **options: Any) -> Any:
+    """Code that parses a reply by itself has the class at hand."""
+    if who := scene.actor.get():
+        who.form = None
+        frame: FrameType | None = sys._getframe()
+        while frame is not None and who.form is None:
+            if Models.owns(frame.f_code.co_filename) and PARSING & set(frame.f_code.co_names):
+                names = [*frame.f_locals.values(), *map(frame.f_globals.get, frame.f_code.co_names)]
+                who.form = next((it for it in names if is_model_class(it) and Models.is_users(it)), None)
+            frame = frame.f_back
+    return invoke(*arguments, **options)
+
+
+def is_model_class(thing: Any) -> bool:
+    return isinstance(thing, type) and values.is_model(thing)
+
+
 def parsing(parse: Any, parser: Any, result: Any, **options: Any) -> Any:
     """A parser knows the form that the prompt asked for."""
     message = getattr(result[0], "message", None)
@@ -179,11 +210,13 @@ def is_ours(message: Any) -> bool:
     return bool(getattr(message, "usage_metadata", None) == USAGE)
 
 
-def install(is_users: Callable[[Any], bool]) -> None:
-    Models.is_users = is_users
+def install(is_users: Callable[[Any], bool], owns: Callable[[str], bool]) -> None:
+    Models.is_users, Models.owns = is_users, owns
     take_over(BaseChatModel)
     BaseChatModel.__pydantic_init_subclass__ = classmethod(lambda cls, **_: take_over(cls))  # type: ignore[method-assign,assignment]
     wrap(BaseChatModel, "_generate_with_cache", keeping_scripts)
     wrap(BaseChatModel, "_agenerate_with_cache", keeping_scripts_later)
+    wrap(BaseChatModel, "invoke", noting_form)
+    wrap(BaseChatModel, "ainvoke", noting_form)
     wrap(JsonOutputParser, "parse_result", parsing)
     when_imported("langchain.chat_models.base", lambda it: vars(it).update(_init_chat_model_helper=StandInModel))

@@ -31,6 +31,8 @@ class Actor:
     # What the outermost task was seen to do.
     notes: dict[str, Any]
     hints: dict[str, list[Any]]
+    # The class that the model's next reply is to be parsed into.
+    form: Any = None
     counts: Counter[str] = field(default_factory=Counter)
 
     def next_place(self, kind: str) -> str:

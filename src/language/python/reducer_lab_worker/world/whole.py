@@ -21,6 +21,7 @@ class Whole:
 
     def unload(self) -> None:
         self.world.modules.unload()
+        self.world.overlay.forget_all()
 
     def load_all(self) -> None:
         is_real_only, scene.scene.is_real_only = scene.scene.is_real_only, False
