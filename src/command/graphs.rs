@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::scope::Scope;
-use super::simulated;
+use super::simulated::{self, Accounts};
 use crate::graph::coverage::Analysis;
 use crate::graph::facts::{Facts, Hidden};
 use crate::graph::simulation::Given;
@@ -45,6 +45,8 @@ struct Job {
 /// What came of a job.
 #[derive(Default)]
 struct Outcome<'a> {
+    /// Each with its name. They are judged once the job's worker is free.
+    run: Vec<(String, Accounts<'a>)>,
     built: Vec<(Analysis, GraphCoverage)>,
     installations: Vec<Installation<'a>>,
     gaps: Vec<Gap>,
@@ -239,7 +241,12 @@ impl<'a> Maker<'a> {
                 };
                 self.check(&studio, job, Recipe { way: way.clone(), index }, &location, &mut outcome)?;
             }
-            outcome.failure = outcome.failure.filter(|_| outcome.built.is_empty());
+            outcome.failure = outcome.failure.filter(|_| outcome.run.is_empty());
+            drop(studio);
+            for (name, accounts) in std::mem::take(&mut outcome.run) {
+                let (analysis, coverage) = simulated::judge(accounts, self.scope.context.seed);
+                outcome.built.push((analysis, GraphCoverage { name, ..coverage }));
+            }
             return Ok(outcome);
         }
         failures.sort_by_key(|(is_its_own, _)| !is_its_own);
@@ -271,10 +278,9 @@ impl<'a> Maker<'a> {
         outcome
             .installations
             .extend(graph.description.declared.iter().map(|it| self.installation(job, &graph.recipe, it)));
-        let (analysis, coverage) =
-            simulated::check(self.maker, &graph, &job.given, self.stored, self.scope.context.seed);
+        let accounts = simulated::run(self.maker, &graph, &job.given, self.stored, self.scope.context.seed);
         let name = graph.description.variable.clone().filter(|_| !job.is_named).unwrap_or(job.site.name.clone());
-        outcome.built.push((analysis, GraphCoverage { name, ..coverage }));
+        outcome.run.push((name, accounts));
         Ok(())
     }
 

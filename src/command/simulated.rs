@@ -6,7 +6,7 @@ use crate::graph::coverage::Analysis;
 use crate::graph::facts::{BlindSpot, Facts, Hidden};
 use crate::graph::options::Options;
 use crate::graph::simulation::{Budget, Given, Simulated, simulate};
-use crate::graph::source;
+use crate::graph::source::{self, ReadGraph};
 use crate::language::front_end::GraphMaker;
 use crate::language::host::{BuiltGraph, LiveRunner};
 use crate::model::coverage::GraphCoverage;
@@ -14,26 +14,29 @@ use crate::model::finding::{Basis, Finding};
 use crate::model::rule::Rule;
 use crate::model::span::Location;
 
+/// A graph that has been run and read.
+pub(super) struct Accounts<'a> {
+    read: ReadGraph<'a>,
+    simulated: Simulated,
+}
+
 /// `stored` are findings whose runs are tried first.
-pub(super) fn check(
-    maker: &dyn GraphMaker,
-    graph: &BuiltGraph<'_>,
-    given: &Given,
-    stored: &[&Finding],
-    seed: u64,
-) -> (Analysis, GraphCoverage) {
+pub(super) fn run<'a>(maker: &'a dyn GraphMaker, graph: &BuiltGraph<'_>, given: &Given, stored: &[&Finding], seed: u64) -> Accounts<'a> {
     let (read, brief) = maker.read_built(graph);
-    let is_of_this_graph =
-        |finding: &&&Finding| finding.nodes.iter().all(|node| graph.facts.topology.find(node).is_some());
+    let is_of_this_graph = |finding: &&&Finding| finding.nodes.iter().all(|node| graph.facts.topology.find(node).is_some());
     let scripts: Vec<_> = stored.iter().filter(is_of_this_graph).filter_map(|it| it.run.as_deref()).collect();
     let options = Options { seed, ..Options::default() };
-    let Simulated { findings, mut coverage, has_run, clean_writes, failure, .. } =
-        simulate(&LiveRunner::new(graph, brief, seed), given, &scripts, &Budget::CHECK, &options);
+    Accounts { read, simulated: simulate(&LiveRunner::new(graph, brief, seed), given, &scripts, &Budget::CHECK, &options) }
+}
 
+/// It may load a reducer, so the worker that ran the graph had better be free again.
+pub(super) fn judge(Accounts { read, simulated }: Accounts<'_>, seed: u64) -> (Analysis, GraphCoverage) {
+    let Simulated { findings, mut coverage, has_run, clean_writes, failure, .. } = simulated;
+    let target = read.facts.name.clone();
     let mut analysis = source::analyse(vec![read], seed);
     for finding in findings {
         let location = line_of_the_write(&finding, &analysis.graphs[0].facts).unwrap_or(&finding.location).clone();
-        add(&mut analysis.report.findings, Finding { target: graph.facts.name.clone(), location, ..finding });
+        add(&mut analysis.report.findings, Finding { target: target.clone(), location, ..finding });
     }
     let facts = &analysis.graphs[0].facts;
     analysis.report.findings.retain(|finding| !is_contradicted(finding, facts, &clean_writes));

@@ -72,11 +72,15 @@ impl Workers {
         request: &impl Request<Reply = ()>,
         isolated_after: Option<&[String]>,
     ) -> Result<[Remote; 2], Fault> {
-        let mut pair = [Role::Main, Role::Twin].map(|role| self.isolated(role, isolated_after));
-        for remote in &mut pair {
-            remote.set_up(request)?;
+        let [mut main, mut twin] = [Role::Main, Role::Twin].map(|role| self.isolated(role, isolated_after));
+        main.set_up(request)?;
+        // Loading whole modules is dear, and the twin is not always needed.
+        if isolated_after.is_some() {
+            twin.setup = Some(encode(request, isolated_after));
+        } else {
+            twin.set_up(request)?;
         }
-        Ok(pair)
+        Ok([main, twin])
     }
 
     pub fn remote(&self, role: Role) -> Remote {

@@ -104,7 +104,8 @@ class Guard:
     def note(self, act: str, file: str) -> None:
         stack, is_excused = [], False
         frame: FrameType | None = sys._getframe()
-        while frame is not None:
+        # Importing opens thousands of files, and then the stack is of no use.
+        while frame is not None and (act in self.refused or not is_excused):
             stack.append((frame.f_code.co_filename, frame.f_lineno))
             is_excused = is_excused or str(frame.f_globals.get("__name__")).partition(".")[0] in self.excused
             frame = frame.f_back

@@ -15,11 +15,14 @@ LEFT = 93
 
 
 def preload(modules: list[str]) -> None:
+    gc.disable()
     for module in modules:
         # Whatever is wrong with it shows when the user's code imports it.
         with suppress(Exception):
             importlib.import_module(module, __package__)
+    # Collecting these in a child would copy all their pages.
     gc.freeze()
+    gc.enable()
 
 
 def fork() -> bool:

@@ -29,10 +29,12 @@ def main(requests: BinaryIO, policy: dict[str, Any]) -> None:
     with open(replies, "wb") as wire.replies:
         wire.requests = requests
         wire.send({})
-        while line := requests.readline():
-            wire.send(answer(session, json.loads(line)))
-    # Threads that user code started must not keep the process alive.
-    os._exit(0)
+        try:
+            while line := requests.readline():
+                wire.send(answer(session, json.loads(line)))
+        finally:
+            # Threads that user code started must not keep the process alive.
+            os._exit(int(sys.exc_info()[0] is not None))
 
 
 def answer(session: Session, request: dict[str, Any]) -> Any:

@@ -203,12 +203,12 @@ impl<'p> Slicer<'p> {
         };
         for change in module.bindings.all(name).iter().filter(|it| it.role == Role::Change) {
             if is_set_up(change) {
-                self.include(module, change, wanted, Link::Nothing);
+                self.include(module, change, &use_that_needs(definition, change, wanted, module), Link::Nothing);
             } else if let Some(changer) = function_changing_global(module, name, change) {
                 self.changers.push((module, changer));
                 for call in module.bindings.all(&changer.name) {
                     if call.role == Role::Invoke && is_set_up(call) && changer.name.as_str() != "main" {
-                        self.include(module, call, wanted, Link::Nothing);
+                        self.include(module, call, &use_that_needs(definition, call, wanted, module), Link::Nothing);
                     }
                 }
             }
@@ -263,6 +263,12 @@ impl<'p> Slicer<'p> {
             None => format!("raise NameError('`{name}` is an argument of `{}`')", function.name),
         }
     }
+}
+
+/// A change under an `if` is taken with that `if`, unless the variable itself is made there.
+fn use_that_needs<'p>(definition: &Binding, change: &Binding, wanted: &Use<'p>, module: &Module) -> Use<'p> {
+    let offset = if definition.outer == change.outer { wanted.offset } else { module.end() };
+    Use { path: wanted.path.clone(), offset, ..*wanted }
 }
 
 /// Whether the binding's statement is taken without the block around it.

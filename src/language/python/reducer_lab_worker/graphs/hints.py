@@ -20,7 +20,7 @@ MAX_HINTS = 60
 MAX_LENGTH = 60
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
-of_nodes: WeakKeyDictionary[Any, dict[str, list[Any]]] = WeakKeyDictionary()
+known: WeakKeyDictionary[Any, dict[str, list[Any]]] = WeakKeyDictionary()
 
 
 @functools.cache
@@ -119,11 +119,20 @@ def usable(values: list[Any]) -> list[Any]:
 
 def node_hints(node: Any) -> dict[str, list[Any]]:
     """Of a node and of the routers after it."""
-    if node not in of_nodes:
+    if node not in known:
         branches = [branch for writer in node.writers if (branch := branch_of(writer))]
         routes = [route for branch in branches for route in branch.ends or ()]
-        of_nodes[node] = hints([node.bound, *(branch.path for branch in branches)], routes)
-    return of_nodes[node]
+        known[node] = hints([node.bound, *(branch.path for branch in branches)], routes)
+    return known[node]
+
+
+def tool_hints(tool: Any) -> dict[str, list[Any]]:
+    function = users_function(tool)
+    if function is None:
+        return {}
+    if function not in known:
+        known[function] = hints([tool])
+    return known[function]
 
 
 def branch_of(writer: Any) -> Any:

@@ -68,7 +68,7 @@ def attempting(node: Any, request: dict[str, Any]) -> Iterator[Attempt]:
     tool, is_inner = node.tools_by_name.get(name), "/" in parent.site
     parent.counts["calls"] += 1
     take.widest_inside = max(take.widest_inside, parent.counts["calls"])
-    own = hints.hints([tool])
+    own = hints.tool_hints(tool)
     who = scene.Actor(f"{parent.place}/{request['id']}", f"{parent.site}/{name}", parent.notes, own)
     attempt = Attempt()
     try:
