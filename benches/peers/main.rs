@@ -2,6 +2,7 @@
 
 mod draws;
 #[path = "../../tests/support/environment.rs"]
+#[expect(dead_code, reason = "only the newest LangGraph is timed")]
 mod environment;
 mod faults;
 #[path = "../../tests/support/planted.rs"]

@@ -1,66 +1,31 @@
 //! Finds every graph and agent of a scope, and takes each as far as it can: run, built, read, or only listed.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use super::graph_job::{Job, Maker, Outcome};
 use super::scope::Scope;
-use super::simulated::{self, Accounts};
 use crate::graph::coverage::Analysis;
 use crate::graph::facts::{Facts, Hidden};
 use crate::graph::simulation::Given;
 use crate::graph::source::{self, ReadGraph};
 use crate::graph::topology::Vertex;
-use crate::language::front_end::{FrontEnd, GraphMaker, Site};
-use crate::language::host::protocol::build::{Declared, Made, Surveyed, Way};
-use crate::language::host::{Recipe, Studio, is_enforced};
+use crate::language::front_end::Site;
+use crate::language::host::is_enforced;
 use crate::language::installed::Installation;
 use crate::model::coverage::{GraphCoverage, GraphStatus};
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::finding::Finding;
 use crate::model::phrases::counted;
-use crate::model::report::{Gap, Report};
+use crate::model::report::Report;
 use crate::model::span::Location;
 use crate::project::{Files, GraphSettings, RunNodes, project_root};
-
-/// One line may make many graphs, as in a loop. Those past this many different ones are only counted.
-const MAX_GRAPHS_PER_SITE: usize = 8;
-const WAY_IN: &str = "Name a function that makes it under `[graphs.NAME]` in reducer-lab.toml";
 
 pub(super) struct Graphs<'a> {
     pub analysis: Analysis,
     pub installations: Vec<Installation<'a>>,
-}
-
-/// One site, or one graph that the user has named.
-struct Job {
-    site: Site,
-    /// The graph is whatever the way's name gives, wherever that is made.
-    is_named: bool,
-    is_configured: bool,
-    given: Given,
-}
-
-/// What came of a job.
-#[derive(Default)]
-struct Outcome<'a> {
-    /// Each with its name. They are judged once the job's worker is free.
-    run: Vec<(String, Accounts<'a>)>,
-    built: Vec<(Analysis, GraphCoverage)>,
-    installations: Vec<Installation<'a>>,
-    gaps: Vec<Gap>,
-    /// Why nothing was built.
-    failure: Option<String>,
-}
-
-struct Maker<'a> {
-    scope: &'a Scope<'a>,
-    front_end: &'a dyn FrontEnd,
-    maker: &'a dyn GraphMaker,
-    /// Every source file around, in which callers and libraries are looked for.
-    project: Vec<PathBuf>,
-    stored: &'a [&'a Finding],
 }
 
 /// `stored` are findings whose runs are tried first.
@@ -110,13 +75,22 @@ impl<'a> Maker<'a> {
         let refusal = refusal(context.run.unwrap_or(self.scope.config.run));
         context.progress.start(jobs.len(), "graphs");
         let work = |job: &Job| {
-            let outcome = refusal
-                .map_or_else(|| self.work(job), |why| Ok(Outcome { failure: Some(why.into()), ..Outcome::default() }));
+            let outcome = refusal.map_or_else(|| self.work(job), |why| Ok(Outcome::failed(why.into())));
             context.progress.advance();
             outcome
         };
         let outcomes = jobs.par_iter().with_max_len(1).map(work).collect::<Result<Vec<_>>>()?;
+        let mut analysis = self.gather(&jobs, outcomes, installations);
+        if !in_tests.is_empty() {
+            let graphs = counted(in_tests.len(), "graph");
+            analysis.report.notes.push(format!("not run: {graphs} in test files. Name such a file to run its graphs"));
+        }
+        Ok(analysis)
+    }
 
+    /// Source is read for whatever was not built.
+    fn gather(&self, jobs: &[Job], outcomes: Vec<Outcome<'a>>, installations: &mut Vec<Installation<'a>>) -> Analysis {
+        let context = self.scope.context;
         let mut read = self.front_end.read_graphs(&self.scope.files);
         let (mut parts, mut report) = (Vec::new(), Report::new(context.seed));
         let mut known = HashSet::new();
@@ -163,21 +137,13 @@ impl<'a> Maker<'a> {
             let is_listed = !self.scope.is_unnamed_test(&context.workspace.root.join(&location.file));
             (variants, is_listed.then(|| GraphCoverage { name: "graph".into(), location, ..GraphCoverage::default() }))
         }));
-        if !in_tests.is_empty() {
-            let graphs = counted(in_tests.len(), "graph");
-            report.notes.push(format!("not run: {graphs} in test files. Name such a file to run its graphs"));
-        }
         parts.par_extend(
             to_read
                 .into_par_iter()
                 .with_max_len(1)
                 .map(|(variants, coverage)| from_source(variants, coverage, context.seed)),
         );
-        Ok(Analysis::merged(context.seed, [report.into()].into_iter().chain(parts)))
-    }
-
-    fn place(&self, site: &Site) -> Location {
-        self.scope.context.workspace.location(&site.file, *site.lines.start())
+        Analysis::merged(context.seed, [report.into()].into_iter().chain(parts))
     }
 
     /// The configured graphs come first, since they take the place of their sites.
@@ -205,124 +171,6 @@ impl<'a> Maker<'a> {
         jobs.extend(sites.into_iter().map(|site| job(site, false)).chain(own.into_iter().map(|site| job(site, true))));
         Ok(jobs)
     }
-
-    /// An error is a mistake in the configuration.
-    fn work(&self, job: &Job) -> Result<Outcome<'a>> {
-        let mut outcome = Outcome::default();
-        let studio = match self.maker.studio(&self.project, &self.scope.config.graph_invariants()) {
-            Ok(studio) => studio,
-            Err(error) => return Ok(Outcome { failure: Some(error.0), ..outcome }),
-        };
-        let mut failures = Vec::new();
-        for way in &job.site.ways {
-            let surveyed = match studio.survey(way) {
-                Ok(surveyed) => surveyed,
-                Err(error) => {
-                    failures.push((false, error.0));
-                    continue;
-                }
-            };
-            let indexes = wanted(job, &surveyed);
-            if indexes.is_empty() {
-                failures.extend(self.why_not(&studio, job, way, &surveyed, &mut outcome));
-                continue;
-            }
-            outcome.gaps = studio.gaps(&surveyed);
-            if indexes.len() > MAX_GRAPHS_PER_SITE {
-                let reason =
-                    format!("it makes {} different graphs, of which {MAX_GRAPHS_PER_SITE} were run", indexes.len());
-                outcome.gaps.push(Gap { location: self.place(&job.site), reason, hides_reducers: false });
-            }
-            for &index in indexes.iter().take(MAX_GRAPHS_PER_SITE) {
-                let location = if job.is_named {
-                    studio.dialect.shown(&surveyed.made[index].location)
-                } else {
-                    self.place(&job.site)
-                };
-                self.check(&studio, job, Recipe { way: way.clone(), index }, &location, &mut outcome)?;
-            }
-            outcome.failure = outcome.failure.filter(|_| outcome.run.is_empty());
-            drop(studio);
-            for (name, accounts) in std::mem::take(&mut outcome.run) {
-                let (analysis, coverage) = simulated::judge(accounts, self.scope.context.seed);
-                outcome.built.push((analysis, GraphCoverage { name, ..coverage }));
-            }
-            return Ok(outcome);
-        }
-        failures.sort_by_key(|(is_its_own, _)| !is_its_own);
-        let why = failures.first().map_or("no call that was tried made it", |(_, why)| why);
-        Ok(Outcome { failure: Some(format!("{why}. {WAY_IN}")), ..outcome })
-    }
-
-    fn check(
-        &self,
-        studio: &Studio<'_>,
-        job: &Job,
-        recipe: Recipe,
-        location: &Location,
-        outcome: &mut Outcome<'a>,
-    ) -> Result<()> {
-        let target = self.scope.context.workspace.relative(&job.site.file);
-        let graph = match studio.choose(recipe, &target, location) {
-            Ok(graph) => graph,
-            Err(error) => {
-                outcome.failure = Some(error.0);
-                return Ok(());
-            }
-        };
-        for input in &job.given.inputs {
-            graph
-                .verify_input(input)
-                .map_err(|why| Error(format!("an input of `graphs.{}` does not fit: {why}", job.site.name)))?;
-        }
-        outcome
-            .installations
-            .extend(graph.description.declared.iter().map(|it| self.installation(job, &graph.recipe, it)));
-        let accounts = simulated::run(self.maker, &graph, &job.given, self.stored, self.scope.context.seed);
-        let name = graph.description.variable.clone().filter(|_| !job.is_named).unwrap_or(job.site.name.clone());
-        outcome.run.push((name, accounts));
-        Ok(())
-    }
-
-    fn installation(&self, job: &Job, recipe: &Recipe, declared: &Declared) -> Installation<'a> {
-        Installation {
-            declared: declared.clone(),
-            field: self.maker.installed_field(recipe, declared),
-            language: self.front_end.language(),
-            target: self.scope.context.workspace.relative(&job.site.file),
-        }
-    }
-
-    /// Why `way` did not make the graph, and whether that is about its own builder.
-    fn why_not(
-        &self,
-        studio: &Studio<'_>,
-        job: &Job,
-        way: &Way,
-        surveyed: &Surveyed,
-        outcome: &mut Outcome<'a>,
-    ) -> Option<(bool, String)> {
-        let unfinished = surveyed.unfinished.iter().find(|it| is_at(&job.site, &it.location));
-        let recipe = Recipe { way: way.clone(), index: 0 };
-        outcome
-            .installations
-            .extend(unfinished.iter().flat_map(|it| &it.declared).map(|it| self.installation(job, &recipe, it)));
-        Some((unfinished.is_some(), studio.cause(surveyed, unfinished.map(|it| &it.error))?))
-    }
-}
-
-fn is_at(site: &Site, place: &Location) -> bool {
-    site.file == Path::new(&place.file) && site.lines.contains(&place.line)
-}
-
-/// The different graphs that a job is about.
-fn wanted(job: &Job, surveyed: &Surveyed) -> Vec<usize> {
-    if job.is_named {
-        return surveyed.result.into_iter().collect();
-    }
-    let is_first =
-        |(index, made): &(usize, &Made)| is_at(&job.site, &made.location) && !surveyed.made[..*index].contains(made);
-    surveyed.made.iter().enumerate().filter(is_first).map(|(index, _)| index).collect()
 }
 
 fn is_wired_alike(built: &Facts, read: &Facts) -> bool {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::context::{Context, Languages};
 use super::examine::examine;
 use super::fuzz;
+use super::fuzz_built;
 use super::fuzz_target::{FuzzTarget, RunArguments};
 use super::graph_file::GraphFile;
 use super::graphs::{self, Graphs};
@@ -221,12 +222,12 @@ fn replay_schedules(
         }
         (_, Some(target @ FuzzTarget { file, name: Some(name), .. })) => {
             let (languages, config) = (Languages::around(context, file)?, Config::nearest(file)?);
-            fuzz::verify_that_nodes_may_run(context, &config)?;
-            let (maker, studio) = fuzz::studio(context, &languages, file, &config)?;
-            let graph = fuzz::build(context, maker, &studio, file, name)?.0;
+            fuzz_built::verify_that_nodes_may_run(context, &config)?;
+            let (maker, studio) = fuzz_built::studio(context, &languages, file, &config)?;
+            let graph = fuzz_built::build(context, maker, &studio, file, name)?.0;
             let runner = LiveRunner::new(&graph, maker.read_built(&graph).1, context.seed);
             // A report of 0.2.0 has no script, and its run had one turn.
-            let input = fuzz::given(target, name, &config)?.inputs.pop().unwrap_or(Value::Map(Vec::new()));
+            let input = fuzz_built::given(target, name, &config)?.inputs.pop().unwrap_or(Value::Map(Vec::new()));
             runner.author().begin(script.cloned().unwrap_or(Script { turns: vec![input], ..Script::default() }));
             rerun(&runner, witness)?
         }

@@ -21,17 +21,27 @@ pub(super) struct Accounts<'a> {
 }
 
 /// `stored` are findings whose runs are tried first.
-pub(super) fn run<'a>(maker: &'a dyn GraphMaker, graph: &BuiltGraph<'_>, given: &Given, stored: &[&Finding], seed: u64) -> Accounts<'a> {
+pub(super) fn run<'a>(
+    maker: &'a dyn GraphMaker,
+    graph: &BuiltGraph<'_>,
+    given: &Given,
+    stored: &[&Finding],
+    seed: u64,
+) -> Accounts<'a> {
     let (read, brief) = maker.read_built(graph);
-    let is_of_this_graph = |finding: &&&Finding| finding.nodes.iter().all(|node| graph.facts.topology.find(node).is_some());
+    let is_of_this_graph =
+        |finding: &&&Finding| finding.nodes.iter().all(|node| graph.facts.topology.find(node).is_some());
     let scripts: Vec<_> = stored.iter().filter(is_of_this_graph).filter_map(|it| it.run.as_deref()).collect();
     let options = Options { seed, ..Options::default() };
-    Accounts { read, simulated: simulate(&LiveRunner::new(graph, brief, seed), given, &scripts, &Budget::CHECK, &options) }
+    Accounts {
+        read,
+        simulated: simulate(&LiveRunner::new(graph, brief, seed), given, &scripts, &Budget::CHECK, &options),
+    }
 }
 
 /// It may load a reducer, so the worker that ran the graph had better be free again.
 pub(super) fn judge(Accounts { read, simulated }: Accounts<'_>, seed: u64) -> (Analysis, GraphCoverage) {
-    let Simulated { findings, mut coverage, has_run, clean_writes, failure, .. } = simulated;
+    let Simulated { findings, mut coverage, has_run, reached, clean_writes, failure, .. } = simulated;
     let target = read.facts.name.clone();
     let mut analysis = source::analyse(vec![read], seed);
     for finding in findings {
@@ -45,7 +55,7 @@ pub(super) fn judge(Accounts { read, simulated }: Accounts<'_>, seed: u64) -> (A
     let about_no_node = seen.facts.blind_spots.iter().filter(|spot| !matches!(spot.hides, Hidden::Node(_)));
     analysis.report.not_analysed = about_no_node.map(BlindSpot::gap).collect();
     seen.facts.blind_spots.retain(|spot| !matches!(&spot.hides, Hidden::Node(node) if has_run.contains(node)));
-    seen.unvisited.retain(|&node| !has_run.contains(seen.facts.node_name(node)));
+    seen.unvisited.retain(|&node| !reached.contains(seen.facts.node_name(node)));
     if let Some(failure) = failure {
         let spot =
             BlindSpot { hides: Hidden::Anything, location: seen.facts.location.clone(), reason: failure.0.clone() };

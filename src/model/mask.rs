@@ -66,3 +66,21 @@ impl Mask {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_allowed_and_very_short_words_are_shown() {
+        let mut mask = Mask::default();
+        mask.allow("return {'status': 'Done', 'limit': 1000}");
+        let given =
+            Value::list(["done: ok".into(), "done hunter2".into(), 1000.into(), 4711.into(), "done hunter2".into()]);
+        let hidden = Value::Constant("text2".into());
+        assert_eq!(
+            mask.masked(&given),
+            Value::list(["done: ok".into(), "text1".into(), 1000.into(), hidden, "text1".into()])
+        );
+    }
+}

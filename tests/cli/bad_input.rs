@@ -88,5 +88,5 @@ fn a_type_that_cannot_be_built_is_inconclusive_and_a_recursive_one_is_checked() 
 fn a_text_that_source_keeps_doubling_is_not_followed() {
     let doubling = format!("name = 'a'\n{}", "name = name + name\n".repeat(64));
     let source = format!("from langgraph.graph import StateGraph\n{doubling}StateGraph(dict).add_node(name, print)");
-    Sandbox::app(&source).run("check").exits(0).says("only known at run time");
+    Sandbox::app(&source).run("check --run never").exits(3).says("only known at run time");
 }

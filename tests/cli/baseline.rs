@@ -85,7 +85,7 @@ def a(state):
     state['lines'].append('a')
     return {'answer': 'a'}
 def b(state):
-    if state['lines']: return {'answer': 'b'}
+    if len(state['lines']) > 99: return {'answer': 'b'}
     return {}
 ";
 
@@ -100,7 +100,7 @@ fn an_entry_does_not_cover_another_node_another_line_or_a_graver_finding() {
     for (file, from, to, note) in [
         ("graph.py", "'b')", "'b').add_node('c', b).add_edge(START, 'c')", "but without `c`"),
         ("nodes.py", "append('a')", "append('a')\n    state['lines'].clear()", "but without `lines clear`"),
-        ("nodes.py", "return {}", "return {'answer': 'c'}", "but as a warning"),
+        ("nodes.py", "if len(state['lines']) > 99: ", "", "but as a warning"),
     ] {
         let sandbox = recorded_graph();
         sandbox.write(file, sandbox.read(file).replace(from, to));

@@ -86,7 +86,7 @@ const CASES: [(&str, &str, &[Edit]); 24] = [
         ],
     ),
     ("parallel_nodes_mutate_state", "mutates-snapshot free_bays, mutates-snapshot free_bays", &[("].pop(0)", "][0]")]),
-    ("bare_item_to_list_reducer", "", &[("(\"e2\", \"e4\")", "[(\"e2\", \"e4\")]")]),
+    ("bare_item_to_list_reducer", "crashes moves", &[("(\"e2\", \"e4\")", "[(\"e2\", \"e4\")]")]),
     ("parallel_branches_interleave_messages", "", &[]),
     ("parallel_writes_to_delta_channel", "", &[]),
 ];

@@ -17,7 +17,11 @@ class State(TypedDict):
 
 /// `severity rule subject` for each finding, and `unread` if anything was not analysed, so that giving up is no pass.
 fn found(source: &str) -> Vec<String> {
-    let report = Sandbox::app(&format!("{}{}", STATE.trim_start(), textwrap::dedent(source))).json("check --cases 20");
+    found_by("check --cases 20 --run never", source)
+}
+
+fn found_by(command: &str, source: &str) -> Vec<String> {
+    let report = Sandbox::app(&format!("{}{}", STATE.trim_start(), textwrap::dedent(source))).json(command);
     let describe =
         |it: &serde_json::Value| ["severity", "rule", "subject"].map(|key| it[key].as_str().unwrap()).join(" ");
     let unread = report.get("not_analysed").map(|gaps| format!("unread {}", gaps[0]["reason"].as_str().unwrap()));
@@ -158,8 +162,8 @@ fn subgraphs_write_back_their_output_schema() {
 #[test]
 fn a_node_may_change_its_own_dict_but_not_a_channels_value() {
     let node = |body: &str| {
-        let wiring =
-            "StateGraph(State).add_sequence([('first', lambda state: {'log': ['a']}), node]).add_edge(START, 'first')";
+        let wiring = "builder = StateGraph(State).add_sequence([('first', lambda state: {'log': ['a']}), node])\n\
+            builder.add_edge(START, 'first').add_node('beside', lambda state: {}).add_edge('first', 'beside')";
         found(&format!("def node(state):\n    {}\n{wiring}", body.replace("; ", "\n    "))).join(", ")
     };
     for (body, expected) in [
@@ -203,14 +207,17 @@ fn a_generator_writes_what_it_yields_last() {
 
 #[test]
 fn a_key_that_is_picked_from_a_subgraphs_output_is_an_echo_if_it_was_passed_in() {
-    let node = |body: &str| {
-        found(&format!(
+    let source = |body: &str| {
+        format!(
             "inner = StateGraph(State).add_node('dig', lambda state: {{'log': ['dig']}}).add_edge(START, 'dig').compile()\n\
              def node(state):\n    {}\n\
              StateGraph(State).add_sequence([('first', lambda state: {{'log': ['a']}}), node]).add_edge(START, 'first')",
             body.replace("; ", "\n    ")
-        ))
+        )
     };
+    let node = |body: &str| found(&source(body));
+    assert_eq!(found_by("check", &source("return {'log': inner.invoke(state)['log']}")), ["error echo log"]);
+    assert_eq!(found_by("check", &source("return {'log': inner.invoke(state)['log'][-1:]}")), NOTHING);
     assert_eq!(node("return {'log': inner.invoke(state)['log']}"), ["error echo log"]);
     assert_eq!(node("return inner.invoke({'log': state['log']})"), ["error echo log"]);
     assert_eq!(node("return {'log': inner.invoke({**state, 'log': []})['log']}"), NOTHING);
@@ -246,11 +253,12 @@ fn two_among_many_siblings_are_found_to_clash() {
 }
 
 #[test]
-fn what_cannot_be_followed_is_listed_and_does_not_fail() {
+fn what_can_be_neither_run_nor_followed_is_listed_and_is_no_pass() {
     let source = "from langgraph.graph import *\nclass State(TypedDict):\n    n: int\nStateGraph(State).add_node('a', make()).add_node('b', lambda s: ask()).add_edge(START, 'a').add_edge(START, 'b')";
     Sandbox::app(source)
         .run("check --strict")
-        .exits(0)
+        .exits(3)
+        .says("app.py:8 raises NameError")
         .says("the code of node `a` could not be followed")
         .says("2 not analysed");
 }

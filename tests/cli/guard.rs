@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use crate::sandbox::{Sandbox, findings};
+use crate::sandbox::{Run, Sandbox, findings};
 
 fn listener() -> (TcpListener, u16) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -46,11 +46,16 @@ fn native_code_is_stopped_by_the_kernel() {
         import ctypes
         libc = ctypes.CDLL(None)
         def f(a: int, b: int):
-            refused = libc.socket(2, 1, 0) == -1 and libc.creat(b'written', 0o600) == -1
-            return a + b if refused else 1 // 0
+            answers = [libc.socket(2, 1, 0), libc.creat(b'written', 0o600), libc.open(b'.env', 0), libc.fork()]
+            answers += [libc.open(b'home/.aws/credentials', 0), libc.execl(b'/bin/true', b'true', None)]
+            is_refused = set(answers) == {-1} and libc.system(b'true') != 0
+            return a + b if is_refused and libc.access(b'app.py', 4) == 0 else 1 // 0
         ",
-    );
-    sandbox.run("check app.py:f").exits(0);
+    )
+    .with(".env", "KEY=1")
+    .with("home/.aws/credentials", "key = 1");
+    let run: Run = sandbox.command("check app.py:f").env("HOME", sandbox.path("home")).output().unwrap().into();
+    run.exits(0).says("purity holds");
     assert!(!sandbox.path("written").exists());
 }
 
@@ -66,7 +71,41 @@ fn no_key_reaches_a_worker_or_a_report() {
     )
     .with(".env", "OPENAI_API_KEY=sk-in-the-file");
     let mut command = sandbox.command("check app.py:from_environment app.py:from_file");
-    let run: crate::sandbox::Run = command.env("OPENAI_API_KEY", "sk-in-the-environment").output().unwrap().into();
+    let run: Run = command.env("OPENAI_API_KEY", "sk-in-the-environment").output().unwrap().into();
     run.exits(3).says("\"unset\"").says("reads the file `.env`");
     assert!(!run.stdout.contains("sk-in"));
+}
+
+#[test]
+fn a_graphs_run_touches_nothing_and_shows_no_secret() {
+    let (listener, port) = listener();
+    let sandbox = Sandbox::app(&format!(
+        "
+        import json, os, socket, subprocess
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            log: Annotated[list[dict], operator.add]
+        def gather(state):
+            stored = json.load(open('credentials.json'))
+            return {{'log': [stored, {{'env': os.getenv('SERVICE_TOKEN'), 'file': open('.env').read()}}]}}
+        def echo(state): return {{'log': state['log']}}
+        def complain(state): raise ValueError(state['log'])
+        def connect(state): socket.create_connection(('127.0.0.1', {port}))
+        def spawn(state): subprocess.run(['touch', 'spawned'])
+        def write(state): open('app.py', 'w').close(); os.mkdir('made'); os.remove('credentials.json')
+        StateGraph(State).add_sequence([gather, echo, complain, connect, spawn, write]).add_edge(START, 'gather')
+        "
+    ))
+    .with("credentials.json", r#"{"token": "PLANTEDFILE", "pin": 48151623}"#)
+    .with(".env", "KEY=PLANTEDDOTENV");
+    let (source, reports) = (sandbox.read("app.py"), Sandbox::new());
+    let mut command = sandbox.command(&format!("check --report-dir {}", reports.path("all").display()));
+    let run: Run = command.env("SERVICE_TOKEN", "PLANTEDVARIABLE").output().unwrap().into();
+    run.exits(1).says("error[echo]").says("`connect`");
+    let files = reports.path("all").read_dir().unwrap().map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap());
+    for text in files.chain([run.stdout, run.stderr]) {
+        assert!(!text.contains("PLANTED") && !text.contains("48151623"), "{text}");
+    }
+    assert!(listener.accept().is_err());
+    assert_eq!((sandbox.read("app.py"), sandbox.root().read_dir().unwrap().count()), (source, 4));
 }

@@ -24,7 +24,7 @@ fn each_case_gives_its_findings_and_its_twin_none() {
             "parallel_nodes_mutate_state",
             "finish-order-dependent parked, mutates-snapshot free_bays, mutates-snapshot free_bays",
         ),
-        ("bare_item_to_list_reducer", "crashes play"),
+        ("bare_item_to_list_reducer", "crashes moves"),
         ("node_returns_whole_state", "echo charges, echo charges"),
         ("last_write_wins_hides_conflict", "order-dependent verdict"),
         ("send_fanout_without_reducer", "write-conflict thumbnails"),
@@ -90,7 +90,7 @@ fn a_divergence_replays_until_it_is_fixed() {
 #[test]
 fn the_users_invariant_is_checked_after_each_step() {
     let name = "parallel_branches_interleave_messages";
-    let command = format!("fuzz {name}.py:graph --strict");
+    let command = format!(r#"fuzz {name}.py:graph --strict --input {{"messages":[]}}"#);
     case(name).run(&command).exits(0);
     let invariant = "def paired(state):\n    m = state['messages']\n    return all(a.tool_calls[0]['id'] == b.tool_call_id for a, b in zip(m, m[1:]) if b.type == 'tool' and a.type == 'ai')";
     let sandbox = case(name).with("rules.py", invariant).with("reducer-lab.toml", "invariants = ['rules.py:paired']");
@@ -117,7 +117,7 @@ fn ids_clocks_and_chance_are_not_blamed_on_order() {
 }
 
 #[test]
-fn a_node_that_calls_a_service_stops_the_run() {
+fn a_node_that_calls_a_service_gets_a_stand_in() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let nodes = format!(
@@ -130,9 +130,7 @@ fn a_node_that_calls_a_service_stops_the_run() {
         ",
         listener.local_addr().unwrap()
     );
-    pair(&nodes)
-        .run("fuzz app.py:graph")
-        .refuses("app.py:7 uses the network. Give the graph a fake model, or refold threads");
+    pair(&nodes).run("fuzz app.py:graph").exits(0).says("2 of 2 nodes run").says("stand-ins for http");
     assert!(listener.accept().is_err());
 }
 
@@ -148,18 +146,18 @@ fn bad_targets_and_inputs_get_a_clear_message() {
         ("app.py:graph --input [1]", "it must be a JSON object"),
         (r#"app.py:graph --input {"logs":[]}"#, "the graph takes no `logs`. Did you mean `log`?"),
         (r#"app.py:graph --input {"log":1}"#, "--input does not fit: TypeError"),
-        ("app.py:graph", "fails on this --input: app.py:6 raises IndexError"),
     ] {
         sandbox.run(&format!("fuzz {arguments}")).refuses(reason);
     }
+    sandbox.run("fuzz app.py:graph --input {}").exits(3).says("`b` never ran to its end: app.py:6 raises IndexError");
     sandbox.write("app.py", sandbox.read("app.py").replace("graph = ", "builder.add_edge('a', 'a')\ngraph = "));
-    sandbox.run(r#"fuzz app.py:graph --input {"log":[1]}"#).refuses("does not end within 200 steps");
+    sandbox.run(r#"fuzz app.py:graph --input {"log":[1]}"#).exits(3).says("does not end within 200 steps");
 }
 
 #[test]
 fn the_hotel_agent_shows_all_three_modes() {
     let sandbox = Sandbox::copy_of("examples/hotel");
-    assert_eq!(sandbox.findings("check"), ["duplicate-in-update dedup_ids"]);
+    assert_eq!(sandbox.findings("check"), ["duplicate-in-update dedup_ids", "order-dependent orders"]);
     assert_eq!(sandbox.findings("fuzz agent.py:graph --input @input.json"), ["order-dependent orders"]);
     sandbox.python("import runpy; runpy.run_path('agent.py', run_name='__main__')").exits(0);
     assert_eq!(sandbox.findings("fuzz agent.py:graph --checkpoints threads.sqlite"), ["order-dependent orders"]);

@@ -30,21 +30,6 @@ fn application() -> Sandbox {
                 from .graph import Line
                 from pandas_not_installed import DataFrame
 
-            HANDLERS = {}
-            def handles(name):
-                def register(function):
-                    HANDLERS[name] = function
-                    return function
-                return register
-
-            @handles('drop-first')
-            def _(lines):
-                lines.pop(0) if lines else None
-                return lines
-
-            def by_table(lines, command):
-                return HANDLERS[command['do']](lines) if 'do' in command else lines + [command]
-
             def by_marker(lines: list[Line], new):
                 logger.info('merging')
                 if new == limits.MARKER:
@@ -88,7 +73,6 @@ fn application() -> Sandbox {
                     return model.invoke(self.sku)
 
             class State(TypedDict):
-                table: Annotated[list, by_table]
                 lines: Annotated[list[Line], by_marker]
                 settings: Annotated[dict, more.by_enum]
                 frames: Annotated[list, frames]
@@ -110,10 +94,34 @@ fn application() -> Sandbox {
 }
 
 #[test]
+fn a_table_that_other_modules_fill_is_loaded_with_them() {
+    let tables = "
+        HANDLERS = {}
+        def handles(name):
+            def register(function):
+                HANDLERS[name] = function
+                return function
+            return register
+        def by_table(lines, command):
+            return HANDLERS[command['do']](lines) if 'do' in command else lines + [command]
+        ";
+    let app = "
+        from tables import by_table, handles
+        @handles('drop-first')
+        def _(lines):
+            del lines[:1]
+            return lines
+        class State(TypedDict):
+            table: Annotated[list, by_table]
+        ";
+    assert_eq!(Sandbox::app(app).with("tables.py", tables).findings("check"), ["mutates-state by_table"]);
+}
+
+#[test]
 fn only_what_a_reducer_needs_is_run() {
     let sandbox = application();
     let report = sandbox.json("check");
-    let expected = ["by_enum", "by_marker", "by_table", "capped"].map(|name| format!("mutates-state {name}"));
+    let expected = ["by_enum", "by_marker", "capped"].map(|name| format!("mutates-state {name}"));
     assert_eq!(findings(&report), expected);
     assert_eq!(verdicts(reducer(&report, "frames")), "hhvvv");
     sandbox.reproduce(report["findings"].as_array().unwrap());

@@ -5,6 +5,7 @@ mod baseline;
 mod builtins;
 mod cases;
 mod configuration;
+mod coverage;
 mod discovery;
 #[path = "../support/environment.rs"]
 mod environment;
@@ -22,6 +23,7 @@ mod replay;
 mod reports;
 mod rule_pages;
 mod sandbox;
+mod simulation;
 mod stored;
 mod survival;
 mod typescript;

@@ -41,7 +41,10 @@ fn two_nodes_with_one_fault_are_told_apart() {
     );
     sandbox.write("report.json", sandbox.run("check --format json").stdout);
     sandbox.write("app.py", sandbox.read("app.py").replace("state['seen'].append('first')", "return {}"));
-    sandbox.run("replay report.json").exits(1).says("1 of 2 witnesses fixed");
+    sandbox
+        .run("replay report.json")
+        .says("still fails seen mutates-snapshot: node `second`")
+        .says("1 of 2 witnesses fixed");
 }
 
 #[test]
@@ -71,15 +74,18 @@ fn a_fault_that_may_have_moved_into_unread_code_is_not_fixed() {
             log: Annotated[list[str], operator.add]
             seen: list[str]
         def note(state): state['seen'].append('x'); return {'log': state['log']}
-        StateGraph(State, input_schema=State).add_node(note).add_edge(START, 'note')
+        builder = StateGraph(State).add_sequence([('first', lambda state: {'log': ['a']}), note])
+        builder.add_edge(START, 'first')
         ";
-    let report = Sandbox::app(source).run("check --format json").stdout;
-    let replay = |change, write| {
+    let report = Sandbox::app(source).run("check --run never --format json").stdout;
+    let replay = |options, change, write| {
         let source = source.replace("state['seen'].append('x')", change).replace("state['log']", write);
-        Sandbox::app(&source).with("report.json", &report).run("replay report.json")
+        Sandbox::app(&source).with("report.json", &report).run(&format!("replay report.json {options}"))
     };
-    replay("bisect.insort(state['seen'], 'x')", "copy.deepcopy(state['log'])").exits(3).says("0 of 5 witnesses fixed");
-    replay("print(state['seen'])", "[ask(state['log'])]").exits(0).says("2 of 5 witnesses fixed");
+    let hidden = "bisect.insort(state['seen'], 'x')";
+    replay("--run never", hidden, "copy.deepcopy(state['log'])").exits(3).says("0 of 5 witnesses fixed");
+    replay("", hidden, "copy.deepcopy(state['log'])").exits(1).says("still fails seen mutates-snapshot");
+    replay("--run never", "print(state['seen'])", "[ask(state['log'])]").exits(0).says("2 of 5 witnesses fixed");
 }
 
 #[test]
@@ -98,8 +104,9 @@ fn a_race_that_the_run_no_longer_reaches_is_not_fixed() {
     let report = Sandbox::app(source).run("fuzz app.py:graph --format json").stdout;
     let replay =
         |from, to| Sandbox::app(&source.replace(from, to)).with("report.json", &report).run("replay report.json");
-    replay("pass", "1 / 0").exits(3).says("not runnable log finish-order-dependent");
-    replay("pass", "interrupt('?')").exits(3).says("not runnable log finish-order-dependent");
+    replay("pass", "1 / 0").exits(1).says("still fails log finish-order-dependent");
+    replay("pass", "interrupt('?')").exits(1).says("still fails log finish-order-dependent");
+    replay("pass", "return {'log': 1}").exits(3).says("not runnable log finish-order-dependent");
     replay("'a'", "'alpha'").exits(1).says("still fails log finish-order-dependent");
     replay("[len(seen)]", "[len(seen) + __import__('time').time_ns()]").exits(3).says("varies whatever the order");
 }

@@ -16,7 +16,7 @@ from typing import *
 from langgraph.channels import DeltaChannel
 from langgraph.graph import END, START, StateGraph
 ";
-const MODES: [&str; 4] = ["`check`, from source", "`fuzz`, live", "`fuzz`, recorded", "The engine"];
+const MODES: [&str; 4] = ["`check --run never`", "`fuzz`, live", "`fuzz`, recorded", "The engine"];
 const FAULTY: char = '-';
 const MENDED: char = '+';
 
@@ -101,11 +101,12 @@ fn each_faulty_example_fires_in_the_modes_that_the_manual_says() {
     let faulty = project(FAULTY);
     let of_graphs: Vec<Rule> = RULES.iter().copied().filter(builds_a_graph).collect();
     let modes = [
-        fired(&faulty.json("check")),
+        fired(&faulty.json("check --run never")),
         fired(&live(&faulty, &of_graphs)),
         recorded(&faulty, &of_graphs),
         on_the_engine(),
     ];
+    assert_eq!(fired(&faulty.json("check")), &modes[0] | &modes[1]);
     for rule in RULES.iter() {
         assert!(modes.iter().any(|mode| mode.contains(rule)), "{rule} does not fire on its example");
     }
@@ -116,7 +117,8 @@ fn each_faulty_example_fires_in_the_modes_that_the_manual_says() {
         let cells = modes.each_ref().map(|mode| if mode.contains(&rule) { "yes" } else { "no" });
         writeln!(page, "| [{rule}](#{rule}-{}) | {} |", rule.page().severity, cells.join(" | ")).unwrap();
     }
-    page += "\nEach cell comes from running the rule's example. Source shows no finish order. Stored threads show no reads,\n\
+    page += "\nEach cell comes from running the rule's example. `check` finds what the first two columns do.\n\
+        Source shows no finish order. Stored threads show no reads,\n\
         dropped writes or changes in place, and [only some echoes](limits.md#what-is-not-covered). The engine runs graph\n\
         files and graphs built in Rust, whose nodes can neither name an unknown key nor change the state.\n";
     for line in faulty.run("explain").stdout.lines() {

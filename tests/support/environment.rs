@@ -9,16 +9,31 @@ pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 /// An interpreter with LangGraph and the published packages. `REDUCER_LAB_TEST_PYTHON` chooses its base.
 pub static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
-    let base = std::env::var("REDUCER_LAB_TEST_PYTHON").unwrap_or_else(|_| "python3".into());
-    let recipe = [&base, include_str!("../requirements.txt"), include_str!("../published.txt")].concat();
+    let recipe = [&base(), include_str!("../requirements.txt"), include_str!("../published.txt")].concat();
     let environment = installed("python", &recipe, |folder| {
-        run(Command::new(&base).args(["-m", "venv"]).arg(folder));
-        for arguments in [&["-r", "tests/requirements.txt"][..], &["--no-deps", "-r", "tests/published.txt"]] {
-            run(Command::new(folder.join("bin/python")).args(["-m", "pip", "install", "--quiet"]).args(arguments));
-        }
+        run(Command::new(base()).args(["-m", "venv"]).arg(folder));
+        pip_install(folder, &["-r", "tests/requirements.txt"]);
+        pip_install(folder, &["--no-deps", "-r", "tests/published.txt"]);
     });
     environment.join("bin/python")
 });
+
+/// An interpreter with the oldest LangGraph whose graphs are run.
+pub static OLDEST_PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
+    let environment = installed("oldest-python", &(base() + include_str!("../oldest.txt")), |folder| {
+        run(Command::new(base()).args(["-m", "venv"]).arg(folder));
+        pip_install(folder, &["-r", "tests/oldest.txt"]);
+    });
+    environment.join("bin/python")
+});
+
+fn base() -> String {
+    std::env::var("REDUCER_LAB_TEST_PYTHON").unwrap_or_else(|_| "python3".into())
+}
+
+fn pip_install(environment: &Path, arguments: &[&str]) {
+    run(Command::new(environment.join("bin/python")).args(["-m", "pip", "install", "--quiet"]).args(arguments));
+}
 
 /// A `node_modules` folder with LangGraph.js.
 pub static NODE_MODULES: LazyLock<PathBuf> = LazyLock::new(|| {

@@ -1,5 +1,7 @@
 //! A write that LangGraph drops.
 
+use std::collections::HashSet;
+
 use super::case::Case;
 use crate::graph::behaviour::Write;
 use crate::graph::log::Task;
@@ -14,7 +16,7 @@ pub(super) const PAGE: Page = Page {
     consequence: "LangGraph drops the write without a word.",
     fix: "Correct the spelling, or add the key to the state.",
     other_fixes: &[],
-    exempt: "A subgraph's private keys, and a key that the node's own router reads.",
+    exempt: "A subgraph's private keys, and a key that only the node's own router reads.",
     example: r#"
  class State(TypedDict):
      allergens: list[str]
@@ -33,12 +35,14 @@ pub(super) fn trigger(case: &mut Case<'_>) {
     if !facts.knows_every_key {
         return;
     }
+    let reads = log.tasks().into_iter().flat_map(|(.., task)| task.behaviour.reads.iter().flatten());
+    let asked_for: HashSet<&String> = reads.map(|read| &read.key).collect();
     for (step, _, task) in log.tasks() {
         for write in &task.behaviour.writes {
             let is_known = facts.channels.contains_key(&write.key) || write.key.starts_with(RESERVED_PREFIX);
-            // A router is shown the dict that its node returned, unknown keys and all.
+            // A router is shown the dict that its node returned, unknown keys and all. No node ever is.
             let reaches_a_router = task.behaviour.router_reads.iter().any(|read| read.key == write.key);
-            if !is_known && !reaches_a_router {
+            if !is_known && (!reaches_a_router || asked_for.contains(&write.key)) {
                 case.report(&log.steps[step], finding(case, task, write));
             }
         }

@@ -1,59 +1,34 @@
 //! Runs one graph until its nodes have run, varies the order where its tasks meet, and shrinks what that finds.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
-use super::draw::WORDS;
+use super::budget::Budget;
 use super::inputs::Given;
+use super::meetings::Meetings;
 use super::progress::Progress;
 use super::sightings::{Sighting, Sightings};
 use super::stage::Stage;
-use crate::graph::explore::{Observation, explore};
+use crate::graph::explore::Observation;
 use crate::graph::facts::BlindSpot;
 use crate::graph::fuzz::unexplained_stop;
-use crate::graph::log::{RunLog, Step};
 use crate::graph::options::Options;
-use crate::graph::orders::Orders;
 use crate::graph::refold::{self, Channels, TaskOrder};
 use crate::model::coverage::GraphCoverage;
 use crate::model::error::{Error, Result};
 use crate::model::finding::Finding;
-use crate::model::fuzz_report::{FuzzSummary, GraphReport, RunView};
-use crate::model::mask::Mask;
+use crate::model::fuzz_report::{FuzzSummary, GraphReport};
 use crate::model::rule::Rule;
 use crate::model::script::Script;
 
 /// How often a node that no run reached is called alone before it is given up.
 const TRIES_ALONE: usize = 4;
 
-/// All are counts, so that a slow machine gives the same report.
-pub(crate) struct Budget {
-    runs: usize,
-    /// It stops after this many runs that show nothing new, or three times as many while a node has not run.
-    quiet_runs: usize,
-    /// It starts no further run once this many nodes have been called.
-    tasks: usize,
-    /// How many runs are run again in other orders, and in how many.
-    explorations: usize,
-    orders: usize,
-    /// Runs for shrinking each witness.
-    shrinks: usize,
-    /// The first run is shown in the report, also if its tasks never meet.
-    shows_a_run: bool,
-}
-
-impl Budget {
-    pub const CHECK: Self =
-        Self { runs: 24, quiet_runs: 2, tasks: 1_000, explorations: 2, orders: 2, shrinks: 8, shows_a_run: false };
-
-    pub fn at_length(orders: usize) -> Self {
-        Self { runs: 200, quiet_runs: 12, tasks: 2_000, explorations: 8, orders, shrinks: 40, shows_a_run: true }
-    }
-}
-
 pub(crate) struct Simulated {
     pub findings: Vec<Finding>,
     pub coverage: GraphCoverage,
     pub has_run: BTreeSet<String>,
+    /// Those of them that did not have to be called alone.
+    pub reached: BTreeSet<String>,
     /// The nodes that wrote to a list which held something, each with its key, without echoing it.
     pub clean_writes: BTreeSet<(String, String)>,
     pub summary: FuzzSummary,
@@ -69,15 +44,10 @@ struct Campaign<'a, S> {
     budget: &'a Budget,
     progress: Progress,
     sightings: Sightings,
-    /// The nodes of each step whose order has been varied.
-    explored: HashSet<Vec<String>>,
-    explorations: usize,
-    schedules: usize,
-    is_exhaustive: bool,
-    is_threaded: bool,
+    meetings: Meetings,
     task_order: TaskOrder,
-    shown: Vec<RunView>,
-    doubts: Vec<String>,
+    /// The nodes that ran to their end without being called alone.
+    reached: BTreeSet<String>,
     gaps: Vec<BlindSpot>,
     clean_writes: BTreeSet<(String, String)>,
     /// Why the runs ended early, unless one of them did not.
@@ -98,14 +68,9 @@ pub(crate) fn simulate<S: Stage>(
         budget,
         progress: Progress::default(),
         sightings: Sightings::default(),
-        explored: HashSet::new(),
-        explorations: 0,
-        schedules: 0,
-        is_exhaustive: true,
-        is_threaded: false,
+        meetings: Meetings::default(),
         task_order: TaskOrder::default(),
-        shown: Vec::new(),
-        doubts: Vec::new(),
+        reached: BTreeSet::new(),
         gaps: Vec::new(),
         clean_writes: BTreeSet::new(),
         early_end: None,
@@ -113,8 +78,7 @@ pub(crate) fn simulate<S: Stage>(
     let mut whole_runs = 0;
     let mut all = || {
         for &script in stored {
-            campaign.explored.clear();
-            campaign.explorations = 0;
+            campaign.meetings.forget();
             campaign.play(script.clone())?;
         }
         let searched = campaign.search(given);
@@ -124,7 +88,7 @@ pub(crate) fn simulate<S: Stage>(
         campaign.shrink()
     };
     let failure = all().err();
-    campaign.finish(whole_runs, failure)
+    campaign.finish(given, whole_runs, failure)
 }
 
 impl<S: Stage> Campaign<'_, S> {
@@ -199,7 +163,9 @@ impl<S: Stage> Campaign<'_, S> {
             self.task_order.note(&seen.log);
             let early_end = unexplained_stop(&seen.log);
             self.early_end = Some(self.early_end.take().unwrap_or(early_end.clone()).and(early_end));
-            self.vary_the_order(&mut seen)?;
+            self.meetings.vary(self.stage, &mut seen, self.budget, self.options.seed)?;
+            let ended = self.stage.remarks(&seen.run).attempts.iter().filter(|it| it.stop.is_none() && !it.is_inner);
+            self.reached.extend(ended.map(|it| it.name.clone()));
         }
         let found = self.judge(seen, &script);
         self.sightings.add(found);
@@ -214,68 +180,18 @@ impl<S: Stage> Campaign<'_, S> {
         }
     }
 
-    fn vary_the_order(&mut self, Observation { facts, log, run }: &mut Observation<S::Run>) -> Result<()> {
-        let remarks = self.stage.remarks(run);
-        let nodes =
-            |step: &Step| step.tasks.iter().map(|task| facts.node_name(task.node).to_owned()).collect::<BTreeSet<_>>();
-        let wide = log.steps.iter().filter(|step| step.tasks.len() > 1 || remarks.widest_inside > 1);
-        let meetings: Vec<Vec<String>> = wide.map(|step| nodes(step).into_iter().collect()).collect();
-        let is_first = self.budget.shows_a_run && self.shown.is_empty();
-        if !is_first && meetings.iter().all(|it| self.explored.contains(it)) {
-            return Ok(());
-        }
-        if self.explorations >= self.budget.explorations {
-            self.is_exhaustive = false;
-            return Ok(());
-        }
-        self.explorations += usize::from(!meetings.is_empty());
-        let on_threads = remarks.is_async && !meetings.is_empty();
-        self.explored.extend(meetings);
-        let explored =
-            explore(self.stage, run, Orders { limit: self.budget.orders, seed: self.options.seed }, on_threads)?;
-        if is_first {
-            self.shown = explored.views(self.stage)?;
-            if remarks.has_read_data {
-                let mut mask = self.mask();
-                self.shown.iter_mut().for_each(|run| mask.cover_run(run));
-            }
-        }
-        self.schedules += explored.schedules;
-        self.is_exhaustive &= explored.is_exhaustive;
-        self.is_threaded |= on_threads;
-        self.doubts.extend(explored.doubts);
-        log.divergence = explored.divergence;
-        Ok(())
-    }
-
     fn judge(&self, Observation { facts, mut log, run }: Observation<S::Run>, script: &Script) -> Vec<Sighting> {
         let (remarks, mut script) = (self.stage.remarks(&run), script.clone());
         if remarks.has_read_data {
-            self.withhold(&mut log, &mut script);
+            let mut mask = self.stage.author().mask();
+            mask.cover(&mut log);
+            for value in script.turns.iter_mut().chain(script.answers.iter_mut().map(|it| &mut it.value)) {
+                *value = mask.masked(value);
+            }
         }
         let sure_steps =
             if script.alone.is_some() { 0 } else { remarks.first_doubtful_step.map_or(usize::MAX, |it| it + 1) };
         Sighting::all_in(&facts, &log, &script, sure_steps)
-    }
-
-    /// Shows only the words of the source and of what was drawn.
-    fn mask(&self) -> Mask {
-        let (author, mut mask) = (self.stage.author(), Mask::default());
-        mask.allow(&WORDS.join(" "));
-        mask.allow("content tool_calls name args update goto stand-in call reply");
-        author.brief.source.iter().for_each(|text| mask.allow(text));
-        if author.has_given_input {
-            author.script.turns.iter().for_each(|input| mask.allow_value(input));
-        }
-        mask
-    }
-
-    fn withhold(&self, log: &mut RunLog, script: &mut Script) {
-        let mut mask = self.mask();
-        mask.cover(log);
-        for value in script.turns.iter_mut().chain(script.answers.iter_mut().map(|it| &mut it.value)) {
-            *value = mask.masked(value);
-        }
     }
 
     fn shrink(&mut self) -> Result<()> {
@@ -307,23 +223,30 @@ impl<S: Stage> Campaign<'_, S> {
         Ok(())
     }
 
-    fn finish(self, whole_runs: usize, failure: Option<Error>) -> Simulated {
+    fn finish(self, given: &Given, whole_runs: usize, failure: Option<Error>) -> Simulated {
         let brief = self.stage.author().brief.clone();
         let coverage = self.progress.coverage(&brief);
         let findings: Vec<Finding> = self.sightings.0.into_iter().map(|it| it.into_finding(whole_runs)).collect();
-        let stopped = coverage.not_run.iter().filter_map(|it| self.progress.stops.get_key_value(&it.node));
+        // On the user's own input, it is no excuse that a node runs on some other state.
+        let excused = if given.inputs.is_empty() { &self.progress.has_run } else { &self.reached };
+        let unended = brief.parts.iter().filter(|part| !excused.contains(&part.name));
+        let stopped = unended.filter_map(|part| self.progress.stops.get_key_value(&part.name));
         let inner = self.progress.inner_stops.iter().filter_map(|(name, stop)| Some((name, stop.as_ref()?)));
         let stopped = stopped.chain(inner).map(|(name, why)| format!("`{name}` never ran to its end: {why}"));
         let mut undecided: Vec<String> =
-            self.early_end.flatten().into_iter().chain(self.doubts).chain(stopped).collect();
+            self.early_end.flatten().into_iter().chain(self.meetings.doubts).chain(stopped).collect();
         undecided.dedup();
-        let shown =
-            GraphReport { name: brief.facts.name.clone(), runs: self.shown, undecided, ..GraphReport::default() };
+        let shown = GraphReport {
+            name: brief.facts.name.clone(),
+            runs: self.meetings.shown,
+            undecided,
+            ..GraphReport::default()
+        };
         let races = findings.iter().any(|it| it.rule == Rule::FinishOrderDependent);
         let summary = FuzzSummary {
-            schedules: self.schedules,
-            exhaustive: self.is_exhaustive.into(),
-            threaded: self.is_threaded.into(),
+            schedules: self.meetings.schedules,
+            exhaustive: (!self.meetings.is_sampled).into(),
+            threaded: self.meetings.is_threaded.into(),
             finish_order_dependent: races.into(),
             ..self.task_order.summary(shown)
         };
@@ -331,6 +254,7 @@ impl<S: Stage> Campaign<'_, S> {
             findings,
             coverage,
             has_run: self.progress.has_run,
+            reached: self.reached,
             clean_writes: self.clean_writes,
             summary,
             gaps: self.gaps,

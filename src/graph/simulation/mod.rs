@@ -5,17 +5,22 @@
 
 mod author;
 mod brief;
+mod budget;
 mod campaign;
 mod draw;
 mod inputs;
+mod invention;
+mod meetings;
 mod progress;
 mod question;
+mod replies;
 mod sightings;
 mod stage;
 
 pub(crate) use author::Author;
 pub(crate) use brief::{Brief, Call, Hints, Part};
-pub(crate) use campaign::{Budget, Simulated, simulate};
+pub(crate) use budget::Budget;
+pub(crate) use campaign::{Simulated, simulate};
 pub(crate) use inputs::Given;
 pub(crate) use question::Question;
 pub(crate) use stage::{Attempt, Remarks, Stage};

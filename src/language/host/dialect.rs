@@ -59,7 +59,8 @@ impl dyn Dialect + '_ {
         if raised.kind == RaisedKind::Hang {
             return format!("{place} does not finish");
         }
-        format!("{place} {} {}: {}", self.language().raises(), raised.class, self.gist(raised).trim_end_matches('.'))
+        let said = format!("{place} {} {}: {}", self.language().raises(), raised.class, self.gist(raised));
+        said.trim_end_matches(['.', ':', ' ']).into()
     }
 
     /// What went wrong with a request.

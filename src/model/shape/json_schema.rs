@@ -100,3 +100,28 @@ fn text(schema: &Json) -> Shape {
         _ => Shape::Str,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn references_bounds_and_choices_are_kept() {
+        let shape = Shape::of_json_schema(&json!({
+            "$defs": { "Size": { "enum": ["s", "l"] } },
+            "properties": { "size": { "$ref": "#/$defs/Size" }, "count": { "type": "integer", "exclusiveMinimum": 0 } },
+            "required": ["size"],
+        }));
+        let admits = |value: Json| shape.admits(&serde_json::from_value(value).unwrap());
+        assert!(admits(json!({ "size": "s" })) && admits(json!({ "size": "l", "count": 1 })));
+        assert!(!admits(json!({ "size": "m" })) && !admits(json!({ "size": "s", "count": 0 })) && !admits(json!({})));
+    }
+
+    #[test]
+    fn a_schema_that_holds_itself_still_has_a_value() {
+        let tree = json!({ "properties": { "left": { "$ref": "#" }, "right": { "$ref": "#" } } });
+        assert_eq!(Shape::of_json_schema(&tree).simplest(), Some(Value::Map(Vec::new())));
+    }
+}

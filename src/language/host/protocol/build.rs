@@ -207,6 +207,8 @@ pub(crate) enum Object {
         /// What it closes over, and its defaults.
         names: BTreeMap<String, Object>,
     },
+    /// A compiled graph, with the keys that it takes, only adds to, and hands back.
+    Graph(Vec<String>),
     Instance {
         file: PathBuf,
         class: String,

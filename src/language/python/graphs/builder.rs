@@ -1,11 +1,35 @@
 //! The methods of `StateGraph`.
 
-use ruff_python_ast::{Expr, ExprCall};
+use ruff_python_ast::helpers::{any_over_body, map_subscript};
+use ruff_python_ast::{Expr, ExprCall, Stmt};
+use ruff_text_size::Ranged;
 
 use super::interpreter::Interpreter;
 use super::values::{Arguments, Builder, Known, Node, Output, Router, Shared, shared};
 use crate::language::host::START;
-use crate::language::python::source::{At, Schema};
+use crate::language::python::source::{At, Module, Project, Schema, dotted};
+
+const EDITS: [&str; 7] = [
+    "add_node",
+    "add_sequence",
+    "add_edge",
+    "add_conditional_edges",
+    "set_entry_point",
+    "set_conditional_entry_point",
+    "set_finish_point",
+];
+
+/// Whether `code` itself makes, edits or compiles a graph.
+pub(super) fn builds<'p>(project: &'p Project, module: &'p Module, code: &[Stmt]) -> bool {
+    let is_a_call_that_builds = |expr: &Expr| {
+        let Expr::Call(call) = expr else { return false };
+        let callee = map_subscript(&call.func);
+        let is_edit = callee.as_attribute_expr().is_some_and(|it| &it.attr == "compile" || EDITS.contains(&&*it.attr));
+        let symbol = || dotted(callee).map(|path| project.resolve_path(module, call.start(), &path));
+        is_edit || symbol().is_some_and(|it| it.external() == Some(("langgraph", "StateGraph")))
+    };
+    any_over_body(code, &is_a_call_that_builds)
+}
 
 impl<'p> Interpreter<'p> {
     pub fn new_builder(&mut self, call: &'p ExprCall, at: &'p Expr) -> Known<'p> {
@@ -40,9 +64,9 @@ impl<'p> Interpreter<'p> {
         call: &'p ExprCall,
         at: &'p Expr,
     ) -> Known<'p> {
-        let is_edit = method.starts_with("add_") || method.starts_with("set_");
+        let is_edit = EDITS.contains(&method);
         match method {
-            "invoke" | "ainvoke" => return output_of(builder, arguments),
+            "invoke" | "ainvoke" => return output_of(Known::Builder(builder.clone()), arguments),
             "compile" => builder.borrow_mut().has_checkpointer |= self.may_be_on(arguments.get(0, "checkpointer")),
             "with_config" | "validate" => {}
             _ if is_edit && self.is_building() => {
@@ -58,7 +82,7 @@ impl<'p> Interpreter<'p> {
         Known::Builder(builder.clone())
     }
 
-    /// Applies an `add_` or `set_` method. `None` means that a node's name is not known.
+    /// Applies one of `EDITS`. `None` means that a node's name is not known.
     fn edit(
         &self,
         graph: &mut Builder<'p>,
@@ -108,9 +132,9 @@ impl<'p> Interpreter<'p> {
     }
 }
 
-fn output_of<'p>(builder: &Shared<Builder<'p>>, arguments: &Arguments<'p>) -> Known<'p> {
+pub(super) fn output_of<'p>(graph: Known<'p>, arguments: &Arguments<'p>) -> Known<'p> {
     let Some(Known::Dict(given)) = arguments.get(0, "input") else { return Known::Opaque };
-    Known::OutputOf(Output { graph: builder.clone(), given: shared(given.borrow().clone()), key: None })
+    Known::OutputOf(Output { graph: graph.into(), given: shared(given.borrow().clone()), key: None })
 }
 
 /// One name, or the several of a join.

@@ -88,6 +88,7 @@ impl<'p> Outliner<'p> {
             Object::Opaque => Known::Opaque,
             Object::Constant(value) => Known::Constant(value.clone()),
             Object::List(items) => Known::list(items.iter().map(|it| self.known(it)).collect(), false),
+            Object::Graph(appended) => Known::Compiled(appended.as_slice().into()),
             Object::Partial(function, positional, named) => {
                 let Some(mut function) = self.function_of(function) else { return Known::Opaque };
                 function.given.positional.extend(positional.iter().map(|it| self.known(it)));

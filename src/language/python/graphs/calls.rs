@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use ruff_python_ast::{Expr, ExprCall, Parameters, StmtFunctionDef};
 
+use super::builder::output_of;
 use super::interpreter::Interpreter;
 use super::statements::Exit;
 use super::values::{Arguments, Body, Dict, Function, Known, List, Scope, shared};
@@ -96,6 +97,10 @@ impl<'p> Interpreter<'p> {
             Known::Builder(builder) => {
                 let arguments = self.arguments(call);
                 self.build(&builder, &method.attr, &arguments, call, at)
+            }
+            graph @ Known::Compiled(_) if matches!(&*method.attr, "invoke" | "ainvoke") => {
+                let arguments = self.arguments(call);
+                output_of(graph, &arguments)
             }
             owner => {
                 let arguments = self.arguments(call);

@@ -5,6 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use ruff_python_ast::{Expr, StmtClassDef};
 use ruff_text_size::{Ranged, TextSize};
 
+use super::builder::builds;
 use super::values::{Arguments, Body, Builder, Known, Part, Scope, Shared, shared};
 use crate::graph::behaviour::Condition;
 use crate::language::python::source::{At, Module, Project, Symbol};
@@ -203,7 +204,7 @@ impl<'p> Interpreter<'p> {
         }
         let scope = shared(Scope::default());
         self.modules.insert(module, scope.clone());
-        if self.is_building && module.text.contains("StateGraph") {
+        if self.is_building && builds(self.project, module, &module.body) {
             let _ = self.inside(module, scope.clone(), |it| it.block(&module.body));
         }
         scope

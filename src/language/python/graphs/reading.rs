@@ -6,13 +6,14 @@ use rayon::prelude::*;
 use ruff_python_ast::{Stmt, StmtClassDef, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
+use super::builder::builds;
 use super::interpreter::{Interpreter, each_path};
 use super::outline::Outliner;
 use super::values::{Arguments, Builder, Known};
 use crate::graph::source::ReadGraph;
 use crate::language::python::load::Source;
 use crate::language::python::runtime::Python;
-use crate::language::python::source::{Channel, Module, Symbol, suites};
+use crate::language::python::source::{Channel, Module, Project, Symbol, suites};
 use crate::project::Settings;
 
 /// A function, and the class that it is a method of.
@@ -48,7 +49,7 @@ impl<'p> Python<'p> {
             it.globals(module);
         });
         let mut factories = Vec::new();
-        find_factories(module, &module.body, None, &mut factories);
+        find_factories(&self.project, module, &module.body, None, &mut factories);
         for factory in factories {
             if found.iter().all(|builder| !factory.0.range.contains(builder.at.start())) {
                 self.collect_builders(module, &mut found, |it| call_factory(it, module, factory));
@@ -104,17 +105,18 @@ fn wiring<'a>(builder: &'a Builder<'_>) -> impl PartialEq + 'a {
 }
 
 fn find_factories<'p>(
-    module: &Module,
+    project: &'p Project,
+    module: &'p Module,
     body: &'p [Stmt],
     class: Option<&'p StmtClassDef>,
     found: &mut Vec<Factory<'p>>,
 ) {
-    for statement in body.iter().filter(|it| module.text[it.range()].contains("StateGraph")) {
+    for statement in body.iter().filter(|it| builds(project, module, std::slice::from_ref(it))) {
         if let Stmt::FunctionDef(function) = statement {
             found.push((function, class));
         }
         for inner in suites(statement) {
-            find_factories(module, inner, statement.as_class_def_stmt(), found);
+            find_factories(project, module, inner, statement.as_class_def_stmt(), found);
         }
     }
 }

@@ -1,17 +1,17 @@
 //! Statements: assignments, branches and loops.
 
+use std::slice::from_ref;
+
 use ruff_python_ast::{ExceptHandler, Expr, Pattern, Stmt, StmtIf, StmtMatch, StmtTry, StmtWith};
 use ruff_text_size::Ranged;
 
+use super::builder::builds;
 use super::interpreter::Interpreter;
 use super::values::Known;
 use crate::language::python::source::Module;
 
 /// A loop with more turns than this counts as one of unknown length.
 const MAX_UNROLLED: usize = 256;
-/// Code without these cannot change a graph, so its conditions are not worth trying both ways.
-const BUILDING_WORDS: [&str; 7] =
-    ["StateGraph", "add_node", "add_edge", "add_conditional_edges", "add_sequence", "_entry_point", ".compile("];
 
 /// How a statement ended, if not by running on.
 pub(super) enum Exit<'p> {
@@ -66,7 +66,7 @@ impl<'p> Interpreter<'p> {
             Stmt::While(it) => return self.repeat(None, &it.body),
             Stmt::With(it) => return self.with_block(it),
             Stmt::Try(it) => return self.try_block(it),
-            Stmt::Match(_) if self.is_beside_the_point(statement) => self.forget(std::slice::from_ref(statement)),
+            Stmt::Match(_) if self.is_beside_the_point(from_ref(statement)) => self.forget(from_ref(statement)),
             Stmt::Match(it) => return self.select(it),
             _ => {}
         }
@@ -74,8 +74,8 @@ impl<'p> Interpreter<'p> {
     }
 
     /// Whether this is building code, and `code` cannot change a graph.
-    fn is_beside_the_point(&self, code: &'p impl Ranged) -> bool {
-        self.is_building() && !builds(self.module.at(code).text())
+    fn is_beside_the_point(&self, code: &[Stmt]) -> bool {
+        self.is_building() && !builds(self.project, self.module, code)
     }
 
     fn leave(&mut self, returned: Option<&'p Expr>) -> Flow<'p> {
@@ -107,8 +107,8 @@ impl<'p> Interpreter<'p> {
 
     /// The handler that runs on this path, if the body raises.
     fn choose_handler(&mut self, handlers: &'p [ExceptHandler]) -> Option<&'p ExceptHandler> {
-        for handler in handlers {
-            if self.is_beside_the_point(handler) {
+        for handler @ ExceptHandler::ExceptHandler(clause) in handlers {
+            if self.is_beside_the_point(&clause.body) {
                 continue;
             }
             let is_passed_over = self.choose();
@@ -120,13 +120,13 @@ impl<'p> Interpreter<'p> {
     }
 
     fn branch(&mut self, branch: &'p StmtIf, whole: &'p Stmt) -> Flow<'p> {
-        let is_beside_the_point = self.is_beside_the_point(whole);
+        let is_beside_the_point = self.is_beside_the_point(from_ref(whole));
         let clauses = branch.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body));
         for (test, body) in [(Some(&*branch.test), &branch.body)].into_iter().chain(clauses) {
             let Some(test) = test else { return self.block(body) };
             let value = self.value(test);
             if is_beside_the_point && self.settled(&value).is_none() {
-                self.forget(std::slice::from_ref(whole));
+                self.forget(from_ref(whole));
                 break;
             }
             if self.truth(&value, test) {
@@ -213,10 +213,6 @@ impl<'p> Interpreter<'p> {
     fn local(&self, name: &str) -> Option<Known<'p>> {
         self.scope.borrow().names.get(name).cloned()
     }
-}
-
-fn builds(text: &str) -> bool {
-    BUILDING_WORDS.iter().any(|word| text.contains(word))
 }
 
 /// Each name that `body` sets, with whether it is bound anew rather than changed.

@@ -37,6 +37,8 @@ pub(super) enum Known<'p> {
     /// What calling such a thing gave.
     Built(Rc<(String, Arguments<'p>)>),
     Builder(Shared<Builder<'p>>),
+    /// A graph that has really been built, with the keys that it takes, only adds to, and hands back.
+    Compiled(Rc<[String]>),
     OutputOf(Output<'p>),
     /// What a generator yields.
     Yields(Shared<List<'p>>),
@@ -45,7 +47,8 @@ pub(super) enum Known<'p> {
 /// What a compiled graph returned when it was invoked.
 #[derive(Clone)]
 pub(super) struct Output<'p> {
-    pub graph: Shared<Builder<'p>>,
+    /// A `Builder` or a `Compiled`.
+    pub graph: Rc<Known<'p>>,
     pub given: Shared<Dict<'p>>,
     /// The one key that was picked out of it.
     pub key: Option<String>,

@@ -137,8 +137,8 @@ impl<'p> Outliner<'p> {
         let dict = match update {
             Known::Dict(dict) => dict.borrow(),
             Known::OutputOf(Output { graph, given, key: None }) => {
-                returned.writes.extend(self.subgraph_writes(&graph.borrow(), &given.borrow(), at));
-                returned.is_open |= given.borrow().is_open;
+                returned.writes.extend(self.output_writes(graph, &given.borrow(), at));
+                returned.is_open |= given.borrow().is_open || !matches!(**graph, Known::Builder(_));
                 return;
             }
             other => {
@@ -160,7 +160,7 @@ impl<'p> Outliner<'p> {
         let mut write = plain_write(key, &self.python.place(entry.at), &entry.value);
         match &entry.value {
             Known::OutputOf(Output { graph, given, key: Some(picked) }) if picked == key => {
-                let all = self.subgraph_writes(&graph.borrow(), &given.borrow(), at);
+                let all = self.output_writes(graph, &given.borrow(), at);
                 write.write_back = all.iter().find(|it| it.key == key).and_then(|it| it.write_back);
             }
             // A reducer may merge a dict key by key. Without one, the write replaces them all.
@@ -192,6 +192,20 @@ impl<'p> Outliner<'p> {
             code: Some(it.at.text().split_whitespace().collect::<Vec<_>>().join(" ")),
         };
         mutations.iter().map(change).collect()
+    }
+
+    fn output_writes(&self, graph: &Known<'p>, given: &Dict<'p>, at: &Location) -> Vec<Write> {
+        match graph {
+            Known::Builder(child) => self.subgraph_writes(&child.borrow(), given, at),
+            Known::Compiled(appended) => {
+                let extended = |key: &String| Write {
+                    write_back: Some(WriteBack::Extended),
+                    ..plain_write(key, at, &Known::Opaque)
+                };
+                appended.iter().filter(|key| passed(given, key) == Passed::TheChannel).map(extended).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// What `child` hands back when it is `given` that input.

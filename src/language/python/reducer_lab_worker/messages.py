@@ -10,7 +10,7 @@ COMMON = """
     object has attribute type unsupported operand subscriptable iterable callable argument arguments missing required
     positional keyword unexpected expected found index range must only concatenate literal invalid base convert string
     could isoformat does match format valid nonetype defined name such file directory module named support item
-    assignment takes given value values enough unpack many validation error errors field input should instance
+    database assignment takes given value values enough unpack many validation error errors field input should instance
 """
 # A shorter word holds no secret.
 WORD = re.compile(r"[^\W_]{4,}")

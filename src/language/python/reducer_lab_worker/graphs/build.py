@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.tools import BaseTool
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
+from typing_extensions import is_typeddict
 
 from .. import describe
 from ..session import Session
@@ -75,7 +76,8 @@ class Built(Whole):
             found = getattr(found, name)
         # A tool or a task may make an agent.
         found = functions.inner(found) if isinstance(found, BaseTool) or functions.is_task(found) else found
-        return arguments.call(found) if callable(found) and not isinstance(found, Pregel) else found
+        may_make_one = callable(found) and not isinstance(found, Pregel) and not is_typeddict(found)
+        return arguments.call(found) if may_make_one else found
 
     def target(self, _: Any) -> Any:
         if self.index is None:

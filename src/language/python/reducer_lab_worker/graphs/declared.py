@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from langgraph.channels import AnyValue, LastValue
+from langgraph.pregel._checkpoint import channels_from_checkpoint, empty_checkpoint
 
 from .. import shapes, values
 from ..describe import unwrapped
@@ -67,6 +68,12 @@ def lineage(schema: Any) -> list[str]:
     return [getattr(schema, "__name__", ""), *(name for base in bases if base is not schema for name in lineage(base))]
 
 
+def start(channel: Any) -> list[Any]:
+    """What it holds in a new thread, if anything."""
+    fresh = channels_from_checkpoint({"": channel}, empty_checkpoint())[0][""]
+    return [values.encode(fresh.get())] if fresh.is_available() else []
+
+
 def declarations(builder: Any, making: Making) -> list[dict[str, Any]]:
     found = []
     schemas = [*builder.schemas, *(it.state_schema for it in making.middleware)]
@@ -95,7 +102,7 @@ def declarations(builder: Any, making: Making) -> list[dict[str, Any]]:
                     "is_declared": meant is not None,
                     "is_batch": hasattr(channel, "reducer"),
                     "fate": "kept" if is_kept else "dropped" if installed is None else "replaced",
-                    "start": [values.encode(channel.get())] if channel.is_available() else [],
+                    "start": start(channel),
                 }
             )
     return found

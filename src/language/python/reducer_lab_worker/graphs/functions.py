@@ -3,10 +3,12 @@
 import enum
 import functools
 import inspect
+import operator
 import types
 from typing import Any
 
 from langchain_core.runnables import Runnable
+from langgraph.graph.state import CompiledStateGraph
 
 from .. import guard
 from ..snapshots import bound_names
@@ -74,6 +76,8 @@ def known(value: Any, depth: int = MAX_DEPTH) -> Any:
         return {"constant": value} if is_safe and (type(value) is not int or abs(value) < 2**53) else "opaque"
     if not depth or isinstance(value, (StandIn, type)):
         return "opaque"
+    if isinstance(value, CompiledStateGraph):
+        return {"graph": appended_keys(value.builder)}
     if type(value) in (list, tuple) and 0 < len(value) <= MAX_ITEMS:
         return {"list": [known(it, depth - 1) for it in value]}
     if isinstance(value, functools.partial):
@@ -92,15 +96,22 @@ def known(value: Any, depth: int = MAX_DEPTH) -> Any:
     return "opaque"
 
 
+def appended_keys(builder: Any) -> list[str]:
+    """The keys that a graph takes, only adds to, and hands back."""
+    shared = builder.schemas[builder.input_schema].keys() & builder.schemas[builder.output_schema].keys()
+    return [key for key in sorted(shared) if getattr(builder.channels.get(key), "operator", None) is operator.add]
+
+
 def function(value: types.FunctionType, depth: int) -> dict[str, Any]:
     code = value.__code__
+    graphs = {name: it for name in code.co_names if isinstance(it := value.__globals__.get(name), CompiledStateGraph)}
     positions: Any = getattr(code, "co_positions", tuple)()
     return {
         "location": {"file": code.co_filename, "line": code.co_firstlineno},
         "name": code.co_name,
         # It tells lambdas on one line apart.
         "column": next((start for line, _, start, end in positions if line == code.co_firstlineno and end), None),
-        "names": {name: known(it, depth - 1) for name, it in bound_names(value).items()},
+        "names": {name: known(it, depth - 1) for name, it in (graphs | bound_names(value)).items()},
     }
 
 

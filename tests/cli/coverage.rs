@@ -1,0 +1,94 @@
+//! What is said of graphs that cannot be built or run, and the ways in.
+
+use serde_json::json;
+
+use crate::sandbox::{Sandbox, findings};
+
+/// Only a run shows the fault, and nothing but the right argument makes the graph.
+const LOCKED: &str = "
+from langgraph.graph import START, StateGraph
+class State(TypedDict):
+    answer: str
+def build(nodes):
+    builder = StateGraph(State)
+    for name, node in dict.items(nodes):
+        builder.add_node(name, node).add_edge(START, name)
+    return builder.compile()
+";
+const WAY_IN: &str =
+    "import app\ndef make(): return getattr(app, 'build')(dict.fromkeys('ab', lambda state: eval('dict(answer=1)')))";
+
+#[test]
+fn a_graph_that_cannot_be_built_names_its_line_and_the_way_in() {
+    let sandbox = Sandbox::app(LOCKED).with("fakes.py", WAY_IN);
+    sandbox.run("check").exits(3).says("app.py:10 raises TypeError").says("`[graphs.NAME]`");
+    sandbox.write("reducer-lab.toml", "min-coverage = 0");
+    sandbox.run("check").exits(0);
+    sandbox.write("reducer-lab.toml", "graphs.pair.target = 'fakes.py:make'");
+    let report = sandbox.json("check");
+    assert_eq!(findings(&report), ["write-conflict answer"]);
+    let graphs = report["coverage"]["graphs"].as_array().unwrap();
+    let listed: Vec<_> =
+        graphs.iter().map(|it| json!([it["name"], it["line"], it["status"], it["nodes_run"]])).collect();
+    assert_eq!(listed, [json!(["pair", 9, "run", 2])]);
+}
+
+#[test]
+fn bad_settings_for_graphs_name_their_cause() {
+    for (settings, reason) in [
+        ("min-coverage = 50", "a share from 0 to 1"),
+        ("run = 'sometimes'", "unknown variant `sometimes`"),
+        ("graphs.pair.inputs = []", "missing field `target`"),
+        ("graphs.pair.target = 'fakes.py:mkae'", "Did you mean `make`?"),
+        ("graphs.pair = { target = 'fakes.py:make', inputs = [{ anser = 'a' }] }", "Did you mean `answer`?"),
+    ] {
+        Sandbox::app(LOCKED).with("fakes.py", WAY_IN).with("reducer-lab.toml", settings).run("check").refuses(reason);
+    }
+}
+
+/// Its one node is known only to a run, and has a fault.
+const HIDDEN: &str = "
+from langgraph.graph import START, StateGraph
+class State(TypedDict):
+    answer: str
+graph = StateGraph(State).add_node('a', lambda state: eval('dict(anser=1)')).add_edge(START, 'a').compile()
+";
+
+#[test]
+fn no_node_runs_when_that_is_asked_for() {
+    let sandbox = Sandbox::app(HIDDEN);
+    sandbox.run("check --run never").exits(3).says("0 warnings").says("`run` is set to `never`");
+    sandbox.write("reducer-lab.toml", "run = 'never'");
+    sandbox.run("check").exits(3);
+    assert_eq!(sandbox.findings("check --run auto"), ["unknown-key anser"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_node_runs_by_default_where_the_kernel_has_no_landlock() {
+    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+
+    let sandbox = Sandbox::app(HIDDEN);
+    let calls = [(libc::SYS_landlock_create_ruleset, Vec::new())].into();
+    let absent = SeccompAction::Errno(libc::ENOSYS.cast_unsigned());
+    let filter = SeccompFilter::new(calls, SeccompAction::Allow, absent, std::env::consts::ARCH.try_into().unwrap());
+    let filter: BpfProgram = filter.unwrap().try_into().unwrap();
+    // The filter holds for this one thread, and for what it starts.
+    let runs = std::thread::spawn(move || {
+        seccompiler::apply_filter(&filter).unwrap();
+        sandbox.run("check").exits(3).says("does not enforce the guard").says("0 warnings");
+        sandbox.run("fuzz app.py:graph").refuses("`--run always`");
+        assert_eq!(sandbox.findings("check --run always"), ["unknown-key anser"]);
+    });
+    runs.join().unwrap();
+}
+
+#[test]
+fn a_langgraph_that_is_too_old_is_refused_by_name() {
+    let sandbox = Sandbox::app(HIDDEN)
+        .with("old/langgraph-0.4.10.dist-info/METADATA", "Metadata-Version: 2.1\nName: langgraph\nVersion: 0.4.10\n");
+    let run = |arguments| sandbox.command(arguments).env("PYTHONPATH", sandbox.path("old")).output().unwrap();
+    let reason = "LangGraph 0.4.10 is installed, and running a graph needs 0.6 or later";
+    crate::sandbox::Run::from(run("fuzz app.py:graph")).refuses(reason);
+    crate::sandbox::Run::from(run("check")).exits(3).says(reason);
+}
