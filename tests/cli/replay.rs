@@ -108,5 +108,7 @@ fn a_race_that_the_run_no_longer_reaches_is_not_fixed() {
     replay("pass", "interrupt('?')").exits(1).says("still fails log finish-order-dependent");
     replay("pass", "return {'log': 1}").exits(3).says("not runnable log finish-order-dependent");
     replay("'a'", "'alpha'").exits(1).says("still fails log finish-order-dependent");
-    replay("[len(seen)]", "[len(seen) + __import__('time').time_ns()]").exits(3).says("varies whatever the order");
+    replay("[len(seen)]", "[len(seen) + __import__('time').time_ns()]").exits(1).says("still fails log");
+    let noisy = "[len(seen) + hash(open('/dev/urandom', 'rb').read(8))]";
+    replay("[len(seen)]", noisy).exits(3).says("varies whatever the order");
 }

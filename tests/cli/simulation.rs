@@ -56,12 +56,26 @@ fn each_graph_is_listed_and_gives_its_findings() {
 
 #[test]
 fn the_oldest_langgraph_runs_graphs_and_shows_its_own_channels() {
-    let sandbox = Sandbox::copy_of("tests/fixtures/python/graphs");
-    let files = ["local_schema.py", "notrequired_inside.py", "parent_command.py", "tool_returns_command.py"];
+    let agent = "
+        from typing import Annotated
+        from langchain_core.messages import ToolMessage
+        from langchain_core.tools import InjectedToolCallId
+        from langchain_openai import ChatOpenAI
+        from langgraph.prebuilt.chat_agent_executor import AgentState, create_react_agent
+        from langgraph.types import Command
+        class State(AgentState):
+            city: str
+        def pick(name: str, call: Annotated[str, InjectedToolCallId]):
+            'Picks a city.'
+            return Command(update={'city': name, 'messages': [ToolMessage('ok', tool_call_id=call)]})
+        agent = create_react_agent(ChatOpenAI(), [pick], state_schema=State)
+        ";
+    let sandbox = Sandbox::copy_of("tests/fixtures/python/graphs").with("agent.py", agent);
+    let files = ["local_schema.py", "notrequired_inside.py", "parent_command.py", "agent.py"];
     let report = sandbox.json(&format!("check {} --python {}", files.join(" "), OLDEST_PYTHON.display()));
     assert_eq!(
         files.map(|file| found_in(&report, file)),
-        ["write-conflict draft", "first-write-skips-reducer ids", "", "unknown-key ctiy, write-conflict city"]
+        ["write-conflict draft", "first-write-skips-reducer ids", "", "write-conflict city"]
     );
 }
 

@@ -90,7 +90,10 @@ impl Author {
         if let Some(again) = self.script.answers.iter().find(|it| it.place == *place && it.kind == kind) {
             return again.value.clone();
         }
-        let known = self.known.remove(place).filter(|it| it.site == *site && it.kind == kind);
+        let known = self
+            .known
+            .remove(place)
+            .filter(|it| it.site == *site && it.kind == kind && question.topic.admits(&it.value));
         let value = known.map_or_else(|| self.draw(question), |it| it.value);
         self.script.answers.push(Answer { place: place.clone(), site: site.clone(), kind, value: value.clone() });
         value
@@ -122,11 +125,11 @@ impl Author {
         mask
     }
 
-    /// Whether some model has tools, or pairs of them, that it has not called.
-    pub(super) fn has_untried_calls(&self) -> bool {
-        self.tried
-            .iter()
-            .any(|((site, choice), counts)| *choice == Choice::Calls && !site.contains('/') && counts.contains(&0))
+    /// Whether some model has tools, or pairs of them, that it has not called, or a person has answers left.
+    pub(super) fn has_untried_answers(&self) -> bool {
+        let matters =
+            |(site, choice): &(String, Choice)| matches!(choice, Choice::Calls | Choice::Person) && !site.contains('/');
+        self.tried.iter().any(|(question, counts)| matters(question) && counts.contains(&0))
     }
 
     pub(super) fn least_tried(&mut self, site: &str, choice: Choice, options: usize) -> usize {

@@ -97,7 +97,7 @@ impl<S: Stage> Campaign<'_, S> {
         let mut played: Vec<Script> = Vec::new();
         for number in 0..self.budget.runs.max(given.inputs.len()) {
             let mut author = self.stage.author();
-            let is_complete = self.progress.missing(&brief).is_empty() && !author.has_untried_calls();
+            let is_complete = self.progress.missing(&brief).is_empty() && !author.has_untried_answers();
             let patience = self.budget.quiet_runs * if is_complete { 1 } else { 3 };
             let is_spent = self.progress.quiet_runs >= patience || self.progress.tasks >= self.budget.tasks;
             if is_spent && number >= given.inputs.len() {

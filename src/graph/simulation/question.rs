@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::brief::Hints;
 use crate::model::script::AnswerKind;
+use crate::model::value::Value;
 
 #[derive(Deserialize)]
 pub(crate) struct Question {
@@ -58,6 +59,15 @@ pub(crate) struct Tool {
 }
 
 impl Topic {
+    /// Whether a model could still give a stored `answer`. The code may since have taken away a tool, or parallel calls.
+    pub fn admits(&self, answer: &Value) -> bool {
+        let Topic::Reply(terms) = self else { return true };
+        let calls = answer.get("tool_calls").and_then(Value::items).unwrap_or_default();
+        let is_offered =
+            |call: &Value| terms.tools.iter().any(|tool| call.get("name").and_then(Value::as_str) == Some(&tool.name));
+        calls.iter().all(is_offered) && (calls.len() < 2 || terms.may_call_several)
+    }
+
     pub fn kind(&self) -> AnswerKind {
         match self {
             Topic::Reply(_) => AnswerKind::Reply,

@@ -14,6 +14,8 @@ use crate::model::value::Value;
 const MAX_ROUNDS: usize = 3;
 /// What people say to an interrupt whose code does not show what it expects.
 const USUAL_ANSWERS: [&str; 2] = ["yes", "no"];
+/// How many of the texts that an interrupt's own node compares with are tried in turn.
+const MAX_OWN_ANSWERS: usize = 6;
 
 impl Author {
     pub(super) fn reply(&mut self, question: &Question, terms: &ReplyTerms) -> Value {
@@ -101,14 +103,17 @@ impl Author {
 
     pub(super) fn resumption(&mut self, site: &str, hints: &Hints) -> Value {
         self.has_guessed = true;
-        let mut texts = self.literals(hints);
-        texts.retain(|it| it.as_str().is_some());
+        let own = hints.literals.iter().filter(|it| it.as_str().is_some());
+        let mut texts: Vec<Value> = own.take(MAX_OWN_ANSWERS).cloned().collect();
         texts.extend(USUAL_ANSWERS.map(Value::from));
-        match self.least_tried(site, Choice::Person, 5) {
-            0 => self.random.random::<bool>().into(),
-            1 => self.record(hints),
-            2 => Value::list([self.record(hints)]),
-            _ => texts.swap_remove(self.random.random_range(0..texts.len())),
+        let option = self.least_tried(site, Choice::Person, texts.len() + 4);
+        match option.checked_sub(texts.len()) {
+            None => texts.swap_remove(option),
+            Some(0) => self.random.random::<bool>().into(),
+            Some(1) => self.record(hints),
+            Some(2) => Value::list([self.record(hints)]),
+            // A later node may be the one that tests it.
+            Some(_) => self.value(&Shape::Str, &Hints::default()),
         }
     }
 }

@@ -93,6 +93,9 @@ class Answering:
 
     def bind_tools(self: Any, tools: Sequence[Any], *, parallel_tool_calls: Any = None, **options: Any) -> Any:
         offered = [formatted(it) for it in tools if not isinstance(it, StandIn)]
+        settings = getattr(self, "model_kwargs", None)
+        if parallel_tool_calls is None and isinstance(settings, dict):
+            parallel_tool_calls = settings.get("parallel_tool_calls")
         return self.bind(tools=offered, parallel_tool_calls=parallel_tool_calls, **options)
 
     def with_structured_output(self, schema: Any = None, *, include_raw: bool = False, **_: Any) -> Any:
@@ -133,9 +136,11 @@ class StandInModel(Answering, BaseChatModel):
 
     model_config = {"extra": "allow"}
     model_name: Any = TEXT
+    model_kwargs: dict[str, Any] = {}
 
-    def __init__(self, *_: Any, **__: Any) -> None:
+    def __init__(self, *_: Any, model_kwargs: Any = None, **settings: Any) -> None:
         super().__init__()
+        self.model_kwargs = settings | (model_kwargs if isinstance(model_kwargs, dict) else {})
 
     @property
     def _llm_type(self) -> str:
