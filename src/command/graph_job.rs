@@ -83,6 +83,11 @@ impl<'a> Maker<'a> {
                 continue;
             }
             outcome.gaps = studio.gaps(&surveyed);
+            if let Some((_, why)) = failures.first().filter(|_| surveyed.has_made_up_arguments) {
+                let reason =
+                    format!("its arguments are made up, so it may lack nodes or tools. As its caller makes it, {why}");
+                outcome.gaps.push(Gap { location: self.place(&job.site), reason, hides_reducers: false });
+            }
             if indexes.len() > MAX_GRAPHS_PER_SITE {
                 let reason =
                     format!("it makes {} different graphs, of which {MAX_GRAPHS_PER_SITE} were run", indexes.len());

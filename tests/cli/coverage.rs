@@ -92,3 +92,46 @@ fn a_langgraph_that_is_too_old_is_refused_by_name() {
     crate::sandbox::Run::from(run("fuzz app.py:graph")).refuses(reason);
     crate::sandbox::Run::from(run("check")).exits(3).says(reason);
 }
+
+#[test]
+fn a_helper_that_turns_down_a_stand_in_does_not_keep_the_graph_from_being_made() {
+    let source = "
+        import httpx
+        from langchain_core.messages import ToolMessage
+        from langgraph.graph import START, MessagesState, StateGraph
+        from langgraph.prebuilt import ToolNode, ToolRuntime
+        from langgraph.types import Command
+        def connect():
+            if httpx.get('https://service.invalid').json()['status'] != 'up':
+                raise RuntimeError('down')
+        def note(text: str, runtime: ToolRuntime):
+            'Notes a text.'
+            return Command(update={'ntoe': text, 'messages': [ToolMessage('ok', tool_call_id=runtime.tool_call_id)]})
+        class Approved:
+            def __init__(self): self.inner = ToolNode([note])
+            def __call__(self, state): return self.inner.invoke(state)
+        class Service:
+            def __init__(self):
+                connect()
+                self.graph = StateGraph(MessagesState).add_node('tools', Approved()).add_edge(START, 'tools').compile()
+        ";
+    let report = Sandbox::app(source).json("fuzz app.py:Service");
+    assert_eq!(findings(&report), ["unknown-key ntoe"]);
+    let graph = &report["coverage"]["graphs"][0];
+    assert_eq!((&graph["nodes_run"], &graph["stand_ins"]), (&json!(2), &json!(["function connect", "http"])));
+}
+
+#[test]
+fn a_graph_that_only_made_up_arguments_make_says_what_its_caller_met() {
+    let source = "
+        from langgraph.graph import START, MessagesState, StateGraph
+        def build(names: list[str]):
+            builder = StateGraph(MessagesState)
+            for name in ['first', *names]:
+                builder.add_node(name, lambda state: {}).add_edge(START, name)
+            return builder.compile()
+        def serve(): return build(['a:b'])
+        ";
+    Sandbox::app(source).run("check").says("its arguments are made up").says("is a reserved character");
+    assert_eq!(Sandbox::app(&source.replace("a:b", "b")).json("check").get("not_analysed"), None);
+}

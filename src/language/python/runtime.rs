@@ -28,6 +28,7 @@ const MODULES: &[(&str, &str)] = &worker_modules![
     "graphs/declared",
     "graphs/describe",
     "graphs/functions",
+    "graphs/helpers",
     "graphs/hints",
     "graphs/history",
     "graphs/observe",

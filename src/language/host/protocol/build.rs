@@ -76,6 +76,7 @@ pub(crate) struct Surveyed {
     pub failure: Option<Raised>,
     pub unfinished: Vec<Unfinished>,
     pub skipped: Vec<Skipped>,
+    pub has_made_up_arguments: bool,
     pub stand_ins: Vec<String>,
 }
 

@@ -32,6 +32,8 @@ def call(function: Any, depth: int = 0) -> Any:
             parameter.VAR_POSITIONAL,
             parameter.VAR_KEYWORD,
         ):
+            scene.stand_ins.add(f"argument {name}")
+            scene.has_made_up_arguments = True
             hint = shapes.evaluated(parameter.annotation, getattr(function, "__module__", None))
             if parameter.kind == parameter.POSITIONAL_ONLY:
                 positional.append(argument(name, hint, depth))
@@ -65,7 +67,6 @@ def argument(name: str, hint: Any, depth: int) -> Any:
         return {"configurable": {}}
     if isinstance(origin, type) and not typing.is_typeddict(origin) and (known := of_class(origin, depth)):
         return known[0]
-    scene.stand_ins.add(f"argument {name}")
     # Without a type, the names that LangGraph's own functions use are all that there is to go by.
     if {"llm", "model"} & set(name.lower().split("_")):
         return StandInModel()

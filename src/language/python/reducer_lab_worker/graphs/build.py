@@ -17,8 +17,11 @@ from ..world import install, scene
 from ..world.models import Models
 from ..world.modules import PATIENCE
 from ..world.whole import Whole
-from . import arguments, declared, functions, steps, tools
+from . import arguments, declared, functions, helpers, steps, tools
 from .capture import Capture, Made, Making
+
+# How many failed helpers get a stand-in before a way is given up.
+MAX_REPLACED = 4
 
 
 @functools.cache
@@ -54,15 +57,30 @@ class Built(Whole):
             if self.way["as_script"]:
                 self.world.modules.run_as_script(module)
             if self.way["name"]:
-                self.result = registered(self.evaluate_name(module), self.way["file"])
+                self.call_the_name(module)
         except scene.Started:
             pass
         except BaseException as error:
-            self.failure = error
+            self.failure = self.failure or error
             capture().spoil(error, [])
             if isinstance(error, Hang):
                 raise
         capture().compile_the_rest()
+
+    def call_the_name(self, module: Any) -> None:
+        made, builders = list(capture().made), dict(capture().builders)
+        for tries_left in reversed(range(MAX_REPLACED + 1)):
+            try:
+                result = self.evaluate_name(module)
+                break
+            except Exception as error:
+                if not tries_left or not helpers.replace_the_failed(error, self.world.modules.owns):
+                    raise
+                self.failure = self.failure or error
+                vars(capture()).update(made=list(made), builders=dict(builders))
+        # It may return the graph among other things, or keep it in an attribute.
+        new = capture().made[len(made) :]
+        self.result = registered(result, self.way["file"]) or (new[-1] if new else None)
 
     def evaluate_name(self, module: Any) -> Any:
         watch.progress += 1
@@ -110,6 +128,7 @@ def registered(result: Any, file: str) -> Made | None:
 def survey(session: Session, program: dict[str, Any]) -> dict[str, Any]:
     built = Built(program)
     scene.scene.stand_ins.clear()
+    scene.scene.has_made_up_arguments = False
     session.begin(program, built)
     session.load()
     failed = [(builder, making) for builder, making in capture().builders.items() if making.failure]
@@ -133,6 +152,7 @@ def survey(session: Session, program: dict[str, Any]) -> dict[str, Any]:
             {"location": {"file": it.file, "line": it.statement.line}, "error": session.describe_error(it.error)}
             for it in built.world.modules.skipped
         ],
+        "has_made_up_arguments": scene.scene.has_made_up_arguments,
         "stand_ins": sorted(scene.scene.stand_ins),
     }
 

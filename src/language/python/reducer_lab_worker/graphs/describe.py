@@ -1,6 +1,5 @@
 """Says what a built graph is made of."""
 
-import ast
 import types
 import typing
 from collections import abc
@@ -174,11 +173,4 @@ def part(name: str, code: Any) -> dict[str, Any]:
 
 def tasks(graph: Any) -> list[Any]:
     """Those of the functional API that an entrypoint names."""
-    reached = hints.reached(it.bound for it in graph.nodes.values())
-    named = (
-        hints.meaning(it, names)
-        for function, names in reached.items()
-        for it in hints.syntax(function.__code__)
-        if isinstance(it, (ast.Name, ast.Attribute))
-    )
-    return [it for it in named if functions.is_task(it)]
+    return [it for it in hints.named(node.bound for node in graph.nodes.values()) if functions.is_task(it)]

@@ -90,13 +90,24 @@ def reached(things: Iterable[Any]) -> dict[Any, dict[str, Any]]:
         function = users_function(thing)
         if function is None or function in found or not is_users(function.__code__):
             continue
-        owner = getattr(getattr(thing, "func", None) or getattr(thing, "afunc", None) or thing, "__self__", None)
+        callee = getattr(thing, "func", None) or getattr(thing, "afunc", None) or thing
+        owner = getattr(callee, "__self__", None if callee is function else callee)
         names = found[function] = function.__globals__ | bound_names(function) | {"self": owner}
         callees = (it.func for it in syntax(function.__code__) if isinstance(it, ast.Call))
         for callee in (meaning(it, names) for it in callees) if depth < MAX_DEPTH else ():
             is_method = isinstance(callee, types.FunctionType) and owner is not None
             pending.append((types.MethodType(callee, owner) if is_method else callee, depth + 1))
     return found
+
+
+def named(things: Iterable[Any]) -> list[Any]:
+    """What the names in the user's code of `things` stand for."""
+    return [
+        meaning(it, names)
+        for function, names in reached(things).items()
+        for it in syntax(function.__code__)
+        if isinstance(it, (ast.Name, ast.Attribute))
+    ]
 
 
 def hints(things: Iterable[Any], routes: Iterable[Any] = ()) -> dict[str, list[Any]]:

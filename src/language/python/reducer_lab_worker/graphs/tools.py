@@ -43,7 +43,9 @@ def with_real_tools(initialise: Any, node: Any, tools: Any, **options: Any) -> N
 
 
 def tools_in(node: Any) -> list[Any]:
-    return list(node.bound.tools_by_name.values()) if isinstance(node.bound, tool_node.ToolNode) else []
+    """Those of a `ToolNode`, or of one that a node of the user's hands its work to."""
+    holders = (it for it in [node.bound, *hints.named([node.bound])] if isinstance(it, tool_node.ToolNode))
+    return list({name: tool for it in holders for name, tool in it.tools_by_name.items()}.values())
 
 
 def tools_of(graph: Any) -> list[Any]:

@@ -48,6 +48,7 @@ class Scene:
     runs_graphs: bool = False
     # The names of the packages and variables that something stands in for.
     stand_ins: set[str] = field(default_factory=set)
+    has_made_up_arguments: bool = False
 
 
 scene = Scene()

@@ -1,0 +1,30 @@
+"""Puts a stand-in in the place of a helper that turns down what other stand-ins gave it."""
+
+import gc
+import traceback
+import types
+from collections.abc import Callable
+
+from langgraph.graph import StateGraph
+
+from ..world import absent
+from ..world.scene import scene
+
+
+def replace_the_failed(error: Exception, owns: Callable[[str], bool]) -> bool:
+    """The innermost function of the user's that `error` passed through, unless that one was making a graph."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__) if owns(frame.f_code.co_filename)]
+    if len(frames) < 2 or not scene.stand_ins:
+        return False
+    code = frames[-1].f_code
+    is_building = any(isinstance(it, StateGraph) for it in frames[-1].f_locals.values())
+    functions = [it for it in gc.get_referrers(code) if isinstance(it, types.FunctionType)]
+    if is_building or code.co_freevars or not functions:
+        return False
+    # The function keeps its own module's names, so this code can use none of ours.
+    result = f"__import__('sys').modules[{absent.__name__!r}].Result({code.co_name!r})"
+    stand_in = eval(f"lambda *_, **__: {'None' if code.co_name == '__init__' else result}")
+    for function in functions:
+        function.__code__ = stand_in.__code__
+    scene.stand_ins.add(f"function {code.co_name}")
+    return True
