@@ -195,7 +195,8 @@ fn from_source(variants: Vec<ReadGraph<'_>>, coverage: Option<GraphCoverage>, se
         let spots = || facts.blind_spots.iter().map(|spot| &spot.hides);
         let is_read = |name: &&String| spots().all(|hidden| *hidden != Hidden::Node((*name).clone()));
         let names = facts.topology.vertices.iter().skip(1).map(|vertex| &vertex.name);
-        coverage.nodes = names.len();
+        // Each of these stands for at least one node that could not be named.
+        coverage.nodes = names.len() + spots().filter(|hidden| **hidden == Hidden::Anything).count();
         coverage.nodes_checked = names.filter(is_read).count();
         coverage.status = GraphStatus::Read;
     }

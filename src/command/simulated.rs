@@ -91,6 +91,13 @@ fn add(findings: &mut Vec<Finding>, seen: Finding) {
     let mut is_new = true;
     for read in findings.iter_mut().filter(|it| it.run.is_none() && it.is_same_fault(&seen)) {
         is_new = false;
+        // The values that a reading makes up would not fit the run's script.
+        if [Rule::Echo, Rule::OrderDependent].contains(&read.rule) {
+            read.witness = seen.witness.clone();
+        }
+        if seen.severity < read.severity {
+            read.message.clone_from(&seen.message);
+        }
         read.severity = read.severity.min(seen.severity);
         (read.evidence, read.run) = (Some(Basis::Run), seen.run.clone());
     }

@@ -25,6 +25,17 @@ impl Mask {
         }
     }
 
+    /// A key that no channel has may itself be data.
+    pub(super) fn cover_keys(&mut self, log: &mut RunLog) {
+        for task in log.steps.iter_mut().flat_map(|step| &mut step.tasks) {
+            let behaviour = Arc::make_mut(&mut task.behaviour);
+            let reads = behaviour.reads.iter_mut().flatten().chain(&mut behaviour.router_reads);
+            for key in behaviour.writes.iter_mut().map(|it| &mut it.key).chain(reads.map(|it| &mut it.key)) {
+                *key = self.placeholder(key).into();
+            }
+        }
+    }
+
     pub(super) fn cover_run(&mut self, run: &mut RunView) {
         run.steps.iter_mut().flat_map(|step| &mut step.state).for_each(|state| self.cover_value(state));
     }

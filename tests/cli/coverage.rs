@@ -135,3 +135,22 @@ fn a_graph_that_only_made_up_arguments_make_says_what_its_caller_met() {
     Sandbox::app(source).run("check").says("its arguments are made up").says("is a reserved character");
     assert_eq!(Sandbox::app(&source.replace("a:b", "b")).json("check").get("not_analysed"), None);
 }
+
+#[test]
+fn files_are_read_from_beside_langgraph_json_and_unnamed_nodes_are_unchecked() {
+    let graph = "
+        import json
+        from typing import TypedDict
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            answer: str
+        graph = StateGraph(State).add_node('save', lambda state: {})
+        for name in json.load(open('flow.json')):
+            graph.add_node(name, lambda state: {'answer': 'x'})
+            graph.add_edge(START, name)
+        ";
+    let sandbox = Sandbox::new().with("service/app.py", graph).with("service/flow.json", r#"["a", "b"]"#);
+    sandbox.run("check").exits(3).says("FileNotFoundError");
+    let sandbox = sandbox.with("service/langgraph.json", r#"{"graphs": {"main": "./app.py:graph"}}"#);
+    assert_eq!(sandbox.findings("check"), ["write-conflict answer"]);
+}

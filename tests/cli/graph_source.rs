@@ -286,3 +286,38 @@ fn a_graph_that_is_built_as_a_fallback_is_read() {
     assert_eq!(found(source), ["warning unknown-key plane"]);
     assert_eq!(found(&source.replace("plane", "plain")), NOTHING);
 }
+
+#[test]
+fn a_flag_keeps_its_truth_until_it_is_assigned() {
+    let source = "
+        def route(state):
+            plan, chosen = ask(), []
+            if plan.web: chosen.append('a')
+            pass
+            if not plan.web: chosen.append('b')
+            return chosen
+        builder = StateGraph(State).add_conditional_edges(START, route)
+        for name in 'a', 'b':
+            builder.add_node(name, lambda state: {'plain': 'x'})
+        ";
+    assert_eq!(found(source), NOTHING);
+    for change in ["plan = ask()", "plan.web = ask()"] {
+        assert_eq!(found(&source.replace("pass", change)), ["warning write-conflict plain"]);
+    }
+}
+
+#[test]
+fn a_model_shares_its_models_with_the_channels_and_copies_its_lists() {
+    let source = "
+        from pydantic import BaseModel
+        class Claim(BaseModel):
+            flags: list[str]
+        class Case(BaseModel):
+            claim: Claim
+            flags: list[str]
+        def score(state: Case): state.claim.flags.append('scored')
+        StateGraph(Case).add_node(score).add_node('cover', lambda state: {}).add_edge(START, 'score').add_edge(START, 'cover')
+        ";
+    assert_eq!(found(source), ["error mutates-snapshot claim"]);
+    assert_eq!(found(&source.replace("state.claim.", "state.")), NOTHING);
+}

@@ -87,7 +87,7 @@ fn a_graphs_run_touches_nothing_and_shows_no_secret() {
             log: Annotated[list[dict], operator.add]
         def gather(state):
             stored = json.load(open('credentials.json'))
-            return {{'log': [stored, {{'env': os.getenv('SERVICE_TOKEN'), 'file': open('.env').read()}}]}}
+            return {{'log': [stored, {{'env': os.getenv('SERVICE_TOKEN'), 'file': open('.env').read()}}], stored['token']: 1}}
         def echo(state): return {{'log': state['log']}}
         def complain(state): raise ValueError(state['log'])
         def connect(state): socket.create_connection(('127.0.0.1', {port}))

@@ -221,3 +221,34 @@ fn a_context_and_a_config_can_be_typed_or_configured() {
         context = { tenant = 'v' }\nconfig = { owner = 'w' }";
     assert_eq!(sandbox.with("reducer-lab.toml", settings).findings("check"), ["unknown-key uvw"]);
 }
+
+#[test]
+fn a_service_gives_each_task_an_id_of_its_own() {
+    let source = "
+        import httpx
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            users: Annotated[dict, operator.or_]
+        def fetch(state):
+            user = httpx.get('https://service.invalid').json()
+            return {'users': {user['id']: user['name']}}
+        StateGraph(State).add_node('a', fetch).add_node('b', fetch).add_edge(START, 'a').add_edge(START, 'b')
+        ";
+    assert_eq!(Sandbox::app(source).findings("check"), [""; 0]);
+    assert_eq!(Sandbox::app(&source.replace("user['id']", "'latest'")).findings("check"), ["order-dependent users"]);
+}
+
+#[test]
+fn code_that_parses_a_reply_gets_numbers_and_json() {
+    let source = "
+        import json
+        from langchain_openai import ChatOpenAI
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            risk: float
+        def number(state): return {'risk': float(ChatOpenAI().invoke('?').content)}
+        def record(state): return {'risk': float(json.loads(ChatOpenAI().invoke('?').content)['score'])}
+        StateGraph(State).add_sequence([number, record]).add_edge(START, 'number')
+        ";
+    assert_eq!(Sandbox::app(source).json("check")["coverage"]["graphs"][0]["nodes_run"], 2);
+}

@@ -118,6 +118,7 @@ impl Author {
         let mut mask = Mask::default();
         mask.allow(&WORDS.join(" "));
         mask.allow("content tool_calls name args update goto stand-in call reply");
+        self.brief.facts.channels.keys().for_each(|key| mask.allow(key));
         self.brief.source.iter().for_each(|text| mask.allow(text));
         if self.has_given_input {
             self.script.turns.iter().for_each(|input| mask.allow_value(input));

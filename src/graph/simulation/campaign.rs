@@ -185,6 +185,7 @@ impl<S: Stage> Campaign<'_, S> {
         if remarks.has_read_data {
             let mut mask = self.stage.author().mask();
             mask.cover(&mut log);
+            mask.cover_keys(&mut log);
             for value in script.turns.iter_mut().chain(script.answers.iter_mut().map(|it| &mut it.value)) {
                 *value = mask.masked(value);
             }

@@ -16,6 +16,8 @@ const MAX_ROUNDS: usize = 3;
 const USUAL_ANSWERS: [&str; 2] = ["yes", "no"];
 /// How many of the texts that an interrupt's own node compares with are tried in turn.
 const MAX_OWN_ANSWERS: usize = 6;
+/// The last kind of text: JSON with the keys that the code looks up.
+const RECORD: usize = 4;
 
 impl Author {
     pub(super) fn reply(&mut self, question: &Question, terms: &ReplyTerms) -> Value {
@@ -76,14 +78,17 @@ impl Author {
         if self.is_terse {
             return self.drawer(&[]).word();
         }
-        let option = self.least_tried(site, Choice::Text, 4 + usize::from(!hints.keys.is_empty()));
-        self.last_texts.insert(site.clone(), option);
+        let option = self.least_tried(site, Choice::Text, RECORD + usize::from(!hints.keys.is_empty()));
+        // Code that looks up keys may want JSON, so a stop on it speaks against the values only.
+        if option != RECORD {
+            self.last_texts.insert(site.clone(), option);
+        }
         let literals = self.literals(hints);
         let texts: Vec<&Value> = literals.iter().filter(|it| it.as_str().is_some()).collect();
         match (option, texts.choose(&mut self.random)) {
             (1 | 2, Some(&literal)) => literal.clone(),
-            (3, _) if literals.len() > texts.len() => as_text(&self.drawer(&literals).value(&Shape::INT)),
-            (4, _) => as_text(&self.record(hints)),
+            (3, _) => as_text(&self.drawer(&literals).value(&Shape::INT)),
+            (RECORD, _) => as_text(&self.record(hints)),
             _ => self.drawer(&[]).word(),
         }
     }
@@ -92,7 +97,7 @@ impl Author {
     fn record(&mut self, hints: &Hints) -> Value {
         self.has_guessed = true;
         let brief = self.brief.clone();
-        let guesses = [Shape::Str, Shape::Str, Shape::INT, Shape::list(Shape::Str)];
+        let guesses = [Shape::Str, Shape::Exactly("1".into()), Shape::INT, Shape::list(Shape::Str)];
         let entry = |key: &String| {
             let is_plain = |shape: &&Shape| !shape.any(|it| matches!(it, Shape::Object(..)));
             let guess = &guesses[self.random.random_range(0..guesses.len())];

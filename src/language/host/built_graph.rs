@@ -6,7 +6,7 @@ use super::protocol::build::{CallDescription, Description, NodeDescription, Obje
 use super::protocol::graph::Detail;
 use super::remote::Fault;
 use super::studio::{Recipe, Studio};
-use crate::graph::facts::{ChannelKind, Facts};
+use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
 use crate::graph::simulation::{Brief, Call, Part};
 use crate::graph::topology::{ENTRY, Join, Topology};
 use crate::model::error::Error;
@@ -61,6 +61,10 @@ impl<'a> BuiltGraph<'a> {
             }
         }
         facts.channels = description.channels.iter().map(|(key, it)| (key.clone(), it.kind)).collect();
+        if description.edges.is_empty() && description.parts.iter().any(|part| part.call.is_none()) {
+            let reason = "its tasks ran in the order of their calls, and a race between them would not show".into();
+            facts.blind_spots.push(BlindSpot { hides: Hidden::Routes, location: location.clone(), reason });
+        }
         facts.knows_every_key = description.input_keys.is_some();
         facts.supplied.clone_from(&description.supplied);
         facts.invariants = studio.invariants.iter().map(|it| it.function.label.clone()).collect();

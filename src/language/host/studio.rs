@@ -70,7 +70,7 @@ impl<'a> Studio<'a> {
         let last = own.or(surveyed.failure.as_ref()).or(surveyed.skipped.last().map(|it| &it.error))?;
         let mut cause = self.dialect.explain(last);
         if let Some(first) = first.filter(|it| it.location != last.location) {
-            cause += &format!(", after {}", self.dialect.explain(first));
+            cause = format!("{}, and then {cause}", self.dialect.explain(first));
         }
         if !surveyed.stand_ins.is_empty() {
             cause += &format!(", with stand-ins for {}", listed(&surveyed.stand_ins));

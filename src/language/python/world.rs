@@ -51,7 +51,7 @@ impl Python<'_> {
         let (name, root) = importable(module);
         if module.is_installed() {
             let package = root.join(name.split('.').next().unwrap_or_default());
-            return World { folders: vec![package], roots: Vec::new() };
+            return World { folders: vec![package], roots: Vec::new(), home: None };
         }
         let repository = root.ancestors().find(|folder| folder.join(".git").exists());
         let around = Some(self.workspace.root.as_path()).filter(|it| module.path.starts_with(it));
@@ -65,6 +65,7 @@ impl Python<'_> {
         World {
             folders: BTreeSet::from_iter(folders.into_iter().flatten().map(PathBuf::from)).into_iter().collect(),
             roots,
+            home: module.path.ancestors().find(|folder| folder.join("langgraph.json").is_file()).map(PathBuf::from),
         }
     }
 

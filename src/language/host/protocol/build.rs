@@ -44,6 +44,8 @@ pub(crate) struct World {
     pub folders: Vec<PathBuf>,
     /// The folders that imports start from.
     pub roots: Vec<PathBuf>,
+    /// Where a server would be started, from which the code's relative paths lead.
+    pub home: Option<PathBuf>,
 }
 
 #[derive(Serialize)]

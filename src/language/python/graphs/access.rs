@@ -116,7 +116,10 @@ impl<'p> Interpreter<'p> {
                 Known::Instance(_, attributes) if self.is_building() => {
                     attributes.borrow_mut().names.insert(&it.attr, value);
                 }
-                owner => self.set_item(&owner, &Known::Constant(it.attr.as_str().into()), value, target),
+                owner => {
+                    self.forget_flags(&it.attr);
+                    self.set_item(&owner, &Known::Constant(it.attr.as_str().into()), value, target);
+                }
             },
             Expr::Starred(it) => self.assign(&it.value, Known::Opaque),
             Expr::Tuple(it) => self.unpack(&it.elts, &value),

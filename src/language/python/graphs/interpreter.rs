@@ -1,6 +1,7 @@
 //! The state of one path through code, and the search through the answers to unknown conditions.
 
 use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
 
 use ruff_python_ast::{Expr, StmtClassDef};
 use ruff_text_size::{Ranged, TextSize};
@@ -8,7 +9,7 @@ use ruff_text_size::{Ranged, TextSize};
 use super::builder::builds;
 use super::values::{Arguments, Body, Builder, Known, Part, Scope, Shared, shared};
 use crate::graph::behaviour::Condition;
-use crate::language::python::source::{At, Module, Project, Symbol};
+use crate::language::python::source::{At, Module, Project, Symbol, dotted};
 
 /// Expressions evaluated on one path, after which its code is taken not to end.
 const MAX_STEPS: usize = 40_000;
@@ -39,6 +40,13 @@ pub(super) struct Read<'p> {
     pub members: Vec<String>,
 }
 
+/// The answer that this path gave for a dotted name.
+struct Flag<'p> {
+    scope: Shared<Scope<'p>>,
+    path: Vec<&'p str>,
+    holds: bool,
+}
+
 /// One path through some code, and what was seen on the way.
 pub(super) struct Interpreter<'p> {
     pub project: &'p Project,
@@ -51,6 +59,7 @@ pub(super) struct Interpreter<'p> {
     answers: Vec<bool>,
     /// A condition that is spelt the same gets the same answer.
     decided: HashMap<&'p str, bool>,
+    flags: Vec<Flag<'p>>,
     modules: HashMap<*const Module, Shared<Scope<'p>>>,
     pub depth: usize,
     /// How many loops of unknown length enclose the current statement.
@@ -106,6 +115,7 @@ impl<'p> Interpreter<'p> {
             script,
             answers: Vec::new(),
             decided: HashMap::new(),
+            flags: Vec::new(),
             modules: HashMap::new(),
             depth: 0,
             open_loops: 0,
@@ -122,6 +132,7 @@ impl<'p> Interpreter<'p> {
 
     /// Gives `name` a value in the current scope.
     pub fn bind(&mut self, name: &'p str, value: Known<'p>) {
+        self.forget_flags(name);
         self.scope.borrow_mut().names.insert(name, value);
     }
 
@@ -165,8 +176,29 @@ impl<'p> Interpreter<'p> {
             Known::Part(Part { key, is_whole: true, .. }) => {
                 self.decide_condition(Condition { key: key.clone(), value: None, holds: true })
             }
-            _ => self.decide_by_text(value, test),
+            _ if self.is_building || self.settled(value).is_some() => self.decide_by_text(value, test),
+            _ => self.decide_flag(test),
         }
+    }
+
+    /// A variable, or an attribute of one, keeps its truth until something is assigned.
+    fn decide_flag(&mut self, test: &'p Expr) -> bool {
+        if let Some(negation) = test.as_unary_op_expr().filter(|it| it.op.is_not()) {
+            return !self.decide_flag(&negation.operand);
+        }
+        let Some(path) = dotted(test) else { return self.choose() };
+        let mut earlier = self.flags.iter();
+        if let Some(flag) = earlier.find(|it| it.path == path && Rc::ptr_eq(&it.scope, &self.scope)) {
+            return flag.holds;
+        }
+        let holds = self.choose();
+        self.flags.push(Flag { scope: self.scope.clone(), path, holds });
+        holds
+    }
+
+    /// `name` is a variable or an attribute that has been assigned.
+    pub fn forget_flags(&mut self, name: &str) {
+        self.flags.retain(|flag| !flag.path.contains(&name));
     }
 
     /// Answers a test on the state in keeping with the earlier ones on this path.

@@ -77,10 +77,18 @@ impl<'p> Outliner<'p> {
             let declared = destinations.iter().filter_map(|it| self.index(it)).map(|it| Move::to(vec![it]));
             paths.iter_mut().filter(|path| path.moves.is_empty()).for_each(|path| path.moves.extend(declared.clone()));
         }
+        if !input.is_shared {
+            // A model's validation copies a list or a dict, but not a model, even as one's item.
+            for copied in mutations.extract_if(.., |it| self.containers.contains(&it.part.key)) {
+                if !copied.part.is_whole {
+                    lent.insert(copied.part.key);
+                }
+            }
+        }
         Behaviour {
             reads: Some(reads),
             writes: distinct_writes(&paths),
-            changes: if input.is_shared { self.changes(mutations) } else { Vec::new() },
+            changes: self.changes(mutations),
             lent,
             router_reads: Vec::new(),
             choices: vec![distinct_moves(paths.into_iter().flat_map(|path| path.moves).collect())],

@@ -3,11 +3,12 @@
 import importlib
 import sys
 import types
+import zlib
 from collections.abc import AsyncIterator, Generator, Iterator
 from typing import Any
 
 from .environment import NEEDED
-from .scene import spend
+from .scene import actor, spend
 
 TEXT = "stand-in"
 # A result may be text. Any other method of `str`, such as `find` or `index`, more likely belongs to a client.
@@ -71,10 +72,10 @@ class StandIn:
     __ror__ = __or__
 
     def __add__(self, other: Any) -> Any:
-        return [self, *other] if isinstance(other, list) else TEXT + other if type(other) is str else self
+        return [self, *other] if isinstance(other, list) else format(self) + other if type(other) is str else self
 
     def __radd__(self, other: Any) -> Any:
-        return [*other, self] if isinstance(other, list) else other + TEXT if type(other) is str else self
+        return [*other, self] if isinstance(other, list) else other + format(self) if type(other) is str else self
 
     def __iter__(self) -> Iterator[Any]:
         return iter([self._result() for _ in range(ITEMS)])
@@ -149,10 +150,28 @@ class Name(StandIn):
 class Result(StandIn, str):
     """What a call gave. It is a text too, since most code formats, joins or validates it as one."""
 
-    def __new__(cls, name: str) -> "Result":
-        result = super().__new__(cls, TEXT)
+    def __new__(cls, name: str, text: str | None = None) -> "Result":
+        who = actor.get()
+        # A service gives each task an id of its own.
+        result = super().__new__(cls, text or (f"{TEXT}-{zlib.crc32(who.place.encode()):08x}" if who else TEXT))
         result._name = name
         return result
+
+    def __format__(self, _: str = "") -> str:
+        return str.__str__(self)
+
+    def __repr__(self) -> str:
+        return format(self)
+
+    def __reduce__(self) -> Any:
+        return Result, (self._name, format(self))
+
+    def __getattr__(self, name: str) -> Any:
+        found = super().__getattr__(name)
+        return Result(found._name, format(self)) if isinstance(found, Result) else found
+
+    def __getitem__(self, _: Any) -> Any:
+        return Result(self._result()._name, format(self))
 
     def __getattribute__(self, name: str) -> Any:
         if name in vars(str) and name[0] != "_" and name not in TEXT_METHODS:

@@ -3,6 +3,7 @@
 import builtins
 import getpass
 import importlib
+import os
 import sys
 from typing import Any
 
@@ -39,10 +40,12 @@ class World:
 entered: list[World] = []
 
 
-def enter(folders: list[str], roots: list[str]) -> World:
+def enter(folders: list[str], roots: list[str], home: str | None) -> World:
     if not entered:
         entered.append(World(folders, roots))
     entered[0].modules.roots = roots
+    if home:
+        os.chdir(home)
     return entered[0]
 
 
