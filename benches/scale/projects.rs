@@ -12,7 +12,7 @@ pub const ALL: &[Workload] = &[
     ("`check` of N TypeScript reducers", 50, |n| timed(project([("state.ts".into(), annotations(n))]), "check")),
     ("`check` of a reducer that caps its state at N items", 100, |n| timed(python(&capped(n)), "check app.py:f")),
     ("`check` of pydantic models four deep, with N fields each", 5, |n| timed(python(&models(n)), "check app.py:f")),
-    ("`check` of a reducer that sleeps N ms", 1, |n| timed(python(&slow(n)), "check app.py:f")),
+    ("`check` of a reducer that sleeps N µs", 100, |n| timed(python(&slow(n)), "check app.py:f")),
     ("`check` of a graph with N parallel nodes", 100, |n| timed(python(&parallel(n)), "check")),
     ("`list` of N files", 1_000, |n| timed(project((0..n).map(|it| (format!("m{it}.py"), reducers(1)))), "list")),
     ("`replay` of a report on N reducers", 10, |n| {
@@ -95,8 +95,8 @@ fn models(fields: usize) -> String {
     )
 }
 
-fn slow(milliseconds: usize) -> String {
-    format!("{IMPORTS}def f(a: list[int], b: list[int]): return time.sleep({milliseconds} / 1000) or a + b")
+fn slow(microseconds: usize) -> String {
+    format!("{IMPORTS}def f(a: list[int], b: list[int]): return time.sleep({microseconds} / 1e6) or a + b")
 }
 
 fn graph(wiring: &str) -> String {

@@ -41,6 +41,22 @@ pub(super) struct Outcome<'a> {
     pub failure: Option<String>,
 }
 
+/// Why one way did not make the graph.
+struct Failure {
+    why: String,
+    nearness: Nearness,
+    /// The user's own code failed, on its own arguments.
+    is_the_callers: bool,
+}
+
+/// Where a way failed. The nearest to the graph says most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Nearness {
+    ItsBuilder,
+    ItsFile,
+    Elsewhere,
+}
+
 pub(super) struct Maker<'a> {
     pub scope: &'a Scope<'a>,
     pub front_end: &'a dyn FrontEnd,
@@ -73,7 +89,7 @@ impl<'a> Maker<'a> {
             let surveyed = match studio.survey(way) {
                 Ok(surveyed) => surveyed,
                 Err(error) => {
-                    failures.push((false, error.0));
+                    failures.push(Failure { why: error.0, nearness: Nearness::Elsewhere, is_the_callers: false });
                     continue;
                 }
             };
@@ -83,7 +99,9 @@ impl<'a> Maker<'a> {
                 continue;
             }
             outcome.gaps = studio.gaps(&surveyed);
-            if let Some((_, why)) = failures.first().filter(|_| surveyed.has_made_up_arguments) {
+            if surveyed.has_made_up_arguments
+                && let Some(Failure { why, .. }) = failures.iter().find(|it| it.is_the_callers)
+            {
                 let reason =
                     format!("its arguments are made up, so it may lack nodes or tools. As its caller makes it, {why}");
                 outcome.gaps.push(Gap { location: self.place(&job.site), reason, hides_reducers: false });
@@ -109,8 +127,7 @@ impl<'a> Maker<'a> {
             }
             return Ok(outcome);
         }
-        failures.sort_by_key(|(is_its_own, _)| !is_its_own);
-        let why = failures.first().map_or("no call that was tried made it", |(_, why)| why);
+        let why = failures.iter().min_by_key(|it| it.nearness).map_or("no call that was tried made it", |it| &it.why);
         Ok(Outcome { failure: Some(format!("{why}. {WAY_IN}")), ..outcome })
     }
 
@@ -153,7 +170,6 @@ impl<'a> Maker<'a> {
         }
     }
 
-    /// Why `way` did not make the graph, and whether that is about its own builder.
     fn why_not(
         &self,
         studio: &Studio<'_>,
@@ -161,13 +177,23 @@ impl<'a> Maker<'a> {
         way: &Way,
         surveyed: &Surveyed,
         outcome: &mut Outcome<'a>,
-    ) -> Option<(bool, String)> {
+    ) -> Option<Failure> {
         let unfinished = surveyed.unfinished.iter().find(|it| is_at(&job.site, &it.location));
         let recipe = Recipe { way: way.clone(), index: 0 };
         outcome
             .installations
             .extend(unfinished.iter().flat_map(|it| &it.declared).map(|it| self.installation(job, &recipe, it)));
-        Some((unfinished.is_some(), studio.cause(surveyed, unfinished.map(|it| &it.error))?))
+        let place = surveyed.failure.as_ref().and_then(|it| it.location.as_ref());
+        let nearness = match (unfinished, place) {
+            (Some(_), _) => Nearness::ItsBuilder,
+            (_, Some(place)) if job.site.file == Path::new(&place.file) => Nearness::ItsFile,
+            _ => Nearness::Elsewhere,
+        };
+        Some(Failure {
+            why: studio.cause(surveyed, unfinished.map(|it| &it.error))?,
+            nearness,
+            is_the_callers: !surveyed.has_made_up_arguments && (place.is_some() || surveyed.failure.is_none()),
+        })
     }
 }
 

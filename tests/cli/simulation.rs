@@ -252,3 +252,22 @@ fn code_that_parses_a_reply_gets_numbers_and_json() {
         ";
     assert_eq!(Sandbox::app(source).json("check")["coverage"]["graphs"][0]["nodes_run"], 2);
 }
+
+#[test]
+fn required_settings_get_placeholders() {
+    let source = "
+        from langgraph.graph import START, MessagesState, StateGraph
+        from pydantic import HttpUrl, SecretStr
+        from pydantic_settings import BaseSettings
+        class Settings(BaseSettings):
+            api_key: SecretStr
+            service_url: HttpUrl
+            workers: int
+        builder = StateGraph(MessagesState)
+        for number in range(Settings().workers):
+            builder.add_node(f'worker{number}', lambda state: {}).add_edge(START, f'worker{number}')
+        ";
+    let report = Sandbox::app(source).json("check");
+    let graph = &report["coverage"]["graphs"][0];
+    assert_eq!((&graph["nodes_run"], &graph["stand_ins"], report.get("not_analysed")), (&json!(1), &json!([]), None));
+}

@@ -259,7 +259,7 @@ fn join_runs_twice() {
 #[test]
 fn mutates_snapshot() {
     let changing = |kind, code: Option<&str>| {
-        Scene::new(kind, &["a"]).does("a", |it, location| {
+        Scene::new(kind, &["ab"]).does("a", |it, location| {
             it.changes.push(Change { key: "log".into(), location, code: code.map(Into::into) })
         })
     };
@@ -276,6 +276,14 @@ fn mutates_snapshot() {
             in step  1",
     );
     Scene::new(LogKind::Run, &["a"]).does("a", |it, line| it.reads = Some(vec![Read::whole("log", &line)])).is_silent();
+    let alone = Scene::new(LogKind::Run, &["a"])
+        .does("a", |it, location| it.changes.push(Change { key: "log".into(), location, code: None }));
+    alone.prints(
+        "
+        warning[mutates-snapshot]: node `a` changes `log` in place
+          --> app.py:11
+            in step  1",
+    );
 }
 
 #[test]

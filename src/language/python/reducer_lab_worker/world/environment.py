@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from .patches import when_imported, wrap
+
 # Other variables are switches, which stay unset unless the code cannot do without them.
 NEEDED = re.compile(
     r"(^|_)(KEY|TOKEN|SECRET|PASSWORD|URL|URI|ENDPOINT|HOST|PORT|MODEL|DEPLOYMENT|VERSION|ID|USER|USERNAME|NAME"
@@ -18,6 +20,15 @@ def placeholder(name: str) -> str:
     # Any of `int`, `float` and `bool` can read a digit.
     is_text = NEEDED.search(name) and not name.endswith(("PORT", "ID"))
     return "https://stand-in.invalid" if ADDRESS.search(name) else "stand-in" if is_text else "1"
+
+
+def with_required_fields(initialise: Any, settings: Any, /, *arguments: Any, **given: Any) -> None:
+    """Settings list the environment and never ask it for a name, so they are given what they turn out to lack."""
+    try:
+        initialise(settings, *arguments, **given)
+    except sys.modules["pydantic"].ValidationError as error:
+        missing = [str(it["loc"][0]) for it in error.errors() if it["type"] == "missing"]
+        initialise(settings, *arguments, **{name: placeholder(name.upper()) for name in missing} | given)
 
 
 def install(owns: Callable[[str], bool]) -> None:
@@ -43,6 +54,7 @@ def install(owns: Callable[[str], bool]) -> None:
             return placeholder(name) if is_needed and not default else default
 
     os.environ.__class__ = Environment
+    when_imported("pydantic_settings.main", lambda it: wrap(it.BaseSettings, "__init__", with_required_fields))
     # Clients look for these in other ways too, and refuse to be built without them.
     for provider in ("OPENAI", "ANTHROPIC", "GOOGLE", "GROQ", "MISTRAL", "TAVILY", "DEEPSEEK"):
         os.environ[f"{provider}_API_KEY"] = placeholder("KEY")
