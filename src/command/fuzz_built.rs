@@ -76,9 +76,12 @@ pub(super) fn build<'a>(
     let surveyed = studio.survey(&way).map_err(|error| unloaded(error.0))?;
     let Some(index) = surveyed.result else {
         let cause = studio.cause(&surveyed, surveyed.unfinished.last().map(|it| &it.error));
-        return Err(
-            cause.map_or(Error(format!("{name} is not a graph, a StateGraph, or a function that makes one")), unloaded)
-        );
+        return Err(cause.map_or(
+            Error(format!(
+                "{name} is not a graph, a StateGraph, or a function that makes one. Name a method as `Class.method`"
+            )),
+            unloaded,
+        ));
     };
     let graph = studio.choose(Recipe { way, index }, &name, &location).map_err(|error| unloaded(error.0))?;
     Ok((graph, studio.gaps(&surveyed)))
