@@ -14,7 +14,7 @@ use crate::model::finding::Finding;
 use crate::model::law::Law;
 use crate::model::reducer_report::{FieldUse, Origin, ReducerReport};
 use crate::model::report::Report;
-use crate::model::rule::{Rule, Severity};
+use crate::model::rule::Rule;
 use crate::project::{Settings, Workspace};
 use crate::reducer::declaration::Installed;
 use crate::reducer::generate::DEFAULT_CASES;
@@ -91,26 +91,10 @@ pub(super) fn examine(
     let from_source = Report { findings: inventory.findings, not_analysed: inventory.gaps, ..Report::new(seed) };
     let Analysis { mut report, graphs } =
         Analysis::merged(seed, reports.into_iter().chain([from_source]).map(Analysis::from).chain([graphs]));
-    let is_change = |it: &&Finding| matches!(it.rule, Rule::MutatesState | Rule::MutatesSnapshot);
-    let causes: Vec<Finding> = report.findings.iter().filter(is_change).cloned().collect();
-    report.findings.retain(|finding| !causes.iter().any(|cause| explains_the_race(cause, finding)));
     report.not_analysed.sort();
     report.not_analysed.dedup();
     finish(&mut report, &context.workspace);
     Ok(Examination { report, graphs, reducers })
-}
-
-/// A change in place is the cause, and that finish order then matters only follows from it.
-fn explains_the_race(cause: &Finding, race: &Finding) -> bool {
-    if race.rule != Rule::FinishOrderDependent || cause.severity != Severity::Error {
-        return false;
-    }
-    let is_its_key = |field: &String| field.rsplit('.').next() == race.key.as_deref();
-    match cause.rule {
-        Rule::MutatesState => cause.location.file == race.location.file && cause.fields.iter().any(is_its_key),
-        Rule::MutatesSnapshot => cause.target == race.target && cause.nodes.iter().any(|it| race.nodes.contains(it)),
-        _ => false,
-    }
 }
 
 fn check_reducer(

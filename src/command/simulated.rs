@@ -65,14 +65,15 @@ pub(super) fn judge(Accounts { read, simulated }: Accounts<'_>, seed: u64) -> (A
     (analysis, coverage)
 }
 
-/// A run wins over a reading: the one line at which a node writes the key was run, and made no echo.
+/// A run wins over a reading: every path makes the suspect write, on one line, and a run of it made no echo.
 fn is_contradicted(finding: &Finding, facts: &Facts, clean_writes: &BTreeSet<(String, String)>) -> bool {
     let Some(key) = finding.key.as_ref().filter(|_| finding.rule == Rule::Echo && finding.run.is_none()) else {
         return false;
     };
     finding.nodes.iter().all(|node| {
         let mut writes = facts.topology.find(node).into_iter().flat_map(|it| facts.nodes[it].writes_to(key));
-        clean_writes.contains(&(node.clone(), key.clone())) && writes.all(|it| it.location == finding.location)
+        clean_writes.contains(&(node.clone(), key.clone()))
+            && writes.all(|it| it.location == finding.location && it.write_back.is_some())
     })
 }
 

@@ -271,3 +271,35 @@ fn required_settings_get_placeholders() {
     let graph = &report["coverage"]["graphs"][0];
     assert_eq!((&graph["nodes_run"], &graph["stand_ins"], report.get("not_analysed")), (&json!(1), &json!([]), None));
 }
+
+#[test]
+fn a_clean_run_does_not_clear_a_path_that_it_did_not_take() {
+    let source = "
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            log: Annotated[list[str], operator.add]
+        def work(state): return {'log': state['log'] + ['x'] if len(state['log']) > 50 else ['x']}
+        StateGraph(State).add_sequence([('first', lambda state: {'log': ['a']}), work]).add_edge(START, 'first')
+        ";
+    assert_eq!(Sandbox::app(source).findings("check"), ["echo log"]);
+    assert_eq!(Sandbox::app(&source.replace("state['log'] + ", "['y'] + ")).findings("check"), [""; 0]);
+}
+
+#[test]
+fn a_change_in_place_that_is_allowed_hides_no_race() {
+    let sandbox = Sandbox::app(
+        "
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            log: Annotated[list[int], operator.add]
+            bag: list[str]
+        seen = []
+        def b(state): seen.append(1); return {'log': [len(seen)]}
+        def a(state): state['bag'].append('a'); return b(state)
+        StateGraph(State).add_node(a).add_node(b).add_edge(START, 'a').add_edge(START, 'b')
+        ",
+    );
+    assert_eq!(sandbox.findings("check"), ["mutates-snapshot bag"]);
+    sandbox.write("reducer-lab.toml", "allow = [{ rule = 'mutates-snapshot', subject = 'bag', reason = 'Unread.' }]");
+    assert_eq!(sandbox.findings("check"), ["finish-order-dependent log"]);
+}

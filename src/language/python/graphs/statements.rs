@@ -170,6 +170,13 @@ impl<'p> Interpreter<'p> {
         }
         let is_entered = if self.is_building() { true } else { self.choose() };
         if !is_entered {
+            // That the loop has no turn is a guess, so what it would replace is not known to be still the state's.
+            for (name, is_rebound) in names_set_in(self.module, body) {
+                let is_the_state = matches!(self.local(name), Some(Known::Dict(dict)) if dict.borrow().is_state);
+                if is_rebound && is_the_state {
+                    self.bind(name, Known::Opaque);
+                }
+            }
             return Ok(());
         }
         self.open_loops += 1;
