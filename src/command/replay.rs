@@ -134,13 +134,12 @@ fn replay_target(
 ) -> Result<Vec<Replayed>> {
     let fuzz_target = FuzzTarget::restore(target, &context.workspace).transpose()?;
     let mut results: Vec<Option<Replayed>> = Vec::new();
-    for finding in stored.iter().map(|it| it.finding()) {
-        let race = finding.zip(stored[results.len()].schedules());
-        results.push(
-            race.map_or(Ok(None), |(it, race)| {
-                replay_schedules(context, fuzz_target.as_ref(), race, it.run.as_deref())
-            })?,
-        );
+    for item in stored {
+        let script = item.finding().and_then(|it| it.run.as_deref());
+        results.push(match item.schedules() {
+            Some(race) => replay_schedules(context, fuzz_target.as_ref(), race, script)?,
+            None => None,
+        });
     }
     let findings: Vec<&Finding> = stored.iter().filter_map(|it| it.finding()).collect();
     let is_open = |results: &[Option<Replayed>]| results.contains(&None);

@@ -51,6 +51,16 @@ impl Default for Topology {
 }
 
 impl Topology {
+    /// Adds an edge from one source, or a join of several.
+    #[cfg(feature = "cli")]
+    pub fn connect(&mut self, sources: Vec<usize>, target: usize) {
+        match sources[..] {
+            [] => {}
+            [source] => self.vertices[source].edges.push(target),
+            _ => self.joins.push(Join { sources, target }),
+        }
+    }
+
     pub fn add(&mut self, name: &str, location: Location) -> usize {
         let index = self.vertices.len();
         let rank = self.by_name.partition_point(|&other| self.vertices[other].name.as_str() < name);

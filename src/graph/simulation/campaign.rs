@@ -196,12 +196,14 @@ impl<S: Stage> Campaign<'_, S> {
     }
 
     fn shrink(&mut self) -> Result<()> {
+        if self.progress.tasks >= self.budget.tasks {
+            return Ok(());
+        }
         let mut sightings = std::mem::take(&mut self.sightings);
-        let keeps_its_input = self.progress.tasks >= self.budget.tasks;
         let mut author = self.stage.author();
         (author.is_terse, author.has_spies, author.has_given_input) = (true, true, false);
         drop(author);
-        let shrunk = sightings.0.iter_mut().filter(|_| !keeps_its_input).try_for_each(|it| self.shrink_one(it));
+        let shrunk = sightings.0.iter_mut().try_for_each(|it| self.shrink_one(it));
         self.sightings = sightings;
         shrunk
     }

@@ -8,7 +8,7 @@ use super::remote::Fault;
 use super::studio::{Recipe, Studio};
 use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
 use crate::graph::simulation::{Brief, Call, Part};
-use crate::graph::topology::{ENTRY, Join, Topology};
+use crate::graph::topology::{ENTRY, Topology};
 use crate::model::error::Error;
 use crate::model::shape::Shape;
 use crate::model::span::Location;
@@ -55,10 +55,7 @@ impl<'a> BuiltGraph<'a> {
             else {
                 continue;
             };
-            match sources[..] {
-                [source] => facts.topology.vertices[source].edges.push(target),
-                _ => facts.topology.joins.push(Join { sources, target }),
-            }
+            facts.topology.connect(sources, target);
         }
         facts.channels = description.channels.iter().map(|(key, it)| (key.clone(), it.kind)).collect();
         if description.edges.is_empty() && description.parts.iter().any(|part| part.call.is_none()) {

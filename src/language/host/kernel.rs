@@ -56,14 +56,17 @@ pub(crate) fn is_enforced() -> bool {
 /// Returns whether all of that holds.
 pub(super) fn restrict_this_thread(scratch: &Path, secrets: &[PathBuf]) -> bool {
     let files = restrict_files(scratch, secrets).is_ok_and(|status| status != RulesetStatus::NotEnforced);
-    let sockets = filter(always(&SOCKETS), REFUSAL);
+    let sockets = answer_with(&SOCKETS, REFUSAL);
     // Copying a file into the scratch folder sets these, so they seem to succeed.
-    let metadata = filter(always(&[&METADATA, OLDER_METADATA].concat()), 0);
-    [sockets, metadata].map(|it| it.is_ok_and(|it| seccompiler::apply_filter(&it).is_ok())) == [true; 2] && files
+    let metadata = answer_with(&[&METADATA, OLDER_METADATA].concat(), 0);
+    files && sockets && metadata
 }
 
 /// What a worker applies to itself once it runs, in order: an interpreter's launcher may need both.
 pub(super) fn process_filters() -> BTreeMap<&'static str, Vec<Vec<Instruction>>> {
+    if !has_seccomp() {
+        return BTreeMap::new();
+    }
     let filters = || -> Result<_, seccompiler::Error> {
         let thread = SeccompCmpOp::MaskedEq(libc::CLONE_THREAD.cast_unsigned().into());
         let no_thread = SeccompRule::new(vec![SeccompCondition::new(0, SeccompCmpArgLen::Dword, thread, 0)?])?;
@@ -74,13 +77,19 @@ pub(super) fn process_filters() -> BTreeMap<&'static str, Vec<Vec<Instruction>>>
         Ok([("exec", vec![filter(always(&NEW_PROGRAMS), REFUSAL)?]), ("fork", fork)])
     };
     let plain = |program: BpfProgram| program.iter().map(|it| (it.code, it.jt, it.jf, it.k)).collect();
-    let all = filters().into_iter().flatten().filter(|_| has_seccomp());
+    let all = filters().into_iter().flatten();
     all.map(|(act, programs)| (act, programs.into_iter().map(plain).collect())).collect()
 }
 
 fn has_seccomp() -> bool {
-    let trial = || filter(always(&SOCKETS), REFUSAL).is_ok_and(|it| seccompiler::apply_filter(&it).is_ok());
-    std::thread::spawn(trial).join().unwrap_or(false)
+    static ANSWER: LazyLock<bool> =
+        LazyLock::new(|| std::thread::spawn(|| answer_with(&SOCKETS, REFUSAL)).join().unwrap_or(false));
+    *ANSWER
+}
+
+/// Has each of `calls` give `error` in this thread from now on. Returns whether the kernel took that.
+fn answer_with(calls: &[i64], error: i32) -> bool {
+    filter(always(calls), error).is_ok_and(|it| seccompiler::apply_filter(&it).is_ok())
 }
 
 fn always(calls: &[i64]) -> BTreeMap<i64, Vec<SeccompRule>> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::dialect::PythonDialect;
 use super::known_types::expand;
 use super::runtime::Python;
-use super::source::{Slicer, Symbol};
+use super::source::Symbol;
 use crate::graph::simulation::Brief;
 use crate::graph::source::ReadGraph;
 use crate::language::front_end::{Code, Field, Function, GraphMaker, Loaded, Site};
@@ -35,10 +35,7 @@ impl GraphMaker for Python<'_> {
 
     fn studio(&self, project: &[PathBuf], invariants: &[GraphInvariant]) -> Result<Studio<'_>> {
         let functions = invariants.iter().map(|it| self.function_in(&it.function.file, &it.function.name));
-        let functions = functions.collect::<Result<Vec<_>>>()?;
-        let mut slicer = Slicer::new(&self.project);
-        let snippets: Vec<_> = functions.iter().map(|it| it.snippet(&mut slicer)).collect();
-        let code = serde_json::json!({ "modules": self.whole(slicer.finish()), "invariants": snippets });
+        let code = self.whole_invariants(&functions.collect::<Result<Vec<_>>>()?);
         let remote = self.workers.isolated(Role::Main, Some(self.libraries(project)));
         Studio::open(remote, Box::new(PythonDialect(self.workspace)), invariants, code)
     }

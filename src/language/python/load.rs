@@ -88,10 +88,7 @@ impl Python<'_> {
         is_batch: bool,
         settings: &Settings,
     ) -> Result<Loaded<'_>, Obstacle> {
-        let functions = self.invariants(settings)?;
-        let mut slicer = Slicer::new(&self.project);
-        let snippets: Vec<_> = functions.iter().map(|it| it.snippet(&mut slicer)).collect();
-        let invariants = &serde_json::json!({ "modules": self.whole(slicer.finish()), "invariants": snippets });
+        let invariants = &self.whole_invariants(&self.invariants(settings)?);
         let Recipe { way, index } = recipe;
         let program = build::Program { way, world: &way.world, invariants, index: Some(*index), key: Some(key) };
         let pair = self.workers.pair(&build::LoadReducer { program }, Some(self.libraries(&[])));
@@ -104,8 +101,15 @@ impl Python<'_> {
         functions.collect::<Result<_, _>>().map_err(Obstacle::Fatal)
     }
 
+    /// Invariants and their modules, for a worker that imports modules whole.
+    pub(super) fn whole_invariants(&self, functions: &[Source<'_>]) -> serde_json::Value {
+        let mut slicer = Slicer::new(&self.project);
+        let snippets: Vec<_> = functions.iter().map(|it| it.snippet(&mut slicer)).collect();
+        serde_json::json!({ "modules": self.whole(slicer.finish()), "invariants": snippets })
+    }
+
     /// The modules of `program`, to be imported as they are.
-    pub(super) fn whole(&self, mut program: Program) -> Program {
+    fn whole(&self, mut program: Program) -> Program {
         for plan in &mut program.0 {
             plan.statements.clear();
             plan.name = self.project.module(plan.file.as_ref()).map_or(plan.name.clone(), Self::module_name);

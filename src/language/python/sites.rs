@@ -147,7 +147,11 @@ impl<'p> Python<'p> {
         places.into_iter().map(&mut site).collect()
     }
 
-    fn modules_with(&'p self, files: &[PathBuf], matters: impl Fn(&str) -> bool + Sync + Copy) -> Vec<&'p Module> {
+    pub(super) fn modules_with(
+        &'p self,
+        files: &[PathBuf],
+        matters: impl Fn(&str) -> bool + Sync + Copy,
+    ) -> Vec<&'p Module> {
         let wanted = files
             .par_iter()
             .filter(|file| Files::is_python(file) && self.workspace.sources.code_if(file, matters).is_some());

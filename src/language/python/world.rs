@@ -8,7 +8,7 @@ use ruff_python_ast::Stmt;
 use super::runtime::Python;
 use super::source::{Module, suites};
 use crate::language::host::protocol::build::{Way, World};
-use crate::project::{Files, project_root};
+use crate::project::project_root;
 
 /// What every graph needs, and the worker's own part for it.
 const ALWAYS_IMPORTED: [&str; 1] = [".graphs.run"];
@@ -72,17 +72,12 @@ impl Python<'_> {
     /// The modules of LangGraph and LangChain that `project` imports. They take a second, and are imported once.
     pub(super) fn libraries(&self, project: &[PathBuf]) -> &[String] {
         self.libraries.get_or_init(|| {
-            let mut statements = Vec::new();
-            let is_importer = |file: &&PathBuf| {
-                let mentions_one = |text: &str| text.contains("langchain") || text.contains("deepagents");
-                Files::is_python(file) && self.workspace.sources.code_if(file, mentions_one).is_some()
-            };
-            for module in project.iter().filter(is_importer).filter_map(|file| self.project.module(file).ok()) {
-                statements.extend(module.body.iter().filter_map(Stmt::as_import_from_stmt).filter(|it| it.level == 0));
-            }
+            let importers =
+                self.modules_with(project, |text| text.contains("langchain") || text.contains("deepagents"));
+            let statements = importers.iter().flat_map(|module| &module.body).filter_map(Stmt::as_import_from_stmt);
             let is_library =
                 |name: &&str| ["langchain", "langgraph", "deepagents"].iter().any(|it| name.starts_with(it));
-            let named = statements.iter().filter_map(|it| it.module.as_deref()).filter(is_library);
+            let named = statements.filter(|it| it.level == 0).filter_map(|it| it.module.as_deref()).filter(is_library);
             ALWAYS_IMPORTED.into_iter().chain(BTreeSet::from_iter(named)).map(String::from).collect()
         })
     }

@@ -176,8 +176,8 @@ impl<'p> Interpreter<'p> {
             Known::Part(Part { key, is_whole: true, .. }) => {
                 self.decide_condition(Condition { key: key.clone(), value: None, holds: true })
             }
-            _ if self.is_building || self.settled(value).is_some() => self.decide_by_text(value, test),
-            _ => self.decide_flag(test),
+            _ if self.is_building => self.decide_by_text(value, test),
+            _ => self.settled(value).unwrap_or_else(|| self.decide_flag(test)),
         }
     }
 
@@ -215,7 +215,7 @@ impl<'p> Interpreter<'p> {
 
     fn decide_by_text(&mut self, value: &Known<'p>, test: &'p Expr) -> bool {
         let text = self.module.at(test).text();
-        let earlier = if self.is_building { self.decided.get(text).copied() } else { None };
+        let earlier = self.decided.get(text).copied();
         let answer = match self.settled(value).or(earlier) {
             Some(answer) => answer,
             None => self.choose(),

@@ -10,7 +10,7 @@ use super::routes::path_map;
 use super::values::{Arguments, Builder, Dict, Function, Known, shared};
 use crate::graph::behaviour::Read;
 use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
-use crate::graph::topology::{ENTRY, Join, Topology};
+use crate::graph::topology::{ENTRY, Topology};
 use crate::language::host::START;
 use crate::language::python::runtime::Python;
 use crate::language::python::source::{At, Channel, Field, Module, Schema};
@@ -64,7 +64,9 @@ impl<'p> Outliner<'p> {
         }
         for router in &builder.routers {
             let function = outliner.callable(&router.route, builder.at.module);
-            function.iter().for_each(|it| drop(outliner.input_schema(it)));
+            if let Some(function) = &function {
+                outliner.input_schema(function);
+            }
             outliner.read_router(
                 &router.source,
                 function.as_ref().ok_or(&router.route),
@@ -155,11 +157,7 @@ impl<'p> Outliner<'p> {
         for (sources, target, _) in &builder.edges {
             let sources: Option<Vec<usize>> = sources.iter().map(|name| self.index(name)).collect();
             let (Some(sources), Some(target)) = (sources, self.index(target)) else { continue };
-            match sources[..] {
-                [] => {}
-                [source] => self.facts.topology.vertices[source].edges.push(target),
-                _ => self.facts.topology.joins.push(Join { sources, target }),
-            }
+            self.facts.topology.connect(sources, target);
         }
     }
 

@@ -131,7 +131,6 @@ def survey(session: Session, program: dict[str, Any]) -> dict[str, Any]:
     scene.scene.has_made_up_arguments = False
     session.begin(program, built)
     session.load()
-    failed = [(builder, making) for builder, making in capture().builders.items() if making.failure]
     return {
         "made": [
             {"location": it.making.place, "parts": [*it.graph.nodes, *(tool.name for tool in tools.tools_of(it.graph))]}
@@ -145,7 +144,7 @@ def survey(session: Session, program: dict[str, Any]) -> dict[str, Any]:
                 "error": session.describe_error(making.failure),
                 "declared": declared.rejected(builder, making),
             }
-            for builder, making in failed
+            for builder, making in capture().builders.items()
             if making.failure
         ],
         "skipped": [

@@ -10,7 +10,7 @@ from langgraph.pregel import Pregel
 
 from .. import guard, shapes, values
 from ..session import Session
-from ..world.models import described
+from ..world.models import described, is_model_class
 from . import declared, functions, hints, tools
 from .build import Built, capture
 from .capture import Made
@@ -118,7 +118,7 @@ def node(made: Made, name: str) -> dict[str, Any]:
         "inner_keys": [key for it in real.subgraphs if hasattr(it, "builder") for key in it.builder.channels],
         "passes_through": passed_through(made.graph, real.bound),
         "sees": list(builder.schemas[schema]) if schema else [],
-        "sees_copies": isinstance(schema, type) and values.is_model(schema),
+        "sees_copies": is_model_class(schema),
         "argument": shape(schema) if schema and schema is not builder.state_schema else None,
         "is_deferred": bool(spec and spec.defer),
         "destinations": list(spec.ends or ()) if spec else [],
@@ -141,8 +141,7 @@ def passed_through(parent: Any, node: Any) -> list[str]:
     inner = getattr(node, "builder", None)
     if not isinstance(inner, StateGraph):
         return []
-    shared = inner.schemas[inner.input_schema].keys() & inner.schemas[inner.output_schema].keys()
-    reducers = {key: declared.reducer_of(inner.channels.get(key)) for key in sorted(shared)}
+    reducers = {key: declared.reducer_of(inner.channels.get(key)) for key in functions.round_trip_keys(inner)}
     return [
         key for key, it in reducers.items() if it is not None and it is declared.reducer_of(parent.channels.get(key))
     ]

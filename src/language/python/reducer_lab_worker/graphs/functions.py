@@ -96,10 +96,15 @@ def known(value: Any, depth: int = MAX_DEPTH) -> Any:
     return "opaque"
 
 
+def round_trip_keys(builder: Any) -> list[str]:
+    """The keys that a graph takes and hands back."""
+    return sorted(builder.schemas[builder.input_schema].keys() & builder.schemas[builder.output_schema].keys())
+
+
 def appended_keys(builder: Any) -> list[str]:
-    """The keys that a graph takes, only adds to, and hands back."""
-    shared = builder.schemas[builder.input_schema].keys() & builder.schemas[builder.output_schema].keys()
-    return [key for key in sorted(shared) if getattr(builder.channels.get(key), "operator", None) is operator.add]
+    """Those of them that it only adds to."""
+    keys = round_trip_keys(builder)
+    return [key for key in keys if getattr(builder.channels.get(key), "operator", None) is operator.add]
 
 
 def function(value: types.FunctionType, depth: int) -> dict[str, Any]:

@@ -75,6 +75,11 @@ def send_index(path: tuple[Any, ...]) -> int | None:
     return path[1] if isinstance(path[1], int) else None
 
 
+def task_order(task: Any) -> tuple[bool, Any]:
+    """A key for sorting: by name, and then those that a `Send` made, by index."""
+    return send_index(task.path) is not None, task.path[1]
+
+
 def task_name(task: Any) -> str:
     return str(task.name) if send_index(task.path) is None else f"{task.name}#{task.path[1]}"
 

@@ -97,8 +97,9 @@ def run(
     guard.effects.clear()
     watch.progress += 1
     watch.patience = seconds
+    needs_a_loop = is_async(made.graph)
     try:
-        end = Player(graph, script, max_steps, is_async(made.graph)).play()
+        end = Player(graph, script, max_steps, needs_a_loop).play()
     except ParentCommand:
         end = "finished"
     except GraphRecursionError:
@@ -117,7 +118,7 @@ def run(
         "end": end,
         "attempts": take.attempts,
         "widest_inside": take.widest_inside,
-        "is_async": is_async(made.graph),
+        "is_async": needs_a_loop,
         "stand_ins": sorted(scene.scene.stand_ins),
         "has_read_data": guard.has_read_data(),
     }

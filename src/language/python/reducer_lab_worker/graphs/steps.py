@@ -11,7 +11,7 @@ from ..watchdog import watch
 from ..world import scene, turns
 from ..world.patches import wrap
 from . import hints, tasks
-from .history import Step, Task, broken, describe_task, send_index, task_name
+from .history import Step, Task, broken, describe_task, send_index, task_name, task_order
 from .take import Take, current
 
 
@@ -55,7 +55,7 @@ def in_task_order(loop: Any) -> list[Any]:
     """An error handler has the place of the task that failed."""
     own = [task for task in loop.tasks.values() if task.name in loop.nodes]
     others = [task for task in loop.tasks.values() if task.name not in loop.nodes]
-    return sorted(own, key=lambda task: (send_index(task.path) is not None, task.path[1])) + others
+    return sorted(own, key=task_order) + others
 
 
 def end_step(commit: Any, loop: Any) -> None:

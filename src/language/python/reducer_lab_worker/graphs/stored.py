@@ -16,7 +16,7 @@ from ..session import Session
 from ..watchdog import watch
 from ..world.files import connect
 from .describe import built
-from .history import UNSET, Step, Task, Thread, broken, describe_task, send_index
+from .history import UNSET, Step, Task, Thread, broken, describe_task, send_index, task_order
 from .run import runnable
 
 COPY_ATTEMPTS = 20
@@ -93,7 +93,7 @@ class History:
         self.thread = Thread(session, graph.channels, list(self.steps))
 
     def step(self, snapshot: Any, children: list[Any]) -> StoredStep:
-        ordered = sorted(snapshot.tasks, key=lambda task: (send_index(task.path) is not None, task.path[1]))
+        ordered = sorted(snapshot.tasks, key=task_order)
         after = self.state(children[0]) if len(children) == 1 else None
         return StoredStep(self.state(snapshot), [self.task(it) for it in ordered], snapshot.config, after)
 
