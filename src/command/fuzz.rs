@@ -82,6 +82,9 @@ fn graph_file(
     if target.checkpoints.is_some() {
         return Err(Error("--checkpoints needs the Python graph that made them, as file.py:graph".into()));
     }
+    if target.arguments.context.is_some() || target.arguments.config.is_some() {
+        return Err(Error("--context and --config are for a Python graph, as file.py:graph".into()));
+    }
     let (reducers, semantics) = (Reducers::of(&[&context.builtin, &context.own]), request.options.commit_order.into());
     let file = GraphFile::read(
         &target.file,

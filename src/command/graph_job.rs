@@ -23,10 +23,23 @@ const WAY_IN: &str = "Name a function that makes it under `[graphs.NAME]` in red
 /// One site, or one graph that the user has named.
 pub(super) struct Job {
     pub site: Site,
-    /// The graph is whatever the way's name gives, wherever that is made.
-    pub is_named: bool,
-    pub is_configured: bool,
+    pub origin: Origin,
     pub given: Given,
+}
+
+pub(super) enum Origin {
+    /// A call that makes graphs.
+    Site,
+    Configured,
+    /// An entry of `langgraph.json`, or why it names nothing.
+    Served(Result<()>),
+}
+
+impl Job {
+    /// The graph is whatever the way's name gives, wherever that is made.
+    pub fn is_named(&self) -> bool {
+        !matches!(self.origin, Origin::Site)
+    }
 }
 
 /// What came of a job.
@@ -77,8 +90,11 @@ impl<'a> Maker<'a> {
         self.scope.context.workspace.location(&site.file, *site.lines.start())
     }
 
-    /// An error is a mistake in the configuration.
-    pub fn work(&self, job: &Job) -> Result<Outcome<'a>> {
+    /// `job` is one of `all`. An error is a mistake in the configuration.
+    pub fn work(&self, job: &Job, all: &[Job]) -> Result<Outcome<'a>> {
+        if let Origin::Served(Err(error)) = &job.origin {
+            return Ok(Outcome::failed(format!("`langgraph.json` names it, but {error}")));
+        }
         let mut outcome = Outcome::default();
         let studio = match self.maker.studio(&self.project, &self.scope.config.graph_invariants()) {
             Ok(studio) => studio,
@@ -98,6 +114,10 @@ impl<'a> Maker<'a> {
                 failures.extend(self.why_not(&studio, job, way, &surveyed, &mut outcome));
                 continue;
             }
+            let makes_it = |other: &Job| !other.is_named() && is_at(&other.site, &surveyed.made[indexes[0]].location);
+            if matches!(job.origin, Origin::Served(_)) && all.iter().any(makes_it) {
+                return Ok(Outcome::default());
+            }
             outcome.gaps = studio.gaps(&surveyed);
             if surveyed.has_made_up_arguments
                 && let Some(Failure { why, .. }) = failures.iter().find(|it| it.is_the_callers)
@@ -112,14 +132,17 @@ impl<'a> Maker<'a> {
                 outcome.gaps.push(Gap { location: self.place(&job.site), reason, hides_reducers: false });
             }
             for &index in indexes.iter().take(MAX_GRAPHS_PER_SITE) {
-                let location = if job.is_named {
+                let location = if job.is_named() {
                     studio.dialect.shown(&surveyed.made[index].location)
                 } else {
                     self.place(&job.site)
                 };
                 self.check(&studio, job, Recipe { way: way.clone(), index }, &location, &mut outcome)?;
             }
-            outcome.failure = outcome.failure.filter(|_| outcome.run.is_empty());
+            if let Some(why) = outcome.failure.take_if(|_| !outcome.run.is_empty()) {
+                let reason = format!("one of the graphs that it makes was not run: {why}");
+                outcome.gaps.push(Gap { location: self.place(&job.site), reason, hides_reducers: false });
+            }
             drop(studio);
             for (name, accounts) in std::mem::take(&mut outcome.run) {
                 let (analysis, coverage) = simulated::judge(accounts, self.scope.context.seed);
@@ -156,7 +179,7 @@ impl<'a> Maker<'a> {
             .installations
             .extend(graph.description.declared.iter().map(|it| self.installation(job, &graph.recipe, it)));
         let accounts = simulated::run(self.maker, &graph, &job.given, self.stored, self.scope.context.seed);
-        let name = graph.description.variable.clone().filter(|_| !job.is_named).unwrap_or(job.site.name.clone());
+        let name = graph.description.variable.clone().filter(|_| !job.is_named()).unwrap_or(job.site.name.clone());
         outcome.run.push((name, accounts));
         Ok(())
     }
@@ -203,7 +226,7 @@ fn is_at(site: &Site, place: &Location) -> bool {
 
 /// The different graphs that a job is about.
 fn wanted(job: &Job, surveyed: &Surveyed) -> Vec<usize> {
-    if job.is_named {
+    if job.is_named() {
         return surveyed.result.into_iter().collect();
     }
     let is_first =

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::graph_job::{Job, Maker, Outcome};
+use super::graph_job::{Job, Maker, Origin, Outcome};
 use super::scope::Scope;
 use crate::graph::coverage::Analysis;
 use crate::graph::facts::{Facts, Hidden};
@@ -19,7 +19,7 @@ use crate::model::coverage::{GraphCoverage, GraphStatus};
 use crate::model::error::Result;
 use crate::model::finding::Finding;
 use crate::model::phrases::counted;
-use crate::model::report::Report;
+use crate::model::report::{Gap, Report};
 use crate::model::span::Location;
 use crate::project::{Files, GraphSettings, RunNodes, project_root};
 
@@ -71,11 +71,11 @@ impl<'a> Maker<'a> {
     fn analyse(&self, installations: &mut Vec<Installation<'a>>) -> Result<Analysis> {
         let (context, mut jobs) = (self.scope.context, self.jobs()?);
         let in_tests: Vec<Job> =
-            jobs.extract_if(.., |job| !job.is_named && self.scope.is_unnamed_test(&job.site.file)).collect();
+            jobs.extract_if(.., |job| !job.is_named() && self.scope.is_unnamed_test(&job.site.file)).collect();
         let refusal = refusal(context.run.unwrap_or(self.scope.config.run));
         context.progress.start(jobs.len(), "graphs");
         let work = |job: &Job| {
-            let outcome = refusal.map_or_else(|| self.work(job), |why| Ok(Outcome::failed(why.into())));
+            let outcome = refusal.map_or_else(|| self.work(job, &jobs), |why| Ok(Outcome::failed(why.into())));
             context.progress.advance();
             outcome
         };
@@ -95,18 +95,28 @@ impl<'a> Maker<'a> {
         let (mut parts, mut report) = (Vec::new(), Report::new(context.seed));
         let mut known = HashSet::new();
         let mut to_read = Vec::new();
+        let are_all_built = jobs.iter().zip(&outcomes).all(|(job, it)| job.is_named() || it.failure.is_none());
         for (job, outcome) in jobs.iter().zip(outcomes) {
             let place = self.place(&job.site);
             let is_here = |at: &Location| at.file == place.file && job.site.lines.contains(&at.line);
-            let position = read.iter().position(|variants| !job.is_named && is_here(&variants[0].facts.location));
+            let position = read.iter().position(|variants| !job.is_named() && is_here(&variants[0].facts.location));
             let mut variants = position.map(|it| read.remove(it)).unwrap_or_default();
             let is_configured = |(at, configured): &(Location, bool)| *configured && is_here(at);
-            if !job.is_named && known.iter().any(is_configured) {
+            if !job.is_named() && known.iter().any(is_configured) {
                 continue;
             }
             installations.extend(outcome.installations);
             report.not_analysed.extend(outcome.gaps);
             if let Some(failure) = outcome.failure {
+                if has_a_site(job, jobs) {
+                    let reason = format!("`{}` was not built as `langgraph.json` names it: {failure}", job.site.name);
+                    report.not_analysed.extend(are_all_built.then_some(Gap {
+                        location: place,
+                        reason,
+                        hides_reducers: false,
+                    }));
+                    continue;
+                }
                 let coverage = GraphCoverage {
                     name: job.site.name.clone(),
                     location: place,
@@ -124,7 +134,8 @@ impl<'a> Maker<'a> {
                 to_read.push((variants, None));
             }
             for (analysis, coverage) in outcome.built {
-                if job.is_named && !known.insert((coverage.location.clone(), job.is_configured)) && !job.is_configured {
+                let is_configured = matches!(job.origin, Origin::Configured);
+                if job.is_named() && !known.insert((coverage.location.clone(), is_configured)) && !is_configured {
                     continue;
                 }
                 report.coverage.graphs.push(coverage);
@@ -157,20 +168,29 @@ impl<'a> Maker<'a> {
         for (name, settings) in &config.graphs {
             if self.front_end.reads(&settings.target.file) && files.contains(&settings.target.file) {
                 let site = named(&settings.target.file, &settings.target.name, name)?;
-                jobs.push(Job { site, is_named: true, is_configured: true, given: settings.into() });
+                jobs.push(Job { site, origin: Origin::Configured, given: settings.into() });
             }
         }
-        let sites = self.maker.sites(files, &self.project);
-        let is_a_way =
-            |file: &PathBuf| sites.iter().any(|site| site.file == *file || site.ways.iter().any(|it| it.file == *file));
-        let is_new = |(file, _): &&(PathBuf, String)| self.front_end.reads(file) && !is_a_way(file);
-        // One whose name is only imported there is made elsewhere, and is found there.
-        let own = served.iter().filter(is_new).filter_map(|(file, name)| named(file, name, name).ok());
-        let own: Vec<Site> = own.filter(|site| *site.lines.start() > 1).collect();
-        let job = |site, is_named| Job { site, is_named, is_configured: false, given: Given::default() };
-        jobs.extend(sites.into_iter().map(|site| job(site, false)).chain(own.into_iter().map(|site| job(site, true))));
+        let job = |site, origin| Job { site, origin, given: Given::default() };
+        jobs.extend(self.maker.sites(files, &self.project).into_iter().map(|site| job(site, Origin::Site)));
+        for (file, name) in served.iter().filter(|(file, _)| self.front_end.reads(file)) {
+            let (site, found) = match named(file, name, name) {
+                Ok(site) => (site, Ok(())),
+                Err(why) => (Site { file: file.clone(), lines: 1..=1, name: name.clone(), ways: Vec::new() }, Err(why)),
+            };
+            let is_it = |it: &Job| it.site.file == site.file && it.site.lines.contains(site.lines.start());
+            if found.is_err() || !jobs.iter().any(is_it) {
+                jobs.push(job(site, Origin::Served(found)));
+            }
+        }
         Ok(jobs)
     }
+}
+
+/// An entry of `langgraph.json` that does not load is most likely a site that its file leads to, which is listed itself.
+fn has_a_site(job: &Job, all: &[Job]) -> bool {
+    let leads_to_it = |site: &Site| site.file == job.site.file || site.ways.iter().any(|it| it.file == job.site.file);
+    matches!(job.origin, Origin::Served(Ok(()))) && all.iter().any(|it| !it.is_named() && leads_to_it(&it.site))
 }
 
 fn is_wired_alike(built: &Facts, read: &Facts) -> bool {

@@ -41,7 +41,7 @@ pub(super) fn run<'a>(
 
 /// It may load a reducer, so the worker that ran the graph had better be free again.
 pub(super) fn judge(Accounts { read, simulated }: Accounts<'_>, seed: u64) -> (Analysis, GraphCoverage) {
-    let Simulated { findings, mut coverage, has_run, reached, clean_writes, failure, .. } = simulated;
+    let Simulated { findings, mut coverage, has_run, reached, clean_writes, gaps, doubts, failure, .. } = simulated;
     let target = read.facts.name.clone();
     let mut analysis = source::analyse(vec![read], seed);
     for finding in findings {
@@ -50,8 +50,10 @@ pub(super) fn judge(Accounts { read, simulated }: Accounts<'_>, seed: u64) -> (A
     }
     let facts = &analysis.graphs[0].facts;
     analysis.report.findings.retain(|finding| !is_contradicted(finding, facts, &clean_writes));
-    // The coverage lists the nodes that neither ran nor were read.
     let seen = &mut analysis.graphs[0];
+    let unseen = unseen_by_both(&seen.facts, gaps, doubts);
+    seen.facts.blind_spots.extend(unseen);
+    // The coverage lists the nodes that neither ran nor were read.
     let about_no_node = seen.facts.blind_spots.iter().filter(|spot| !matches!(spot.hides, Hidden::Node(_)));
     analysis.report.not_analysed = about_no_node.map(BlindSpot::gap).collect();
     seen.facts.blind_spots.retain(|spot| !matches!(&spot.hides, Hidden::Node(node) if has_run.contains(node)));
@@ -63,6 +65,17 @@ pub(super) fn judge(Accounts { read, simulated }: Accounts<'_>, seed: u64) -> (A
         coverage.reason = Some(failure.0);
     }
     (analysis, coverage)
+}
+
+/// What the runs could not see, less what the source of a router shows.
+fn unseen_by_both(read: &Facts, gaps: Vec<BlindSpot>, doubts: Vec<String>) -> Vec<BlindSpot> {
+    let has_unread_router = |name: &str| {
+        read.topology.find(name).is_none_or(|node| read.nodes[node].choices.iter().skip(1).any(Vec::is_empty))
+    };
+    let gaps = gaps.into_iter().filter(|it| matches!(&it.hides, Hidden::Node(node) if has_unread_router(node)));
+    let doubts = doubts.into_iter().map(|reason| (read.location.clone(), reason));
+    let spot = |(location, reason)| BlindSpot { hides: Hidden::Routes, location, reason };
+    gaps.map(|it| (it.location, it.reason)).chain(doubts).map(spot).collect()
 }
 
 /// A run wins over a reading: every path makes the suspect write, on one line, and a run of it made no echo.

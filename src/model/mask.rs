@@ -10,7 +10,7 @@ use super::value::Value;
 const HARMLESS_LETTERS: usize = 3;
 
 /// Replaces each different string with a placeholder of its own, so equal ones stay equal.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Mask {
     placeholders: HashMap<SmolStr, SmolStr>,
     /// With this, a text or a whole number that has no other words is shown.

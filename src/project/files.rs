@@ -111,8 +111,9 @@ impl Files {
                 );
                 let graphs = json["graphs"].as_object().into_iter().flat_map(|graphs| graphs.values());
                 for (file, name) in graphs.filter_map(|it| it.as_str().or(it["path"].as_str())?.rsplit_once(':')) {
-                    if let Some(file) = existing(file).filter(|file| !excluded.cover(file)) {
-                        self.sources.push(file.clone());
+                    let file = served_file(folder, file);
+                    if !excluded.cover(&file) {
+                        self.sources.extend(file.is_file().then(|| file.clone()));
                         self.served.push((file, name.into()));
                     }
                 }
@@ -123,4 +124,18 @@ impl Files {
         self.sources.dedup();
         roots
     }
+}
+
+/// `langgraph.json` names a file, which may be missing, or a Python module.
+fn served_file(folder: &Path, given: &str) -> PathBuf {
+    let module = given.replace('.', "/");
+    let mut candidates = vec![given.to_owned()];
+    if !Files::is_source(given.as_ref()) {
+        candidates = ["", "src/"]
+            .iter()
+            .flat_map(|top| [".py", "/__init__.py"].map(|end| format!("{top}{module}{end}")))
+            .collect();
+    }
+    let existing = candidates.iter().find_map(|path| folder.join(path).canonicalize().ok());
+    existing.unwrap_or_else(|| folder.join(&candidates[0]).components().collect())
 }

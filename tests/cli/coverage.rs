@@ -154,3 +154,53 @@ fn files_are_read_from_beside_langgraph_json_and_unnamed_nodes_are_unchecked() {
     let sandbox = sandbox.with("service/langgraph.json", r#"{"graphs": {"main": "./app.py:graph"}}"#);
     assert_eq!(sandbox.findings("check"), ["write-conflict answer"]);
 }
+
+#[test]
+fn each_entry_of_langgraph_json_is_listed_once() {
+    let manifest = json!({"graphs": {
+        "own": "./app.py:graph", "again": "app:same", "typo": "./app.py:grpah", "gone": "./gone.py:graph",
+        "bought": "./app.py:bought",
+    }});
+    let bought = "same = graph\nbought = __import__('langgraph.graph').graph.__dict__['State' + 'Graph'](State)\n\
+        bought.add_node('b', lambda state: {}).add_edge(START, 'b')";
+    let sandbox = Sandbox::app(&format!("{HIDDEN}{bought}")).with("langgraph.json", &manifest.to_string());
+    let report = sandbox.json("check");
+    let graphs = report["coverage"]["graphs"].as_array().unwrap();
+    let listed: Vec<_> = graphs.iter().map(|it| json!([it["file"], it["name"], it["status"]])).collect();
+    let expected = [
+        ["app.py", "grpah", "none"],
+        ["app.py", "graph", "run"],
+        ["app.py", "bought", "run"],
+        ["gone.py", "graph", "none"],
+    ];
+    assert_eq!(json!(listed), json!(expected));
+    assert!(graphs[0]["reason"].as_str().unwrap().contains("Did you mean `graph`?"));
+}
+
+#[test]
+fn a_step_that_could_not_be_reordered_is_listed() {
+    let source = "
+        from langgraph.graph import END, START, StateGraph
+        class State(TypedDict):
+            answer: str
+        builder = StateGraph(State).add_node('a', lambda state: {}).add_node('b', lambda state: {})
+        builder.add_edge(START, 'a').add_edge(START, 'b')
+        names = [f'n{number}' for number in range(40)]
+        for name in names:
+            builder.add_node(name, lambda state: {})
+        builder.add_conditional_edges('a', lambda state: [it for it in names if open('/dev/urandom', 'rb').read(1) < b'\\x80'], names)
+        ";
+    Sandbox::app(source).run("check").says("two runs in the same order take different routes");
+    let steady = Sandbox::app(&source.replace("open('/dev/urandom', 'rb').read(1)", "b'a'")).run("check").stdout;
+    assert!(!steady.contains("different routes"), "{steady}");
+}
+
+#[test]
+fn a_node_that_only_reaches_its_error_handler_has_not_run() {
+    let source = "
+        from langgraph.graph import START, MessagesState, StateGraph
+        def fetch(state): return eval('__import__(\"socket\").socket() and {}')
+        StateGraph(MessagesState).add_node(fetch, error_handler=lambda state: {}).add_edge(START, 'fetch')
+        ";
+    Sandbox::app(source).run("check").says("`fetch` was not checked");
+}

@@ -1,7 +1,7 @@
 //! Answers a run's questions: from its script where that has the answer, and else with what has been tried least.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rand::RngExt;
 
@@ -40,6 +40,7 @@ pub(crate) struct Author {
     pub(super) stops: HashMap<String, usize>,
     /// The calls that this run chose: the site, the option, and its tools.
     pub(super) last_calls: Vec<(String, usize, Vec<String>)>,
+    source_mask: OnceLock<Mask>,
     known: HashMap<String, Answer>,
     /// How often each option was taken, for each site and kind of choice.
     tried: HashMap<(String, Choice), Vec<usize>>,
@@ -70,6 +71,7 @@ impl Author {
             missed_keys: BTreeSet::new(),
             stops: HashMap::new(),
             last_calls: Vec::new(),
+            source_mask: OnceLock::new(),
             known: HashMap::new(),
             tried: HashMap::new(),
             last_texts: HashMap::new(),
@@ -115,11 +117,15 @@ impl Author {
 
     /// Shows only the words of the source and of what was drawn.
     pub(super) fn mask(&self) -> Mask {
-        let mut mask = Mask::default();
-        mask.allow(&WORDS.join(" "));
-        mask.allow("content tool_calls name args update goto stand-in call reply");
-        self.brief.facts.channels.keys().for_each(|key| mask.allow(key));
-        self.brief.source.iter().for_each(|text| mask.allow(text));
+        let of_the_source = || {
+            let mut mask = Mask::default();
+            mask.allow(&WORDS.join(" "));
+            mask.allow("content tool_calls name args update goto stand-in call reply");
+            self.brief.facts.channels.keys().for_each(|key| mask.allow(key));
+            self.brief.source.iter().for_each(|text| mask.allow(text));
+            mask
+        };
+        let mut mask = self.source_mask.get_or_init(of_the_source).clone();
         if self.has_given_input {
             self.script.turns.iter().for_each(|input| mask.allow_value(input));
         }

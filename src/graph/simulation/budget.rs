@@ -18,9 +18,9 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub const CHECK: Self =
-        Self { runs: 24, quiet_runs: 2, tasks: 1_000, explorations: 2, orders: 2, shrinks: 8, shows_a_run: false };
+        Self { runs: 24, quiet_runs: 2, tasks: 1_000, explorations: 4, orders: 2, shrinks: 8, shows_a_run: false };
 
     pub fn at_length(orders: usize) -> Self {
-        Self { runs: 200, quiet_runs: 12, tasks: 2_000, explorations: 8, orders, shrinks: 40, shows_a_run: true }
+        Self { runs: 200, quiet_runs: 12, tasks: 2_000, explorations: 32, orders, shrinks: 40, shows_a_run: true }
     }
 }

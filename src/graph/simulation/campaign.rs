@@ -34,6 +34,8 @@ pub(crate) struct Simulated {
     pub summary: FuzzSummary,
     /// What the runs could not see.
     pub gaps: Vec<BlindSpot>,
+    /// Why steps, or orders of them, may have been missed.
+    pub doubts: Vec<String>,
     /// What ended the runs before their time.
     pub failure: Option<Error>,
 }
@@ -236,8 +238,8 @@ impl<S: Stage> Campaign<'_, S> {
         let stopped = unended.filter_map(|part| self.progress.stops.get_key_value(&part.name));
         let inner = self.progress.inner_stops.iter().filter_map(|(name, stop)| Some((name, stop.as_ref()?)));
         let stopped = stopped.chain(inner).map(|(name, why)| format!("`{name}` never ran to its end: {why}"));
-        let mut undecided: Vec<String> =
-            self.early_end.flatten().into_iter().chain(self.meetings.doubts).chain(stopped).collect();
+        let doubts: Vec<String> = self.early_end.flatten().into_iter().chain(self.meetings.doubts()).collect();
+        let mut undecided: Vec<String> = doubts.iter().cloned().chain(stopped).collect();
         undecided.dedup();
         let shown = GraphReport {
             name: brief.facts.name.clone(),
@@ -261,6 +263,7 @@ impl<S: Stage> Campaign<'_, S> {
             clean_writes: self.clean_writes,
             summary,
             gaps: self.gaps,
+            doubts,
             failure,
         }
     }

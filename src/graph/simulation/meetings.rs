@@ -9,18 +9,21 @@ use crate::graph::log::Step;
 use crate::graph::orders::Orders;
 use crate::model::error::Result;
 use crate::model::fuzz_report::RunView;
+use crate::model::phrases::listed;
 
 #[derive(Default)]
 pub(super) struct Meetings {
     /// The nodes of each step whose order has been varied.
     explored: HashSet<BTreeSet<String>>,
+    /// The same of those that the budget did not reach.
+    unvaried: BTreeSet<BTreeSet<String>>,
     explorations: usize,
     pub schedules: usize,
     /// Some order was left out.
     pub is_sampled: bool,
     pub is_threaded: bool,
     pub shown: Vec<RunView>,
-    pub doubts: Vec<String>,
+    doubts: Vec<String>,
 }
 
 impl Meetings {
@@ -28,6 +31,14 @@ impl Meetings {
     pub fn forget(&mut self) {
         self.explored.clear();
         self.explorations = 0;
+    }
+
+    /// Why a race may have been missed.
+    pub fn doubts(&self) -> Vec<String> {
+        let left_out = self.unvaried.iter().filter(|nodes| !self.explored.contains(*nodes));
+        let steps: Vec<String> = left_out.map(|nodes| Vec::from_iter(nodes.iter().cloned()).join(" + ")).collect();
+        let unvaried = format!("these steps ran in one order only: {}", listed(&steps));
+        self.doubts.iter().cloned().chain((!steps.is_empty()).then_some(unvaried)).collect()
     }
 
     /// Notes in the log whether the order mattered.
@@ -49,6 +60,7 @@ impl Meetings {
         }
         if self.explorations >= budget.explorations {
             self.is_sampled = true;
+            self.unvaried.extend(meetings);
             return Ok(());
         }
         self.explorations += usize::from(!meetings.is_empty());

@@ -90,7 +90,7 @@ class Node:
             if policy and self.failures < policy.max_attempts:
                 raise error
             if getattr(self.node, "error_handler_node", None):
-                current[0].note(self.task.name, None, self.is_inner)
+                current[0].note(self.task.name, error, self.is_inner)
                 raise error
         current[0].note(self.task.name, error, self.is_inner)
         who.notes["is_doubtful"] = True
