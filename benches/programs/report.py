@@ -23,6 +23,8 @@ class Report:
             return "reported"
         if any(label == "leads to" and text.startswith("write-conflict") for label, text in facts):
             return "reported under its cause"
+        if any(it["rule"] == "reducer-not-installed" and it.get("key") == key for it in self.findings):
+            return "reported under its cause"
         if keys:
             return "reported without that key"
         return "not followed" if self.has_gaps else "missed"

@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use super::checked::Checked;
+use super::consequences;
 use super::context::Context;
 use super::examine::{Examination, examine};
 use super::graphs::{self, Graphs};
 use super::scope::Scope;
 use crate::language::host::uninterrupted;
 use crate::model::error::{Error, Result};
-use crate::model::finding::Finding;
 use crate::model::law::Law;
 use crate::model::report::Report;
-use crate::model::rule::{Rule, Severity};
 use crate::project::Baseline;
 
 const NOTHING_FOUND: &str = "found no state field with a reducer, and no graph. Notebooks are not read. Name a function \
@@ -50,22 +49,6 @@ pub(crate) fn run(context: &Context<'_>, request: &Request<'_>) -> Result<Report
         (_, Some(baseline)) => baseline.apply(&mut report, &|known| checked.includes(known)),
         _ => {}
     }
-    // This comes last, since a cause that is allowed or baselined must not take a race with it.
-    let findings = &report.findings;
-    let is_news = |finding: &&Finding| !findings.iter().any(|cause| explains_the_race(cause, finding));
-    report.findings = findings.iter().filter(is_news).cloned().collect();
+    consequences::fold(&mut report, &graphs);
     Ok(report)
-}
-
-/// A change in place is the cause, and that finish order then matters only follows from it.
-fn explains_the_race(cause: &Finding, race: &Finding) -> bool {
-    if race.rule != Rule::FinishOrderDependent || cause.severity != Severity::Error {
-        return false;
-    }
-    let is_its_key = |field: &String| field.rsplit('.').next() == race.key.as_deref();
-    match cause.rule {
-        Rule::MutatesState => cause.location.file == race.location.file && cause.fields.iter().any(is_its_key),
-        Rule::MutatesSnapshot => cause.target == race.target && cause.nodes.iter().any(|it| race.nodes.contains(it)),
-        _ => false,
-    }
 }

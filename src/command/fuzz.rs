@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::against::EngineComparison;
+use super::consequences;
 use super::context::{Context, Languages};
 use super::examine::finish;
 use super::fuzz_built;
@@ -44,6 +45,7 @@ pub(crate) fn run(context: &Context<'_>, request: &Request<'_>) -> Result<Report
             )?;
         }
         config.excuse(&mut report);
+        consequences::fold(&mut report, &graphs);
         reports.push(report);
     }
     Ok(Report::merged(request.options.seed, reports))

@@ -6,6 +6,7 @@ use super::context::{Context, Languages};
 use super::fuzz_request::Request;
 use super::fuzz_target::{FuzzTarget, RunArguments};
 use super::graphs::refusal;
+use crate::graph::causes;
 use crate::graph::coverage::{Analysis, Coverage};
 use crate::graph::facts::{BlindSpot, Hidden};
 use crate::graph::simulation::{Budget, Given, Simulated, simulate};
@@ -110,13 +111,15 @@ pub(super) fn given(target: &FuzzTarget, name: &str, config: &Config) -> Result<
 fn at_length(maker: &dyn GraphMaker, graph: &BuiltGraph<'_>, given: &Given, request: &Request<'_>) -> Result<Analysis> {
     given.inputs.iter().try_for_each(|input| graph.verify_input(input)).map_err(Error::unfit_input)?;
     let Request { options, stored, .. } = request;
-    let runner = LiveRunner::new(graph, maker.read_built(graph).1, options.seed);
+    let (read, brief) = maker.read_built(graph);
+    let runner = LiveRunner::new(graph, brief, options.seed);
     let scripts: Vec<_> = stored.iter().filter_map(|it| it.run.as_deref()).collect();
-    let Simulated { findings, coverage, reached, summary, failure, gaps, .. } =
+    let Simulated { mut findings, coverage, reached, summary, failure, gaps, .. } =
         simulate(&runner, given, &scripts, &Budget::at_length(options.orders), options);
     if let Some(failure) = failure {
         return Err(failure);
     }
+    causes::link(&read.facts, &mut findings);
     let mut seen = Coverage::none(graph.facts.clone());
     seen.unvisited.retain(|&node| !reached.contains(graph.facts.node_name(node)));
     let not_analysed = gaps.iter().map(BlindSpot::gap).collect();

@@ -226,7 +226,7 @@ fn is_at(site: &Site, place: &Location) -> bool {
 
 /// The different graphs that a job is about.
 fn wanted(job: &Job, surveyed: &Surveyed) -> Vec<usize> {
-    if job.is_named() {
+    if job.is_named() || job.site.is_inherited {
         return surveyed.result.into_iter().collect();
     }
     let is_first =

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use super::consequences;
 use super::graph_job::{Job, Maker, Origin, Outcome};
 use super::scope::Scope;
+use crate::graph::causes;
 use crate::graph::coverage::Analysis;
 use crate::graph::facts::{Facts, Hidden};
 use crate::graph::simulation::Given;
@@ -37,6 +39,7 @@ pub(super) fn analyse<'a>(scope: &'a Scope<'a>, stored: &'a [&'a Finding]) -> Re
         parts.push(Maker { scope, front_end, maker, project, stored }.analyse(&mut installations)?);
     }
     let mut analysis = Analysis::merged(scope.context.seed, parts);
+    consequences::drop_shared_reads(&mut analysis.report.findings, &analysis.graphs);
     analysis.report.coverage.graphs.sort_by(|a, b| a.location.cmp(&b.location));
     analysis.report.coverage.graphs.iter_mut().for_each(|graph| graph.judge(scope.config.min_coverage()));
     Ok(Graphs { analysis, installations })
@@ -162,7 +165,13 @@ impl<'a> Maker<'a> {
         let Scope { config, files, served, .. } = self.scope;
         let named = |file: &PathBuf, target: &str, name: &str| {
             let (way, at) = self.maker.way_to(file, target)?;
-            Ok(Site { file: file.clone(), lines: at.line..=at.line, name: name.into(), ways: vec![way] })
+            Ok(Site {
+                file: file.clone(),
+                lines: at.line..=at.line,
+                name: name.into(),
+                ways: vec![way],
+                is_inherited: false,
+            })
         };
         let mut jobs = Vec::new();
         for (name, settings) in &config.graphs {
@@ -176,7 +185,16 @@ impl<'a> Maker<'a> {
         for (file, name) in served.iter().filter(|(file, _)| self.front_end.reads(file)) {
             let (site, found) = match named(file, name, name) {
                 Ok(site) => (site, Ok(())),
-                Err(why) => (Site { file: file.clone(), lines: 1..=1, name: name.clone(), ways: Vec::new() }, Err(why)),
+                Err(why) => (
+                    Site {
+                        file: file.clone(),
+                        lines: 1..=1,
+                        name: name.clone(),
+                        ways: Vec::new(),
+                        is_inherited: false,
+                    },
+                    Err(why),
+                ),
             };
             let is_it = |it: &Job| it.site.file == site.file && it.site.lines.contains(site.lines.start());
             if found.is_err() || !jobs.iter().any(is_it) {
@@ -207,6 +225,7 @@ fn is_wired_alike(built: &Facts, read: &Facts) -> bool {
 /// With `coverage`, this is all that is known of the graph.
 fn from_source(variants: Vec<ReadGraph<'_>>, coverage: Option<GraphCoverage>, seed: u64) -> Analysis {
     let mut analysis = source::analyse(variants, seed);
+    analysis.graphs.iter().for_each(|it| causes::link(&it.facts, &mut analysis.report.findings));
     let Some(mut coverage) = coverage else {
         analysis.report.graphs.clear();
         return analysis;

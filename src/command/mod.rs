@@ -3,6 +3,7 @@
 mod against;
 pub mod check;
 mod checked;
+mod consequences;
 mod context;
 mod examine;
 pub mod fuzz;

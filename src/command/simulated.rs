@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::graph::causes;
 use crate::graph::coverage::Analysis;
 use crate::graph::facts::{BlindSpot, Facts, Hidden};
 use crate::graph::options::Options;
@@ -12,7 +13,6 @@ use crate::language::host::{BuiltGraph, LiveRunner};
 use crate::model::coverage::GraphCoverage;
 use crate::model::finding::{Basis, Finding};
 use crate::model::rule::Rule;
-use crate::model::span::Location;
 
 /// A graph that has been run and read.
 pub(super) struct Accounts<'a> {
@@ -45,11 +45,11 @@ pub(super) fn judge(Accounts { read, simulated }: Accounts<'_>, seed: u64) -> (A
     let target = read.facts.name.clone();
     let mut analysis = source::analyse(vec![read], seed);
     for finding in findings {
-        let location = line_of_the_write(&finding, &analysis.graphs[0].facts).unwrap_or(&finding.location).clone();
-        add(&mut analysis.report.findings, Finding { target: target.clone(), location, ..finding });
+        add(&mut analysis.report.findings, Finding { target: target.clone(), ..finding });
     }
     let facts = &analysis.graphs[0].facts;
     analysis.report.findings.retain(|finding| !is_contradicted(finding, facts, &clean_writes));
+    causes::link(facts, &mut analysis.report.findings);
     let seen = &mut analysis.graphs[0];
     let unseen = unseen_by_both(&seen.facts, gaps, doubts);
     seen.facts.blind_spots.extend(unseen);
@@ -88,16 +88,6 @@ fn is_contradicted(finding: &Finding, facts: &Facts, clean_writes: &BTreeSet<(St
         clean_writes.contains(&(node.clone(), key.clone()))
             && writes.all(|it| it.location == finding.location && it.write_back.is_some())
     })
-}
-
-/// A run only knows a node's function.
-fn line_of_the_write<'a>(finding: &Finding, facts: &'a Facts) -> Option<&'a Location> {
-    let span = finding.spans.iter().find(|span| span.location == finding.location)?;
-    let mut writes = facts.nodes[facts.topology.find(&span.node)?].writes.iter();
-    let write = writes.find(|it| Some(&it.key) == finding.key.as_ref())?;
-    [Rule::Echo, Rule::UnknownKey, Rule::WriteConflict, Rule::OrderDependent]
-        .contains(&finding.rule)
-        .then_some(&write.location)
 }
 
 /// Source has the exact line, so a run only adds its witness to what source has found too.

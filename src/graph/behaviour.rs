@@ -5,6 +5,8 @@ use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
+use super::condition::Condition;
+use crate::model::messages::is_overwrite;
 use crate::model::span::Location;
 use crate::model::value::Value;
 
@@ -16,18 +18,60 @@ pub(crate) struct Behaviour {
     pub writes: Vec<Write>,
     /// The channels that it changes in place.
     pub changes: Vec<Change>,
+    /// The keys that it, or a router after it, sets on its own copy of the state and does not return.
+    pub unreturned: Vec<Change>,
     /// The channels whose values it hands to code that was not read.
     pub lent: BTreeSet<String>,
     /// What the routers after it read.
     pub router_reads: Vec<Read>,
     /// The node's own `goto` and each of its routers make one choice each, among these.
     pub choices: Vec<Vec<Move>>,
+    /// What it sent to a model, if that has tool calls or their results. Only a run shows these.
+    pub prompts: Vec<Prompt>,
+    /// The tools that it called, and that made no write. They may have stopped at a stand-in.
+    pub idle_tools: Vec<String>,
+    /// It was answered by a model or a person.
+    pub has_asked: bool,
+    /// It was given something made up, which need not have the type of the real thing.
+    pub has_a_stand_in: bool,
+}
+
+/// Which code of a task does something.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Doer {
+    #[default]
+    Node,
+    Router,
+    Tool(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Prompt {
+    /// The node that sent it, which may be inside a subgraph.
+    pub sender: String,
+    /// Missing if only a library's code is on the way.
+    pub location: Option<Location>,
+    pub turns: Vec<Turn>,
+}
+
+/// One message of a prompt.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Turn {
+    /// The ids of a reply's tool calls.
+    Calls(Vec<String>),
+    /// The id of the call that it answers.
+    Result(String),
+    Other,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Read {
     pub key: String,
     pub location: Location,
+    pub by: Doer,
+    /// The code's input can never have the key.
+    pub is_withheld: bool,
     /// It takes the last item, which may be meant to be the task's own write.
     pub is_of_last_item: bool,
     /// The keys that are looked up inside the value, if any are known.
@@ -38,6 +82,7 @@ pub(crate) struct Read {
 pub(crate) struct Write {
     pub key: String,
     pub location: Location,
+    pub by: Doer,
     /// From source this is a sketch, with a [`Hole`](super::sketch::Hole) for each part that is not spelt out.
     pub value: Value,
     /// Whether it happens on every path through the node.
@@ -50,6 +95,8 @@ pub(crate) struct Write {
     pub write_back: Option<WriteBack>,
     /// The key is only there because the whole state is written back.
     pub is_incidental: bool,
+    /// Source shows another write of the key on the same path.
+    pub is_repeated: bool,
     pub overwrites: bool,
     pub removes_messages: bool,
 }
@@ -66,10 +113,11 @@ pub(crate) enum WriteBack {
     Output,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Change {
     pub key: String,
     pub location: Location,
+    pub by: Doer,
     /// The expression that does it, which only source shows.
     pub code: Option<String>,
 }
@@ -81,14 +129,10 @@ pub(crate) struct Move {
     /// Each target of a `Send`. One that is sent to an unknown number of times is here twice.
     pub sends: Vec<usize>,
     pub conditions: Vec<Condition>,
-}
-
-/// That a channel equals `value` or, without one, is truthy.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Condition {
-    pub key: String,
-    pub value: Option<Value>,
-    pub holds: bool,
+    /// No code was seen to make it. A path map or an annotation only allows it.
+    pub is_assumed: bool,
+    /// Something other than the state has a say in it.
+    pub is_by_chance: bool,
 }
 
 /// The first of `items` for each key.
@@ -113,6 +157,7 @@ impl Behaviour {
             lent: tasks.iter().flat_map(|task| &task.lent).cloned().collect(),
             router_reads: first_of_each(tasks.iter().flat_map(|task| &task.router_reads), |it| &it.key),
             choices: vec![first_of_each(moves, |it| (&it.nodes, &it.sends))],
+            ..Self::default()
         }
     }
 
@@ -120,11 +165,16 @@ impl Behaviour {
         self.writes.iter().filter(move |write| write.key == key)
     }
 
+    /// Its own reads and those of its routers.
+    pub fn all_reads(&self) -> impl Iterator<Item = &Read> {
+        self.reads.iter().flatten().chain(&self.router_reads)
+    }
+
     /// What is left when a `Send` starts the node, which is then given the `Send`'s argument and not the state.
     pub fn when_sent(&self) -> Self {
         let own = self.writes.iter().filter(|write| !write.is_incidental);
         let writes = own.map(|write| Write { conditions: Vec::new(), write_back: None, ..write.clone() }).collect();
-        Self { reads: Some(Vec::new()), writes, changes: Vec::new(), ..self.clone() }
+        Self { reads: Some(Vec::new()), writes, changes: Vec::new(), unreturned: Vec::new(), ..self.clone() }
     }
 }
 
@@ -147,7 +197,7 @@ impl Write {
             }
             _ => Vec::new(),
         };
-        Self { members, ..Self::certain(key, location, value) }
+        Self { members, overwrites: is_overwrite(&value), ..Self::certain(key, location, value) }
     }
 
     /// Whether both can be made from one state.
@@ -161,6 +211,10 @@ impl Move {
         Self { nodes, ..Self::default() }
     }
 
+    pub fn assumed(node: usize) -> Self {
+        Self { is_assumed: true, is_by_chance: true, ..Self::to(vec![node]) }
+    }
+
     pub fn targets(&self) -> impl Iterator<Item = usize> {
         self.nodes.iter().chain(&self.sends).copied()
     }
@@ -171,23 +225,7 @@ impl Move {
             nodes: [&self.nodes[..], &other.nodes].concat(),
             sends: [&self.sends[..], &other.sends].concat(),
             conditions: [&self.conditions[..], &other.conditions].concat(),
+            ..Move::default()
         })
-    }
-}
-
-impl Condition {
-    pub fn are_compatible(ours: &[Self], theirs: &[Self]) -> bool {
-        ours.iter().all(|one| theirs.iter().all(|other| !one.excludes(other)))
-    }
-
-    /// Whether the two cannot both be true of one state.
-    pub fn excludes(&self, other: &Condition) -> bool {
-        if self.key != other.key {
-            false
-        } else if self.value == other.value {
-            self.holds != other.holds
-        } else {
-            self.value.is_some() && other.value.is_some() && self.holds && other.holds
-        }
     }
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::behaviour::{Behaviour, Condition, Write};
+use super::behaviour::{Behaviour, Write};
+use super::condition::Condition;
+use super::declared::DeclaredType;
 use super::topology::Topology;
 use crate::model::language::Language;
 use crate::model::report::Gap;
@@ -18,6 +20,14 @@ pub(crate) struct Facts {
     pub location: Location,
     pub language: Language,
     pub channels: BTreeMap<String, ChannelKind>,
+    /// The keys whose declared reducer LangGraph does not use.
+    pub lost_reducers: Vec<String>,
+    /// Of those channels whose type is known.
+    pub types: BTreeMap<String, DeclaredType>,
+    /// Each node's input is checked against those types.
+    pub is_validated: bool,
+    /// It has a checkpointer, so a thread has more than one turn.
+    pub keeps_threads: bool,
     /// Whether every channel is known, so that any other key is unknown to LangGraph too.
     pub knows_every_key: bool,
     /// Keys that may hold something before any node has written them.
@@ -88,6 +98,10 @@ impl Facts {
             location: location.clone(),
             language,
             channels: BTreeMap::new(),
+            lost_reducers: Vec::new(),
+            types: BTreeMap::new(),
+            is_validated: false,
+            keeps_threads: false,
             knows_every_key: true,
             supplied: Vec::new(),
             invariants: Vec::new(),
@@ -112,6 +126,30 @@ impl Facts {
 
     pub fn is_kind(&self, key: &str, kind: ChannelKind) -> bool {
         self.channels.get(key) == Some(&kind)
+    }
+
+    /// Whether some of what the node does could not be followed.
+    pub fn is_hidden(&self, node: usize) -> bool {
+        self.blind_spots.iter().any(|it| matches!(&it.hides, Hidden::Node(name) if name == self.node_name(node)))
+    }
+
+    /// Whether the node counts what earlier ones wrote, and does nothing and goes nowhere until all have.
+    pub fn is_a_gate(&self, node: usize, predecessors: &Predecessors) -> bool {
+        let own = &self.nodes[node];
+        let mut choices = own.choices.iter().filter(|options| !options.is_empty());
+        let may_idle = predecessors.of(node).len() > 1
+            && own.writes.iter().all(|it| !it.is_certain || it.is_incidental)
+            && self.topology.vertices[node].edges.is_empty()
+            && choices.all(|options| options.iter().any(|it| it.targets().all(|next| next == node)));
+        let writers = || -> BTreeSet<usize> {
+            let earlier = predecessors.ancestors(node);
+            own.all_reads()
+                .flat_map(|read| self.writes_by(earlier.clone(), &read.key))
+                .map(|(writer, _)| writer)
+                .filter(|&it| it != node)
+                .collect()
+        };
+        may_idle && writers().len() > 1
     }
 
     /// The nodes that `node` may trigger.

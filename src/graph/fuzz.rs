@@ -22,7 +22,7 @@ pub(crate) fn fuzz<R: Runner>(runner: &R, options: &Options) -> Result<Analysis,
     let runs = explored.views(runner)?;
     log.divergence = explored.divergence;
     let mut findings = Findings::default();
-    let left_open = rules::apply(&facts, &log, &mut findings);
+    let left_open = rules::apply(&facts, &facts, &log, &mut findings);
 
     let undecided: Vec<String> = unexplained_stop(&log).into_iter().chain(explored.doubts).collect();
     let mut task_order = TaskOrder::default();
@@ -64,6 +64,7 @@ pub(super) fn unexplained_stop(log: &RunLog) -> Option<String> {
         Stop::Conflict(_) => None,
         Stop::Reducer(failure) if failure.kind == FailureKind::Crash => None,
         Stop::Reducer(failure) => Some(format!("the run did not finish: a reducer {failure}")),
+        Stop::OutOfSteps(steps) => Some(format!("the run did not finish: it does not end within {steps} steps")),
         Stop::Other(why) => Some(format!("the run did not finish: {why}")),
     }
 }

@@ -39,10 +39,11 @@ pub(crate) enum LogKind {
 pub(crate) struct Step {
     /// Its number in a run, or the checkpoint that it started from.
     pub label: String,
-    /// In task order.
+    /// In task order. A task whose tool calls write the state is here once for each of them.
     pub tasks: Vec<Task>,
     pub contests: Vec<Contest>,
     pub echoes: Vec<Echo>,
+    pub holdings: Vec<Holding>,
     pub mismatches: Vec<Mismatch>,
     pub broken_invariants: Vec<BrokenInvariant>,
 }
@@ -96,6 +97,15 @@ pub(crate) struct Echo {
     pub result: Outcome,
 }
 
+/// What a channel with a reducer holds after a step's writes. A list may be cut down to one item of each class.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Holding {
+    pub key: String,
+    pub value: Value,
+    /// From source: the one write that leaves it so, on a channel that held something. As for an [`Echo`].
+    pub after: Option<[usize; 2]>,
+}
+
 /// A channel whose writes, folded again, fail or do not give what the step committed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Mismatch {
@@ -119,6 +129,8 @@ pub(crate) enum Stop {
     /// A channel refused the writes of the last step.
     Conflict(String),
     Reducer(Failure),
+    /// It was still going after this many steps.
+    OutOfSteps(usize),
     Other(String),
 }
 
@@ -159,7 +171,8 @@ impl RunLog {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for (index, step) in self.steps.iter().enumerate() {
             for (key, tasks) in step.pairs_of_writers(self.is_observed()) {
-                let is_wanted = self.is_observed() || seen.insert((key, tasks.map(|task| step.tasks[task].kind())));
+                let is_wanted = self.is_observed()
+                    || seen.insert((key, tasks.map(|task| step.tasks[task].kind()), tasks[0] == tasks[1]));
                 if is_wanted {
                     found.push(Rivals { key, step: index, tasks });
                 }
@@ -196,7 +209,7 @@ impl Step {
             for write in &task.behaviour.writes {
                 for member in write.members.iter().map(|member| Some(member.as_str())).chain([None]) {
                     let writers = groups.entry((&write.key, member)).or_default();
-                    if all_happen || writers.last() != Some(&position) {
+                    if all_happen || write.is_repeated || writers.last() != Some(&position) {
                         writers.push(position);
                     }
                 }
@@ -215,6 +228,11 @@ impl Task {
     /// The node's name, followed for a `Send` by its index.
     pub fn name(&self, facts: &Facts) -> String {
         task_name(facts.node_name(self.node), self.send)
+    }
+
+    /// Tool calls of one task have the same.
+    pub fn identity(&self) -> (usize, Option<usize>) {
+        (self.node, self.send)
     }
 
     fn kind(&self) -> (usize, bool) {

@@ -52,6 +52,7 @@ impl Mask {
             self.cover_value(&mut echo.written);
             self.cover_outcome(&mut echo.result);
         }
+        step.holdings.iter_mut().for_each(|holding| self.cover_value(&mut holding.value));
         for mismatch in &mut step.mismatches {
             self.cover_outcome(&mut mismatch.today);
             if let Some(stored) = &mut mismatch.stored {

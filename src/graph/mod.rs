@@ -4,7 +4,10 @@
 //! to the log what the reducers make of its writes, and the rules read nothing but those two.
 
 pub mod behaviour;
+pub mod causes;
+pub mod condition;
 pub mod coverage;
+pub mod declared;
 pub mod engine;
 pub mod explore;
 pub mod facts;

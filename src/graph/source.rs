@@ -27,7 +27,7 @@ pub(crate) fn analyse(variants: Vec<ReadGraph<'_>>, seed: u64) -> Analysis {
         }
         let unloaded = sampled::refold(&facts, &mut log, &load_reducer, seed);
         facts.blind_spots.extend(unloaded);
-        let undecided = rules::apply(&facts, &log, &mut findings);
+        let undecided = rules::apply(&facts, &facts, &log, &mut findings);
         facts.blind_spots.extend(undecided);
 
         report.not_analysed.extend(facts.blind_spots.iter().map(BlindSpot::gap));

@@ -40,7 +40,7 @@ impl<'a> StoredThreads<'a> {
             Mask::default().cover(&mut log);
         }
         routes::learn(&mut facts, &log);
-        let undecided = rules::apply(&facts, &log, &mut self.findings);
+        let undecided = rules::apply(&facts, &facts, &log, &mut self.findings);
         self.coverage.facts.blind_spots.extend(undecided);
         self.coverage.visit(&log);
         self.task_order.note(&log);

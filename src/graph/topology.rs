@@ -11,6 +11,8 @@ pub(crate) const ENTRY: usize = 0;
 pub(crate) struct Topology {
     pub vertices: Vec<Vertex>,
     pub joins: Vec<Join>,
+    /// Where edges and joins were added: each source, its target, and the line.
+    places: Vec<(usize, usize, Location)>,
     /// Indexes in order of name, which is task order.
     by_name: Vec<usize>,
 }
@@ -23,6 +25,8 @@ pub(crate) struct Vertex {
     pub edges: Vec<usize>,
     /// It waits until nothing else is triggered.
     pub deferred: bool,
+    /// The graph stops before or after it, and its caller may then edit the state.
+    pub pauses: bool,
 }
 
 /// Triggers its target once all its sources have finished.
@@ -45,6 +49,7 @@ impl Default for Topology {
         Self {
             vertices: vec![Vertex { name: "START".into(), ..Vertex::default() }],
             joins: Vec::new(),
+            places: Vec::new(),
             by_name: vec![ENTRY],
         }
     }
@@ -53,12 +58,19 @@ impl Default for Topology {
 impl Topology {
     /// Adds an edge from one source, or a join of several.
     #[cfg(feature = "cli")]
-    pub fn connect(&mut self, sources: Vec<usize>, target: usize) {
+    pub fn connect(&mut self, sources: Vec<usize>, target: usize, at: Option<Location>) {
+        self.places.extend(sources.iter().filter_map(|&source| Some((source, target, at.clone()?))));
         match sources[..] {
             [] => {}
             [source] => self.vertices[source].edges.push(target),
             _ => self.joins.push(Join { sources, target }),
         }
+    }
+
+    /// The line of an edge or a join, or else of its target.
+    pub fn place_of_edge(&self, source: usize, target: usize) -> &Location {
+        let known = self.places.iter().find(|(from, to, _)| (*from, *to) == (source, target));
+        known.map_or(&self.vertices[target].location, |(.., at)| at)
     }
 
     pub fn add(&mut self, name: &str, location: Location) -> usize {

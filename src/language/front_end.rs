@@ -78,6 +78,8 @@ pub(crate) struct Site {
     pub name: String,
     /// The ways to get there, the likeliest first.
     pub ways: Vec<Way>,
+    /// It is a class whose ancestor makes the builder, so the graph is whatever a way gives.
+    pub is_inherited: bool,
 }
 
 #[derive(Clone)]

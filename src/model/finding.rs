@@ -63,7 +63,13 @@ pub struct Finding {
     /// A program that shows the fault without reducer-lab, by failing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproduction: Option<String>,
+    /// The finding that this one is only a consequence of.
+    #[serde(skip)]
+    pub(crate) follows_from: Option<Box<Identity>>,
 }
+
+/// What names a finding before it has an id.
+pub(crate) type Identity = (Rule, String, Location);
 
 /// The kind of evidence that a finding rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,6 +128,7 @@ impl Finding {
             fields: Vec::new(),
             source: Vec::new(),
             reproduction: None,
+            follows_from: None,
         }
     }
 
@@ -132,12 +139,21 @@ impl Finding {
 
     /// Notes that `node` plays a part at `location`. Another node makes another finding, so it is a cause too.
     pub(crate) fn with_node(mut self, node: &str, location: &Location) -> Self {
+        insert_sorted(&mut self.nodes, node);
+        self.with_span(node, location).with_cause(node)
+    }
+
+    /// Notes a node that happens to be there, and does not make this another finding.
+    pub(crate) fn with_span(mut self, node: &str, location: &Location) -> Self {
         let span = Span { node: node.into(), location: location.clone() };
         if !self.spans.contains(&span) {
             self.spans.push(span);
         }
-        insert_sorted(&mut self.nodes, node);
-        self.with_cause(node)
+        self
+    }
+
+    pub(crate) fn identity(&self) -> Identity {
+        (self.rule, self.subject.clone(), self.location.clone())
     }
 
     pub(crate) fn with_cause(mut self, cause: &str) -> Self {
@@ -157,6 +173,17 @@ impl Finding {
             facts.push((label.into(), text.into()));
         }
         self
+    }
+
+    /// Lists `other`, which follows from this one and is left out of the report.
+    pub(crate) fn with_consequence(self, other: &Finding) -> Self {
+        self.with_fact("leads to", format!("{}: {} ({})", other.rule, other.message, other.location))
+    }
+
+    /// Takes in `other`, which is the same mistake in another place and is left out of the report.
+    pub(crate) fn with_repeat(mut self, other: &Finding) -> Self {
+        self.absorb(other);
+        self.with_fact("also", format!("{} ({})", other.message, other.location))
     }
 
     /// A guess is never an error.
@@ -187,10 +214,13 @@ impl Finding {
         other.nodes.iter().any(|node| self.nodes.binary_search(node).is_ok())
     }
 
-    /// Findings of one rule about one subject are one fault if they share a node or a line.
+    /// Findings of one rule about one subject are one fault if they share a node or a line, or if one change
+    /// to the state mends them all.
     pub(crate) fn is_same_fault(&self, other: &Finding) -> bool {
         let shares_a_line = self.location == other.location && self.nodes.is_empty() == other.nodes.is_empty();
-        (self.rule, &self.subject) == (other.rule, &other.subject) && (shares_a_line || self.shares_a_node_with(other))
+        let is_of_the_state = matches!(self.rule, Rule::UnknownKey | Rule::UnknownRead);
+        (self.rule, &self.subject) == (other.rule, &other.subject)
+            && (is_of_the_state || shares_a_line || self.shares_a_node_with(other))
     }
 
     /// A hash of all that makes it this finding and no other. FNV's definition is fixed, so releases agree on it.

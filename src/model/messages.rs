@@ -1,4 +1,4 @@
-//! What LangChain's messages look like as values.
+//! What LangChain's messages and LangGraph's markers look like as values.
 
 use super::value::Value;
 
@@ -10,6 +10,19 @@ pub const REMOVE_ALL_MESSAGES: &str = "__remove_all__";
 
 pub(crate) fn is_message(value: &Value) -> bool {
     matches!(value, Value::Object(class, _) if class.starts_with(MESSAGE_PREFIX))
+}
+
+pub(crate) fn is_removal(value: &Value) -> bool {
+    matches!(value, Value::Object(class, _) if class.strip_prefix(MESSAGE_PREFIX) == Some(":RemoveMessage"))
+}
+
+/// In either of the spellings that people write.
+pub(crate) fn is_overwrite(value: &Value) -> bool {
+    match value {
+        Value::Object(class, _) => class == "langgraph.types:Overwrite",
+        Value::Map(entries) => matches!(&entries[..], [(key, _)] if key.as_str() == Some("__overwrite__")),
+        _ => false,
+    }
 }
 
 /// `value`, with each message's id exchanged for what `replace` gives for it, if anything.

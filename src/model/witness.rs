@@ -109,6 +109,11 @@ impl Witness {
         (self.only.is_none(), self.only)
     }
 
+    /// Whether it shows a change to an argument in a call that then failed, which is the less telling witness.
+    pub(crate) fn is_of_a_failed_change(&self) -> bool {
+        matches!(self.claim, Claim::KeepsState | Claim::KeepsUpdate) && self.sides[0].outcome.value().is_none()
+    }
+
     /// Whether the two refute one claim at one place. Two lines that each crash are two faults.
     pub(crate) fn shows_same_fault_as(&self, other: &Witness) -> bool {
         self.claim == other.claim && self.at == other.at && self.variable == other.variable

@@ -13,8 +13,10 @@ use crate::sandbox::{Sandbox, findings};
 const IMPORTS: &str = "import itertools, operator
 from dataclasses import dataclass
 from typing import *
+from langchain_core.language_models import FakeListChatModel
+from langchain_core.messages import AIMessage, AnyMessage, RemoveMessage, ToolMessage
 from langgraph.channels import DeltaChannel
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import END, START, MessagesState, StateGraph, add_messages
 ";
 const MODES: [&str; 4] = ["`check --run never`", "`fuzz`, live", "`fuzz`, recorded", "The engine"];
 const FAULTY: char = '-';
@@ -76,12 +78,12 @@ fn recorded(sandbox: &Sandbox, rules: &[Rule]) -> BTreeSet<Rule> {
         format!(
             "{}from langgraph.checkpoint.sqlite import SqliteSaver\n\
              with SqliteSaver.from_conn_string('{rule}.sqlite') as saver:\n    \
-             builder.compile(checkpointer=saver).invoke({{}}, {{'configurable': {{'thread_id': '1'}}}}, durability='sync')",
+             builder.compile(checkpointer=saver).invoke({{}}, {{'configurable': {{'thread_id': '1'}}, 'recursion_limit': 20}}, durability='sync')",
             example(rule, version)
         )
     };
     for (&rule, (code, error)) in rules.iter().zip(sandbox.pythons(&rules.iter().map(record).collect::<Vec<_>>())) {
-        assert_eq!(code != 0, rule == Rule::WriteConflict, "{rule}: {error}");
+        assert_eq!(code != 0, [Rule::WriteConflict, Rule::StuckLoop].contains(&rule), "{rule}: {error}");
     }
     let refold = |&rule: &Rule| fired(&sandbox.json(&format!("fuzz {}:graph --checkpoints {rule}.sqlite", file(rule))));
     rules.iter().flat_map(refold).collect()

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use super::effect::likeness;
 use super::fillers::Fillers;
 use crate::graph::behaviour::{Write, WriteBack};
+use crate::graph::condition::Test;
 use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
-use crate::graph::log::{Contest, Echo, OrderEffect, Reordering, RunLog};
+use crate::graph::log::{Contest, Echo, Holding, OrderEffect, Reordering, RunLog};
 use crate::graph::sketch::Hole;
 use crate::model::law::Claim;
 use crate::model::messages::MESSAGE_PREFIX;
@@ -31,6 +32,8 @@ pub(crate) type LoadReducer<'a> = Box<dyn Fn(&str) -> Option<Box<dyn Subject + '
 struct Questions {
     /// A step, a task and a write, by their positions.
     write_backs: Vec<([usize; 3], WriteBack)>,
+    /// The same of writes that are meant to take something away, each with an update like it.
+    clearings: Vec<([usize; 3], Value)>,
     /// A step, two of its tasks, and the sketches of what they can write together.
     rivals: Vec<(usize, [usize; 2], Vec<[Value; 2]>)>,
 }
@@ -54,10 +57,19 @@ pub(crate) fn refold(facts: &Facts, log: &mut RunLog, load: &LoadReducer<'_>, se
 fn questions(facts: &Facts, log: &RunLog) -> BTreeMap<String, Questions> {
     let mut all: BTreeMap<String, Questions> = BTreeMap::new();
     let is_reduced = |key: &str| facts.is_kind(key, ChannelKind::Reduced);
+    let is_waited_on = |key: &str| {
+        let moves = facts.nodes.iter().flat_map(|node| node.choices.iter().flatten());
+        moves.flat_map(|it| &it.conditions).any(|it| it.key == key && it.test == Test::Truthy)
+    };
     for (step, position, task) in log.tasks() {
         for (index, write) in task.behaviour.writes.iter().enumerate().filter(|(_, write)| is_reduced(&write.key)) {
             if let Some(write_back) = write.write_back {
                 all.entry(write.key.clone()).or_default().write_backs.push(([step, position, index], write_back));
+            }
+            let is_emptying = write.value.is_blank() && !write.overwrites && is_waited_on(&write.key);
+            if write.removes_messages || is_emptying {
+                let update = if is_emptying { write.value.clone() } else { removal().updates.remove(0) };
+                all.entry(write.key.clone()).or_default().clearings.push(([step, position, index], update));
             }
         }
     }
@@ -93,6 +105,8 @@ fn with_entries_written_back<'a>(write: &Write, earlier: impl FnOnce() -> Vec<&'
         (sketch, None) => return Some(sketch.clone()),
         (Value::Map(own), _) => own.clone(),
         (_, Some(WriteBack::Unchanged)) => Vec::new(),
+        // What it adds is its own.
+        (_, Some(WriteBack::Extended)) => return Some(Hole::Unknown.into()),
         _ => return None,
     };
     // Every task that writes an entry back has the same value for it.
@@ -144,6 +158,11 @@ impl<'a> Sampler<'a> {
             let (held, result) = (witness.state.clone(), witness.sides[0].outcome.clone());
             log.steps[step].echoes.push(Echo { task, write, held, written, result });
         }
+        for ([step, task, write], update) in questions.clearings {
+            let holding =
+                self.left_by(&update).map(|value| Holding { key: key.into(), value, after: Some([task, write]) });
+            log.steps[step].holdings.extend(holding);
+        }
         let mut clashes = HashMap::new();
         for (step, tasks, sketches) in questions.rivals {
             let clash = sketches
@@ -159,6 +178,19 @@ impl<'a> Sampler<'a> {
                 });
             }
         }
+    }
+
+    /// What a channel that holds something is left with.
+    fn left_by(&self, update: &Value) -> Option<Value> {
+        let filled = match update.is_blank() {
+            true => self.samples.first().map(|it| Scenario {
+                start: it.start.clone(),
+                history: vec![it.update.clone()],
+                updates: Vec::new(),
+            })?,
+            false => removal(),
+        };
+        self.prober.state_after(&filled, &[update])
     }
 
     fn echo(&self, write_back: WriteBack) -> Option<Witness> {

@@ -1,6 +1,7 @@
 //! What a graph rule is given, and where it reports.
 
 use super::findings::Findings;
+use crate::graph::behaviour::{Behaviour, Doer};
 use crate::graph::facts::{BlindSpot, Facts, Predecessors};
 use crate::graph::log::{LogKind, RunLog, Step, Task};
 use crate::model::finding::{Basis, Finding};
@@ -10,6 +11,7 @@ use crate::model::value::Value;
 
 pub(super) struct Case<'a> {
     pub facts: &'a Facts,
+    source: &'a Facts,
     pub log: &'a RunLog,
     pub predecessors: Predecessors,
     /// What a rule could not decide.
@@ -18,8 +20,8 @@ pub(super) struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(facts: &'a Facts, log: &'a RunLog, findings: &'a mut Findings) -> Self {
-        Self { facts, log, predecessors: facts.predecessors(), undecided: Vec::new(), findings }
+    pub fn new(facts: &'a Facts, source: &'a Facts, log: &'a RunLog, findings: &'a mut Findings) -> Self {
+        Self { facts, source, log, predecessors: facts.predecessors(), undecided: Vec::new(), findings }
     }
 
     /// Reports `finding`, which `step` shows. A rule need not mind repeats: they are merged.
@@ -35,6 +37,51 @@ impl<'a> Case<'a> {
 
     pub fn node_of(&self, task: &Task) -> &'a str {
         self.facts.node_name(task.node)
+    }
+
+    /// The code of `task` that does something, as the subject of a sentence.
+    pub fn doer(&self, task: &Task, by: &Doer) -> String {
+        match by {
+            Doer::Node => format!("node `{}`", self.node_of(task)),
+            Doer::Router => format!("the router after `{}`", self.node_of(task)),
+            Doer::Tool(name) => format!("tool `{name}`"),
+        }
+    }
+
+    /// A short name for the writer, which tells apart the tasks of one node.
+    pub fn writer(&self, task: &Task, by: &Doer) -> String {
+        if let Doer::Tool(name) = by { name.clone() } else { task.name(self.facts) }
+    }
+
+    /// The subject of a sentence about two writers.
+    pub fn both(&self, [first, second]: &[String; 2]) -> String {
+        if first == second { format!("two calls of `{first}`") } else { format!("`{first}` and `{second}`") }
+    }
+
+    /// What the node was seen to do, and what its source shows.
+    pub fn accounts(&self, node: usize) -> impl Iterator<Item = &'a Behaviour> + Clone + use<'a> {
+        [self.facts, self.source].into_iter().filter_map(move |facts| facts.nodes.get(node).map(|it| &**it))
+    }
+
+    pub fn is_a_gate(&self, node: usize) -> bool {
+        self.facts.is_a_gate(node, &self.predecessors)
+            || (!self.source_hides(node) && self.source.is_a_gate(node, &self.source.predecessors()))
+    }
+
+    pub fn source_hides(&self, node: usize) -> bool {
+        node >= self.source.nodes.len() || self.source.is_hidden(node)
+    }
+
+    /// Whether a `Send` may start the node, and give it an argument in the place of the state.
+    pub fn is_sent_to(&self, node: usize) -> bool {
+        let all = (0..self.facts.nodes.len()).flat_map(|it| self.accounts(it));
+        let mut tasks = self.log.steps.iter().flat_map(|step| &step.tasks);
+        all.flat_map(|it| it.choices.iter().flatten()).any(|it| it.sends.contains(&node))
+            || tasks.any(|task| task.node == node && task.send.is_some())
+    }
+
+    pub fn edge(&self, source: usize, target: usize) -> &'a Location {
+        self.facts.topology.place_of_edge(source, target)
     }
 
     pub fn location_of(&self, node: usize) -> &'a Location {

@@ -64,9 +64,8 @@ fn can_be_filled(case: &Case<'_>, task: &Task, key: &str) -> bool {
 
 /// An earlier node that could not be read may have filled the channel.
 fn unread_writer(case: &Case<'_>, task: &Task, write: &Write) -> Option<BlindSpot> {
-    let is_hidden = |name: &&str| case.facts.blind_spots.iter().any(|it| it.hides == Hidden::Node((*name).into()));
-    let unread =
-        case.predecessors.ancestors(task.node).into_iter().map(|node| case.facts.node_name(node)).find(is_hidden)?;
+    let unread = case.predecessors.ancestors(task.node).into_iter().find(|&node| case.facts.is_hidden(node))?;
+    let unread = case.facts.node_name(unread);
     let (node, key) = (case.node_of(task), &write.key);
     let reason = format!("`{node}` writes `{key}` back, which is an echo if `{unread}` has put something there");
     Some(BlindSpot { hides: Hidden::Key(key.clone()), location: write.location.clone(), reason })
@@ -76,7 +75,8 @@ fn finding(case: &Case<'_>, task: &Task, write: &Write, echo: &Echo) -> Finding 
     let (node, key) = (case.node_of(task), &write.key);
     let is_certain = write.write_back.is_some();
     let verb = if is_certain { "writes back" } else { "seems to write back" };
-    let message = format!("`{node}` {verb} what `{key}` already holds, and its reducer does not absorb that");
+    let writer = case.writer(task, &write.by);
+    let message = format!("`{writer}` {verb} what `{key}` already holds, and its reducer does not absorb that");
     Finding::about_key(&PAGE, key, &write.location, message)
         .with_node(node, &write.location)
         .with_fact("the channel holds", case.brief(&echo.held))

@@ -2,6 +2,7 @@
 
 mod case;
 mod findings;
+mod loops;
 mod reducer_faults;
 #[cfg(test)]
 mod tests;
@@ -30,8 +31,9 @@ pub(crate) fn pages() -> impl Iterator<Item = &'static Page> {
 }
 
 /// Adds to `findings` what every rule makes of a graph and its log. Returns what the rules could not decide.
-pub(crate) fn apply(facts: &Facts, log: &RunLog, findings: &mut Findings) -> Vec<BlindSpot> {
-    let mut case = Case::new(facts, log, findings);
+/// For a run, `facts` have what its nodes were seen to do, and `source` has what reading them showed, if anything.
+pub(crate) fn apply(facts: &Facts, source: &Facts, log: &RunLog, findings: &mut Findings) -> Vec<BlindSpot> {
+    let mut case = Case::new(facts, source, log, findings);
     for (_, trigger) in RULES {
         trigger(&mut case);
     }

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::case::Case;
-use crate::graph::behaviour::{Change, Write};
+use crate::graph::behaviour::{Change, Doer, Write};
 use crate::graph::facts::ChannelKind;
-use crate::graph::log::Echo;
+use crate::graph::log::{Echo, Task};
 use crate::model::finding::Finding;
 use crate::model::rule::{Page, Rule, Severity};
 
@@ -13,13 +13,13 @@ pub(super) const PAGE: Page = Page {
     rule: Rule::MutatesSnapshot,
     severity: Severity::Error,
     when: "A node changes a channel's value in place. It is an error if a parallel task can see the change or a \
-        reducer then duplicates it, and a warning if the change is never written.",
+        reducer then duplicates it, and a warning if the change is never written. So is setting a key on the state that \
+        a node or a router was given, without returning it.",
     consequence: "The value is shared with parallel tasks and with checkpoints that are being saved, so the change \
-        bypasses the reducer and lands in the order that tasks finish.",
+        bypasses the reducer and lands in the order that tasks finish. A key that is only set is lost.",
     fix: "Copy the value before changing it, and return the change as an update.",
     other_fixes: &[],
-    exempt: "Setting a key on the node's own copy of the state dict, and a node that runs by itself and returns the \
-        changed value.",
+    exempt: "A node that runs by itself and returns the changed value, or that sets a key only to read it again.",
     example: r#"
  class State(TypedDict):
      bays: list[str]
@@ -39,23 +39,31 @@ pub(super) fn trigger(case: &mut Case<'_>) {
     let wide = case.log.steps.iter().filter(|step| step.tasks.len() > 1);
     let in_parallel: HashSet<usize> = wide.flat_map(|step| &step.tasks).map(|task| task.node).collect();
     for (step, position, task) in case.log.tasks() {
-        for Change { key, location, code } in &task.behaviour.changes {
+        let step = &case.log.steps[step];
+        for change @ Change { key, by, .. } in &task.behaviour.changes {
             let is_echo = |it: &Echo| it.task == position && task.behaviour.writes[it.write].key == *key;
-            let does_harm = in_parallel.contains(&task.node) || case.log.steps[step].echoes.iter().any(is_echo);
-            let keeps_the_change =
-                |it: &Write| it.write_back.is_some() || !case.facts.is_kind(key, ChannelKind::Reduced);
-            if !does_harm && task.behaviour.writes_to(key).any(keeps_the_change) {
-                continue;
+            let does_harm = in_parallel.contains(&task.node) || step.echoes.iter().any(is_echo);
+            let keeps_the_change = |it: &Write| {
+                it.by == *by && (it.write_back.is_some() || !case.facts.is_kind(key, ChannelKind::Reduced))
+            };
+            if does_harm || !task.behaviour.writes_to(key).any(keeps_the_change) {
+                let message = format!("{} changes `{key}` in place", case.doer(task, by));
+                case.report(step, finding(case, task, change, message).warning_unless(does_harm));
             }
-            let node = case.node_of(task);
-            let message = format!("node `{node}` changes `{key}` in place");
-            let mut finding = Finding::about_key(&PAGE, key, location, message).with_node(node, location);
-            if let Some(code) = code {
-                // What the node calls its state is no part of the fault.
-                let from_the_key_on = code.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
-                finding = finding.with_code(from_the_key_on).with_fact(node, code);
-            }
-            case.report(&case.log.steps[step], finding.warning_unless(does_harm));
+        }
+        for change @ Change { key, by, .. } in &task.behaviour.unreturned {
+            let why = if *by == Doer::Router { "a router cannot write" } else { "does not return it" };
+            let message = format!("{} sets `{key}` on its own copy of the state, and {why}", case.doer(task, by));
+            case.report(step, finding(case, task, change, message).warning_unless(false));
         }
     }
+}
+
+fn finding(case: &Case<'_>, task: &Task, Change { key, location, code, .. }: &Change, message: String) -> Finding {
+    let node = case.node_of(task);
+    let finding = Finding::about_key(&PAGE, key, location, message).with_node(node, location);
+    let Some(code) = code else { return finding };
+    // What the node calls its state is no part of the fault.
+    let from_the_key_on = code.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
+    finding.with_code(from_the_key_on).with_fact(node, code)
 }

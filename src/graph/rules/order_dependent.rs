@@ -1,6 +1,7 @@
 //! A channel whose value hangs on what its writers are called.
 
 use super::case::Case;
+use crate::graph::behaviour::Doer;
 use crate::graph::log::{Contest, OrderEffect, Reordering, Step};
 use crate::model::finding::Finding;
 use crate::model::phrases::listed;
@@ -10,7 +11,7 @@ pub(super) const PAGE: Page = Page {
     rule: Rule::OrderDependent,
     severity: Severity::Warning,
     when: "Tasks of one step write a key, and which value survives depends on their names or on the order of their \
-        Sends.",
+        Sends or tool calls. So it does when each writes what the key held, plus its own, to a reducer that replaces.",
     consequence: "One task's result is silently discarded, and renaming a node changes which.",
     fix: "Write only the entries that change, give each task its own key, collect all the values, or use a reducer \
         that picks by content, such as the highest version.",
@@ -52,15 +53,18 @@ fn finding(case: &Case<'_>, step: &Step, contest: &Contest, reordering: &Reorder
     let Reordering { values, orders, outcomes, culprits } = reordering;
     let key = &contest.key;
     let task = |writer: usize| &step.tasks[contest.writers[writer]];
-    let name = |writer: usize| task(writer).name(case.facts);
-    let place =
-        |writer: usize| task(writer).behaviour.writes_to(key).next().map_or(&case.facts.location, |it| &it.location);
+    let write = |writer: usize| task(writer).behaviour.writes_to(key).next();
+    let plain_name = |writer: usize| case.writer(task(writer), write(writer).map_or(&Doer::Node, |it| &it.by));
+    let name = |writer: usize| match write(writer).map(|it| &it.by) {
+        Some(Doer::Tool(tool)) => format!("{tool}#{writer}"),
+        _ => plain_name(writer),
+    };
+    let place = |writer: usize| write(writer).map_or(&case.facts.location, |it| &it.location);
+    let are_calls = culprits.iter().all(|&it| write(it).is_some_and(|it| it.by != Doer::Node));
+    let order = if are_calls { "the order of the calls" } else { "their names or Send order" };
 
-    let message = format!(
-        "`{}` and `{}` write `{key}` in one step, and which value survives depends on their names or Send order",
-        name(culprits[0]),
-        name(culprits[1])
-    );
+    let writers = case.both(&culprits.map(plain_name));
+    let message = format!("{writers} write `{key}` in one step, and which value survives depends on {order}");
     let mut finding = Finding::about_key(&PAGE, key, place(culprits[1]), message);
     for &culprit in culprits {
         finding = finding.with_node(case.node_of(task(culprit)), place(culprit));

@@ -34,13 +34,13 @@ pub(super) fn trigger(case: &mut Case<'_>) {
             continue;
         }
         let writers = step.writers();
-        for (position, task) in step.tasks.iter().enumerate() {
+        for task in &step.tasks {
             for read in task.behaviour.router_reads.iter().filter(|read| case.facts.channels.contains_key(&read.key)) {
                 if read.is_of_last_item && task.behaviour.writes_to(&read.key).any(is_news) {
                     continue;
                 }
-                let others = writers.get(read.key.as_str()).into_iter().flatten().filter(|&&other| other != position);
-                let missed = others.map(|&other| &step.tasks[other]).find_map(|sibling| {
+                let all = writers.get(read.key.as_str()).into_iter().flatten().map(|&other| &step.tasks[other]);
+                let missed = all.filter(|other| other.identity() != task.identity()).find_map(|sibling| {
                     let write = sibling.behaviour.writes_to(&read.key).find(|it| is_news(it) && overlaps(it, read))?;
                     Some((sibling, write))
                 });

@@ -88,7 +88,7 @@ impl Scene {
     #[track_caller]
     fn findings(&self) -> Vec<Finding> {
         let mut findings = Findings::default();
-        assert_eq!(apply(&self.facts, &self.log, &mut findings), []);
+        assert_eq!(apply(&self.facts, &self.facts, &self.log, &mut findings), []);
         findings.merged()
     }
 
@@ -203,7 +203,7 @@ fn an_echo_after_an_unread_node_is_left_open() {
     let Scene { mut facts, log } = echoing(LogKind::Possible, Some(WriteBack::Unchanged));
     facts.blind_spots.push(BlindSpot { hides: Hidden::Node("a".into()), location: at(10), reason: String::new() });
     let mut findings = Findings::default();
-    let open = apply(&facts, &log, &mut findings);
+    let open = apply(&facts, &facts, &log, &mut findings);
     assert_eq!(open.iter().map(|it| &it.hides).collect::<Vec<_>>(), [&Hidden::Key("log".into())]);
     assert!(findings.merged().is_empty());
 }
@@ -260,7 +260,7 @@ fn join_runs_twice() {
 fn mutates_snapshot() {
     let changing = |kind, code: Option<&str>| {
         Scene::new(kind, &["ab"]).does("a", |it, location| {
-            it.changes.push(Change { key: "log".into(), location, code: code.map(Into::into) })
+            it.changes.push(Change { key: "log".into(), location, code: code.map(Into::into), ..Change::default() })
         })
     };
     changing(LogKind::Possible, Some("state['log'].pop()")).prints(
@@ -277,7 +277,7 @@ fn mutates_snapshot() {
     );
     Scene::new(LogKind::Run, &["a"]).does("a", |it, line| it.reads = Some(vec![Read::whole("log", &line)])).is_silent();
     let alone = Scene::new(LogKind::Run, &["a"])
-        .does("a", |it, location| it.changes.push(Change { key: "log".into(), location, code: None }));
+        .does("a", |it, location| it.changes.push(Change { key: "log".into(), location, ..Change::default() }));
     alone.prints(
         "
         warning[mutates-snapshot]: node `a` changes `log` in place

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::graph::facts::{Facts, Hidden};
+use crate::graph::facts::Facts;
 use crate::model::shape::Shape;
 use crate::model::value::Value;
 
@@ -61,8 +61,10 @@ impl Brief {
 
     /// Whether every path through the source of this node was followed.
     pub fn is_read(&self, name: &str) -> bool {
-        self.facts.topology.find(name).is_some_and(|node| self.facts.nodes[node].reads.is_some())
-            && self.facts.blind_spots.iter().all(|spot| spot.hides != Hidden::Node(name.into()))
+        self.facts
+            .topology
+            .find(name)
+            .is_some_and(|node| self.facts.nodes[node].reads.is_some() && !self.facts.is_hidden(node))
     }
 
     pub fn hints(&self) -> impl Iterator<Item = &Hints> {
@@ -73,8 +75,23 @@ impl Brief {
         self.facts.nodes.iter().any(|node| node.writes_to(key).any(|write| !write.is_incidental))
     }
 
+    /// Whether a node writes it back only as a part of the whole state.
+    pub fn is_passed_on(&self, key: &str) -> bool {
+        self.facts.nodes.iter().any(|node| node.writes_to(key).any(|write| write.is_incidental))
+    }
+
+    /// The keys that code looks up inside a channel's value.
+    pub fn members_of<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a String> {
+        self.facts
+            .nodes
+            .iter()
+            .flat_map(|node| node.all_reads())
+            .filter(move |it| it.key == key)
+            .flat_map(|it| &it.members)
+    }
+
     pub fn is_looked_up(&self, key: &str) -> bool {
-        let reads = self.facts.nodes.iter().flat_map(|node| node.reads.iter().flatten().chain(&node.router_reads));
+        let reads = self.facts.nodes.iter().flat_map(|node| node.all_reads());
         reads.map(|read| &read.key).chain(self.hints().flat_map(|hints| &hints.keys)).any(|it| it == key)
     }
 }

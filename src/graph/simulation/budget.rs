@@ -3,7 +3,7 @@
 /// All are counts, so that a slow machine gives the same report.
 pub(crate) struct Budget {
     pub(super) runs: usize,
-    /// It stops after this many runs that show nothing new, or three times as many while a node has not run.
+    /// It stops after this many runs that show nothing new, or three times as many while a node has not run or all runs have failed.
     pub(super) quiet_runs: usize,
     /// It starts no further run once this many nodes have been called.
     pub(super) tasks: usize,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::annotate::annotate;
 use super::budget::Budget;
 use super::inputs::Given;
 use super::meetings::Meetings;
@@ -100,7 +101,8 @@ impl<S: Stage> Campaign<'_, S> {
         for number in 0..self.budget.runs.max(given.inputs.len()) {
             let mut author = self.stage.author();
             let is_complete = self.progress.missing(&brief).is_empty() && !author.has_untried_answers();
-            let patience = self.budget.quiet_runs * if is_complete { 1 } else { 3 };
+            let is_settled = is_complete && !self.sightings.has_a_constant_failure(self.progress.runs);
+            let patience = self.budget.quiet_runs * if is_settled { 1 } else { 3 };
             let is_spent = self.progress.quiet_runs >= patience || self.progress.tasks >= self.budget.tasks;
             if is_spent && number >= given.inputs.len() {
                 break;
@@ -146,6 +148,7 @@ impl<S: Stage> Campaign<'_, S> {
     fn observe(&self, script: Script) -> Result<Observation<S::Run>> {
         self.stage.author().begin(script);
         let mut seen = self.stage.observe()?;
+        annotate(&mut seen.log, &self.stage.author().brief.facts);
         let orders = self.options.task_orders();
         refold::observed::refold(&seen.facts, &mut seen.log, &self.stage.channels(&seen.run), orders)?;
         Ok(seen)
@@ -194,7 +197,7 @@ impl<S: Stage> Campaign<'_, S> {
         }
         let sure_steps =
             if script.alone.is_some() { 0 } else { remarks.first_doubtful_step.map_or(usize::MAX, |it| it + 1) };
-        Sighting::all_in(&facts, &log, &script, sure_steps)
+        Sighting::all_in(&facts, &self.stage.author().brief.facts, &log, &script, sure_steps)
     }
 
     fn shrink(&mut self) -> Result<()> {

@@ -107,10 +107,16 @@ impl Author {
             let Some(shape) = brief.shapes.get(name.as_str()) else { continue };
             let is_needed = (is_checked && *required) || needs.input_keys.contains(name.as_str());
             let is_reduced = brief.facts.is_kind(name, ChannelKind::Reduced);
-            let is_from_the_caller = !brief.is_written(name) && (!is_reduced || brief.is_looked_up(name));
+            let is_from_the_caller =
+                !brief.is_written(name) && (!is_reduced || brief.is_looked_up(name) || brief.is_passed_on(name));
             // A key that nodes write is mostly the graph's own, and a caller leaves it out or blank.
             let is_varied = number > 1 && !is_reduced && brief.is_looked_up(name) && self.random.random_ratio(1, 4);
-            if holds_messages(shape) || is_varied || (is_from_the_caller && (*required || self.random.random())) {
+            let lacks_an_entry = brief.members_of(name).any(|member| self.missed_keys.contains(member));
+            if holds_messages(shape)
+                || is_varied
+                || lacks_an_entry
+                || (is_from_the_caller && (*required || self.random.random()))
+            {
                 entries.push((name.as_str(), self.value(shape, &hints)));
             } else if is_needed {
                 entries.push((name, shape.simplest().unwrap_or_default()));

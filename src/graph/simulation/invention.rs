@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 
 use super::author::Author;
 use super::draw::{holds_messages, message};
-use crate::graph::behaviour::{Move, Write};
+use crate::graph::behaviour::{Doer, Move, Write};
 use crate::graph::facts::ChannelKind;
 use crate::graph::sketch::Hole;
 use crate::model::messages::is_message;
@@ -19,7 +19,8 @@ impl Author {
         let hints = brief.part(node).map(|it| it.hints.clone()).unwrap_or_default();
         let mut update = Vec::new();
         for (key, shape) in &brief.shapes {
-            let own: Vec<&Write> = writes.iter().filter(|it| it.key == *key && !it.is_incidental).collect();
+            let own: Vec<&Write> =
+                writes.iter().filter(|it| it.key == *key && !it.is_incidental && it.by == Doer::Node).collect();
             let Some(write) = own.choose(&mut self.random) else { continue };
             let is_spelt_out = !write.value.any(&|part| Hole::of(part).is_some());
             // An unknown write to a reducer need not have the state's type.

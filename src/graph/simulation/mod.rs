@@ -3,6 +3,7 @@
 //! The replies of a model are inputs of the property test: they are drawn, steered towards the nodes that have not
 //! run, and shrunk. A [`Script`](crate::model::script::Script) holds all of them for one run.
 
+mod annotate;
 mod author;
 mod brief;
 mod budget;

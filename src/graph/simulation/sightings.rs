@@ -1,7 +1,7 @@
 //! Gathers what the rules find in many runs, and keeps the best witness of each fault.
 
 use crate::graph::facts::Facts;
-use crate::graph::log::RunLog;
+use crate::graph::log::{RunLog, Stop};
 use crate::graph::routes;
 use crate::graph::rules::{self, Findings};
 use crate::model::finding::{Evidence, Finding};
@@ -22,11 +22,11 @@ pub(super) struct Sightings(pub Vec<Sighting>);
 
 impl Sighting {
     /// What the rules find in one run. `sure_steps` says how many of its steps follow from nothing invented.
-    pub fn all_in(facts: &Facts, log: &RunLog, script: &Script, sure_steps: usize) -> Vec<Self> {
+    pub fn all_in(facts: &Facts, source: &Facts, log: &RunLog, script: &Script, sure_steps: usize) -> Vec<Self> {
         let found = |log: &RunLog, is_doubtful| {
             let (mut facts, mut findings) = (facts.clone(), Findings::default());
             routes::learn(&mut facts, log);
-            rules::apply(&facts, log, &mut findings);
+            rules::apply(&facts, source, log, &mut findings);
             findings.merged().into_iter().map(move |finding| Self {
                 finding,
                 script: script.clone(),
@@ -34,17 +34,18 @@ impl Sighting {
                 runs: 1,
             })
         };
-        if sure_steps >= log.steps.len() {
+        if sure_steps > log.steps.len() {
             return found(log, false).collect();
         }
         let divergence = log.divergence.clone().filter(|it| it.step + 1 < sure_steps);
-        let start = RunLog { divergence, ..RunLog::new(log.kind, log.steps[..sure_steps].into()) };
+        // An invented route may be why the run ended, but not why a channel refused its writes.
+        let is_refused =
+            sure_steps == log.steps.len() && matches!(log.stop, Some(Stop::Conflict(_) | Stop::Reducer(_)));
+        let stop = if is_refused { log.stop.clone() } else { Some(Stop::Other("what follows is invented".into())) };
+        let start = RunLog { divergence, stop, ..RunLog::new(log.kind, log.steps[..sure_steps].into()) };
         let mut all: Vec<Self> = found(&start, false).collect();
         let later: Vec<Self> = found(log, true).filter(|it| all.iter().all(|sure| !sure.is_same_fault(it))).collect();
-        // An invented write may equal a real one, which then only seems to be written back.
-        all.extend(
-            later.into_iter().filter(|it| (it.finding.rule, it.finding.severity) != (Rule::Echo, Severity::Warning)),
-        );
+        all.extend(later.into_iter().filter(|it| !may_be_invented(&it.finding)));
         all
     }
 
@@ -87,9 +88,19 @@ impl Sighting {
         all
     }
 
+    pub fn ends_the_run(&self) -> bool {
+        matches!(self.finding.rule, Rule::WriteConflict | Rule::BrokenHistory | Rule::Crashes)
+    }
+
+    /// Even its simplest script has a reply with several calls, which a model need never give.
+    fn needs_several_calls(&self) -> bool {
+        let mut calls = self.script.answers.iter().filter_map(|it| it.value.get("tool_calls")?.items());
+        calls.any(|it| it.len() > 1)
+    }
+
     /// A guess is never an error, and nor is a failure that needs some route or reply, or an earlier turn.
     pub fn into_finding(self, whole_runs: usize) -> Finding {
-        let needs_luck = matches!(self.finding.rule, Rule::WriteConflict | Rule::Crashes) && self.runs < whole_runs;
+        let needs_luck = self.ends_the_run() && (self.runs < whole_runs || self.needs_several_calls());
         let is_certain = !self.is_doubtful && !needs_luck && self.script.turns.len() == 1;
         Finding { run: Some(Box::new(self.script)), ..self.finding }.warning_unless(is_certain)
     }
@@ -99,7 +110,22 @@ impl Sighting {
     }
 }
 
+/// Whether an invented write, route or state is enough to bring the finding about.
+fn may_be_invented(finding: &Finding) -> bool {
+    match finding.rule {
+        // An invented write may equal a real one, which then only seems to be written back.
+        Rule::Echo => finding.severity == Severity::Warning,
+        Rule::JoinNeverRuns | Rule::UnknownRead | Rule::StuckLoop | Rule::BadWrite | Rule::BrokenHistory => true,
+        _ => false,
+    }
+}
+
 impl Sightings {
+    /// Whether some failure has been in each of `runs`, so that more must show whether it always is.
+    pub fn has_a_constant_failure(&self, runs: usize) -> bool {
+        self.0.iter().any(|it| it.ends_the_run() && it.runs >= runs)
+    }
+
     pub fn add(&mut self, of_one_run: Vec<Sighting>) {
         for new in of_one_run {
             let Some(known) = self.0.iter_mut().find(|known| known.is_same_fault(&new)) else {

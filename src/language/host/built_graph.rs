@@ -2,7 +2,7 @@
 
 use super::dialect::Dialect;
 use super::protocol::Request;
-use super::protocol::build::{CallDescription, Description, NodeDescription, Object};
+use super::protocol::build::{CallDescription, Description, Fate, NodeDescription, Object};
 use super::protocol::graph::Detail;
 use super::remote::Fault;
 use super::studio::{Recipe, Studio};
@@ -48,20 +48,25 @@ impl<'a> BuiltGraph<'a> {
             let place = described.location.as_ref().or(described.added_at.as_ref());
             let index = facts.add_node(node, place.map_or(location.clone(), |it| dialect.shown(it)));
             facts.topology.vertices[index].deferred = described.is_deferred;
+            facts.topology.vertices[index].pauses = described.pauses;
         }
-        for (sources, target) in &description.edges {
+        for (sources, target, at) in &description.edges {
             let index = |name: &String| if name == START { Some(ENTRY) } else { facts.topology.find(name) };
             let (Some(sources), Some(target)) = (sources.iter().map(index).collect::<Option<Vec<_>>>(), index(target))
             else {
                 continue;
             };
-            facts.topology.connect(sources, target);
+            facts.topology.connect(sources, target, at.as_ref().map(|it| dialect.shown(it)));
         }
         facts.channels = description.channels.iter().map(|(key, it)| (key.clone(), it.kind)).collect();
         if description.edges.is_empty() && description.parts.iter().any(|part| part.call.is_none()) {
             let reason = "its tasks ran in the order of their calls, and a race between them would not show".into();
             facts.blind_spots.push(BlindSpot { hides: Hidden::Routes, location: location.clone(), reason });
         }
+        facts.types = description.channels.iter().map(|(key, it)| (key.clone(), (&it.declared).into())).collect();
+        (facts.keeps_threads, facts.is_validated) = (description.keeps_threads, description.is_validated);
+        facts.lost_reducers =
+            description.declared.iter().filter(|it| it.fate != Fate::Kept).map(|it| it.key.clone()).collect();
         facts.knows_every_key = description.input_keys.is_some();
         facts.supplied.clone_from(&description.supplied);
         facts.invariants = studio.invariants.iter().map(|it| it.function.label.clone()).collect();

@@ -105,7 +105,7 @@ impl<'a> LiveRunner<'a> {
             author.has_guessed || author.script.alone.is_some() || tasks.any(|it| it.is_doubtful || it.used_a_stand_in);
         Ok(Some(match &reply.end {
             End::Finished => return Ok(None),
-            End::OutOfSteps => Stop::Other(format!("it does not end within {} steps", self.max_steps(&author))),
+            End::OutOfSteps => Stop::OutOfSteps(self.max_steps(&author)),
             End::Paused => Stop::Other("it keeps pausing at an interrupt".into()),
             End::Conflict(error) | End::InReducer(error) if is_of_the_input && author.has_given_input => {
                 return Err(Error::unfit_input(what(error)));

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use super::built_graph::{BuiltGraph, PATIENCE, START};
 use super::protocol::Reply;
+use super::protocol::build::InputDescription;
 use super::protocol::graph::{Fold, FoldedReply, Returned, StepReply, TaskReply, Watched, WatchedRouter};
-use crate::graph::behaviour::{Behaviour, Change, Move, Read, Write, WriteBack};
+use crate::graph::behaviour::{Behaviour, Change, Doer, Move, Prompt, Read, Write, WriteBack};
 use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
-use crate::graph::log::{BrokenInvariant, LogKind, Mismatch, RunLog, Step, Task};
+use crate::graph::log::{BrokenInvariant, Holding, LogKind, Mismatch, RunLog, Step, Task};
 use crate::graph::refold::{Channels, Folded, Folds, Operand};
+use crate::graph::sketch::Hole;
 use crate::graph::topology::ENTRY;
 use crate::model::error::{Error, Result};
 use crate::model::messages::without_message_ids;
@@ -50,6 +52,11 @@ impl BuiltGraph<'_> {
             logged.push(Step {
                 label: if kind == LogKind::Stored { step.checkpoint } else { index.to_string() },
                 tasks: step.tasks.iter().map(|task| self.task(kind, &mut facts, task)).collect(),
+                holdings: step
+                    .holdings
+                    .into_iter()
+                    .map(|(key, value)| Holding { key, value: without_message_ids(&value), after: None })
+                    .collect(),
                 mismatches: mismatches.collect(),
                 broken_invariants: broken_invariants.collect(),
                 ..Step::default()
@@ -90,12 +97,29 @@ impl BuiltGraph<'_> {
         };
         let location = &facts.topology.vertices[node].location;
         let triggered = task.triggers.iter().filter_map(|name| facts.topology.find(name)).collect();
-        let place = |key: &str| task.places.get(key).map_or(location.clone(), |it| self.dialect.shown(it));
+        let placed = |write: Write| match task.tools.get(&write.key) {
+            Some(tool) => {
+                Write { location: self.dialect.shown(&tool.location), by: Doer::Tool(tool.name.clone()), ..write }
+            }
+            None => write,
+        };
+        let described = self.description.nodes.get(&task.node);
+        let prompt =
+            |it: &Prompt| Prompt { location: it.location.as_ref().map(|it| self.dialect.shown(it)), ..it.clone() };
+        let routers = task.routers.iter().zip(described.iter().flat_map(|it| &it.routers));
         let mut behaviour = Behaviour {
-            writes: task.writes.iter().map(|(key, value)| self.write(kind, task, key, value, &place(key))).collect(),
-            router_reads: task.routers.iter().flat_map(|router| self.router_reads(router)).collect(),
+            writes: task
+                .writes
+                .iter()
+                .map(|(key, value)| placed(self.write(kind, task, key, value, location)))
+                .collect(),
+            router_reads: routers.flat_map(|(seen, router)| self.router_reads(seen, &router.input)).collect(),
+            prompts: task.prompts.iter().map(prompt).collect(),
+            idle_tools: task.idle_tools.clone(),
+            has_asked: task.has_asked,
+            has_a_stand_in: task.used_a_stand_in || task.has_a_guess,
             // A task that never finished made no choice.
-            choices: if task.triggers.is_empty() && task.writes.is_empty() {
+            choices: if task.triggers.is_empty() && task.writes.is_empty() && task.routers.is_empty() {
                 Vec::new()
             } else {
                 vec![vec![Move::to(triggered)]]
@@ -104,11 +128,14 @@ impl BuiltGraph<'_> {
         };
         if let Some(watched) = task.watched.as_ref().filter(|_| !task.is_invented) {
             let read = |key: &String| Read::whole(key, location);
-            let change = |key: &String| Change { key: key.clone(), location: location.clone(), code: None };
+            let change = |key: &String| Change { key: key.clone(), location: location.clone(), ..Change::default() };
             behaviour.reads = watched.reads.as_ref().map(|keys| keys.iter().map(read).collect());
+            for read in described.iter().flat_map(|it| self.withheld(&watched.missed, &it.input, &Doer::Node)) {
+                behaviour.reads.iter_mut().for_each(|reads| reads.insert(0, read.clone()));
+            }
             behaviour.changes = watched.changed.iter().map(change).collect();
             let dropped = watched.returned.iter().filter(|it| self.is_dropped_by_mistake(task, watched, &it.key));
-            behaviour.writes.extend(dropped.map(|it| Write::certain(&it.key, &place(&it.key), Value::None)));
+            behaviour.writes.extend(dropped.map(|it| placed(Write::certain(&it.key, location, Hole::Unknown.into()))));
         }
         Task { node, send: task.send, behaviour: Arc::new(behaviour) }
     }
@@ -143,15 +170,26 @@ impl BuiltGraph<'_> {
         write
     }
 
+    /// Those of the `missed` keys that no run could have had.
+    fn withheld(&self, missed: &BTreeMap<String, Location>, input: &InputDescription, by: &Doer) -> Vec<Read> {
+        let read = |(key, at): (&String, &Location)| Read {
+            is_withheld: true,
+            by: by.clone(),
+            ..Read::whole(key, &self.dialect.shown(at))
+        };
+        missed.iter().filter(|(key, _)| !input.keys.contains(key)).map(read).collect()
+    }
+
     /// A library's router is not the user's to mend.
-    fn router_reads(&self, router: &WatchedRouter) -> Vec<Read> {
+    fn router_reads(&self, router: &WatchedRouter, input: &InputDescription) -> Vec<Read> {
         let Some(location) = &router.location else { return Vec::new() };
         let read = |(key, inside): (&String, &Vec<Value>)| Read {
+            by: Doer::Router,
             is_of_last_item: inside.contains(&Value::Int(-1)),
             members: inside.iter().filter_map(Value::as_str).map(String::from).collect(),
             ..Read::whole(key, &self.dialect.shown(location))
         };
-        router.reads.iter().map(read).collect()
+        self.withheld(&router.missed, input, &Doer::Router).into_iter().chain(router.reads.iter().map(read)).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 use super::shapes::rare;
 use crate::model::messages::MESSAGE_PREFIX;
 use crate::model::shape::{Field, Shape};
+use crate::model::value::Value;
 
 /// The message class called `name`.
 pub(crate) fn message(name: &str) -> Shape {
@@ -51,4 +52,9 @@ pub(crate) fn any_message() -> Shape {
 
 pub(crate) fn removal() -> Shape {
     message("RemoveMessage")
+}
+
+/// What LangChain accepts under `key` in a message that is written as a dict, if it accepts only certain texts.
+pub(super) fn speakers(key: &str) -> Vec<Value> {
+    if ["type", "role"].contains(&key) { vec!["human".into(), "ai".into()] } else { Vec::new() }
 }

@@ -2,6 +2,7 @@
 
 use smol_str::SmolStr;
 
+use super::messages::speakers;
 use super::shapes::{guess, has_kind, map_alternatives, rare, shape_of, with_literals};
 use super::usage::{Kind, Members, Node, Usages};
 use crate::model::shape::{Field, Shape};
@@ -134,8 +135,10 @@ impl Refiner<'_> {
     }
 
     fn guess_fields(&self, members: Members, owners: &[Node], declared: &Shape) -> Vec<Field> {
+        let may_be_a_message = members.iter().any(|(name, _)| name == "content");
         let field = |(name, uses): (SmolStr, Vec<Node>)| {
-            let mut alternatives = vec![self.refine(declared, &uses)];
+            let known_texts = if may_be_a_message { speakers(&name) } else { Vec::new() };
+            let mut alternatives = vec![with_literals(self.refine(declared, &uses), known_texts)];
             if !self.agrees(declared, &uses) {
                 alternatives.push(self.refine(&Shape::Any, &uses));
             }

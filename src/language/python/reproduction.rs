@@ -114,6 +114,11 @@ fn assertion(python: &Python<'_>, witness: &Witness, batch: bool, settings: &Set
         (_, Some(SideKind::Afterwards(operand))) => {
             let name = OPERANDS[operand];
             let snapshot = format!("pickle.dumps(copy.deepcopy({name}))");
+            let call = if witness.is_of_a_failed_change() {
+                format!("try:\n    {call}\nexcept Exception:\n    pass")
+            } else {
+                call
+            };
             format!("before = {snapshot}\n{call}\nassert {snapshot} == before, {name}")
         }
         (_, Some(SideKind::Length)) => format!("assert len({call}) == {}, {call}", witness.sides[1].outcome.value()?),

@@ -60,6 +60,7 @@ const MODULES: &[(&str, &str)] = &worker_modules![
     "world/models",
     "world/modules",
     "world/patches",
+    "world/prompts",
     "world/scene",
     "world/turns",
     "world/web",

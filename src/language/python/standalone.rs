@@ -70,13 +70,17 @@ fn quoting(sliced: &Program) -> Vec<String> {
             let text = textwrap::dedent(&statement.code);
             let imported = statement.imported.as_ref();
             let alias = imported.and_then(|it| Some((&it.name, it.alias.as_ref()?)));
-            let is_needless = statement.types_only && imported.is_some_and(|it| !is_usual(it));
+            let may_be_absent = statement.types_only && imported.is_some_and(|it| !is_usual(it));
             match (&statement.link, statement.binds.first(), alias) {
                 // Every module's statements are quoted here, so this one stands for them all.
                 (Link::Module, Some(name), _) => lines.push(format!("{name} = sys.modules[__name__]")),
                 (Link::Member, _, Some((original, alias))) => lines.push(format!("{alias} = {original}")),
                 (Link::Member, ..) => {}
-                _ if is_needless || lines.contains(&text) => {}
+                _ if lines.contains(&text) => {}
+                // LangGraph and pydantic evaluate annotations.
+                (_, Some(name), _) if may_be_absent => {
+                    lines.push(format!("try:\n    {}\nexcept ImportError:\n    {name} = object", text.trim_end()));
+                }
                 // A logger's set-up may fail, and then the plain one above serves.
                 _ if statement.types_only && has_loggers && imported.is_none() => {
                     lines.push(format!(

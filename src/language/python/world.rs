@@ -38,6 +38,14 @@ fn importable(module: &Module) -> (String, &Path) {
     (name, root)
 }
 
+fn knows_its_package(module: &Module) -> bool {
+    let mut statements = Vec::new();
+    imports(&module.body, &mut statements);
+    let top = |name: &str| name.split('.').next().map(String::from);
+    let mut sources = statements.iter().filter_map(|it| it.as_import_from_stmt());
+    sources.any(|it| it.level > 0 || it.module.as_deref().and_then(top) == top(&module.name))
+}
+
 impl Python<'_> {
     pub(super) fn way(&self, module: &Module, name: Option<String>, as_script: bool) -> Way {
         Way { file: module.path.clone(), module: importable(module).0, name, as_script, world: self.world(module) }
@@ -58,7 +66,9 @@ impl Python<'_> {
         let folders = [repository, around, project_root(root), Some(root), module.path.parent()];
         let mut roots: Vec<PathBuf> = vec![root.into()];
         for folder in self.project.import_roots(module) {
-            if folder.is_dir() && !roots.contains(&folder) {
+            // A module that knows its package is no script, and its neighbours must not hide other packages.
+            let is_inside = folder != root && folder.starts_with(root.join(name.split('.').next().unwrap_or_default()));
+            if folder.is_dir() && !roots.contains(&folder) && !(is_inside && knows_its_package(module)) {
                 roots.push(folder);
             }
         }

@@ -153,7 +153,7 @@ impl<'a> Confirmer<'a> {
     /// Shrinks and keeps `witness`, unless one as grave shows the same fault.
     fn record(&mut self, witness: Witness, scenario: &Scenario) {
         // A call on one object twice is the less natural witness.
-        let weight = |it: &Witness| (it.gravity(), !it.scenario.updates.is_empty());
+        let weight = |it: &Witness| (it.gravity(), !it.is_of_a_failed_change(), !it.scenario.updates.is_empty());
         let is_as_good = |known: &Witness| known.shows_same_fault_as(&witness) && weight(known) >= weight(&witness);
         if self.found.witnesses.iter().any(is_as_good) {
             return;
@@ -176,7 +176,9 @@ impl<'a> Confirmer<'a> {
                 return false;
             }
             let Some(smaller) = refute(prober, &witness.claim, candidate) else { return false };
-            let is_as_good = smaller.shows_same_fault_as(witness) && smaller.gravity() >= witness.gravity();
+            let is_as_good = smaller.shows_same_fault_as(witness)
+                && smaller.gravity() >= witness.gravity()
+                && smaller.is_of_a_failed_change() <= witness.is_of_a_failed_change();
             if is_as_good {
                 smallest = Some(smaller);
             }

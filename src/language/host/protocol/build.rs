@@ -123,8 +123,10 @@ pub(crate) struct Description {
     pub sample: Option<Value>,
     pub context: Option<Shape>,
     pub nodes: BTreeMap<String, NodeDescription>,
-    /// Each is its sources, of which a join has several, and its target.
-    pub edges: Vec<(Vec<String>, String)>,
+    /// Each is its sources, of which a join has several, its target, and where it was added.
+    pub edges: Vec<(Vec<String>, String, Option<Location>)>,
+    pub keeps_threads: bool,
+    pub is_validated: bool,
     pub parts: Vec<PartDescription>,
     pub declared: Vec<Declared>,
     /// The modules that were loaded for it.
@@ -138,7 +140,9 @@ pub(crate) struct ChannelDescription {
     pub is_batch: bool,
     /// LangGraph fills it, and nothing can write it.
     pub is_managed: bool,
+    /// Of the values to draw for it.
     pub shape: Shape,
+    pub declared: Shape,
     /// `+=` changes its value in place.
     pub is_container: bool,
 }
@@ -153,10 +157,10 @@ pub(crate) struct NodeDescription {
     pub inner_keys: Vec<String>,
     /// If it is a subgraph: the keys that it takes and hands back, and reduces as its parent does.
     pub passes_through: Vec<String>,
-    /// The keys that it is given.
-    pub sees: Vec<String>,
-    /// Its input is validated, which copies lists and dicts.
-    pub sees_copies: bool,
+    pub input: InputDescription,
+    /// The tools that it runs, of those that may write to the state. Missing if it is no `ToolNode`.
+    pub tools: Option<Vec<(String, Object)>>,
+    pub pauses: bool,
     /// What it takes, if that is not the state.
     pub argument: Option<Shape>,
     pub is_deferred: bool,
@@ -168,8 +172,19 @@ pub(crate) struct NodeDescription {
     pub routers: Vec<RouterDescription>,
 }
 
+/// What a node or a router is given.
+#[derive(Deserialize)]
+pub(crate) struct InputDescription {
+    pub keys: Vec<String>,
+    /// Its methods and other attributes.
+    pub members: Vec<String>,
+    /// Validation copies lists and dicts.
+    pub is_validated: bool,
+}
+
 #[derive(Deserialize)]
 pub(crate) struct RouterDescription {
+    pub input: InputDescription,
     pub added_at: Option<Location>,
     pub is_users: bool,
     pub code: Object,

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::envelope::{Raised, Reply, requests};
+use crate::graph::behaviour::Prompt;
 use crate::graph::refold::Operand;
 use crate::model::script::Script;
 use crate::model::span::Location;
@@ -89,6 +90,8 @@ pub(crate) struct StepReply {
     pub state: Vec<Value>,
     /// How many items each reduced list had as the step began.
     pub lengths: BTreeMap<String, usize>,
+    /// What each reduced key that was written holds afterwards, in outline.
+    pub holdings: BTreeMap<String, Value>,
     /// Each broken invariant's index, and the value that broke it.
     pub broken: Vec<(usize, Value)>,
     pub mismatches: Vec<MismatchReply>,
@@ -107,7 +110,13 @@ pub(crate) struct TaskReply {
     pub watched: Option<Watched>,
     pub routers: Vec<WatchedRouter>,
     /// The tool that wrote each key.
-    pub places: BTreeMap<String, Location>,
+    pub tools: BTreeMap<String, ToolReply>,
+    /// One for each call that wrote nothing.
+    pub idle_tools: Vec<String>,
+    pub prompts: Vec<Prompt>,
+    pub has_asked: bool,
+    /// An answer that it got may not have the form of a real one.
+    pub has_a_guess: bool,
     /// Something in it stopped, and the run went on with an invented result.
     pub is_doubtful: bool,
     /// That was its node, whose invented writes are left out.
@@ -116,11 +125,19 @@ pub(crate) struct TaskReply {
 }
 
 #[derive(Deserialize)]
+pub(crate) struct ToolReply {
+    pub name: String,
+    pub location: Location,
+}
+
+#[derive(Deserialize)]
 pub(crate) struct Watched {
     /// The keys of its input.
     pub given: Vec<String>,
     /// Those that it looked up. Missing if it took the input whole, or was not given the state.
     pub reads: Option<Vec<String>>,
+    /// Where the user's code looked up each key that the input did not have.
+    pub missed: BTreeMap<String, Location>,
     pub returned: Vec<Returned>,
     /// The channels whose value changed while it ran.
     pub changed: Vec<String>,
@@ -141,6 +158,8 @@ pub(crate) struct WatchedRouter {
     pub location: Option<Location>,
     /// Each key that it looked up, and the keys or indexes that it then looked up in the value.
     pub reads: BTreeMap<String, Vec<Value>>,
+    /// As for a node.
+    pub missed: BTreeMap<String, Location>,
     /// After those it copied or went through the whole state.
     pub takes_it_whole: bool,
 }

@@ -10,8 +10,12 @@ use crate::language::python::source::{At, Symbol};
 use crate::model::value::Value;
 
 impl<'p> Interpreter<'p> {
-    pub fn read(&mut self, key: &str, at: &'p Expr) -> Known<'p> {
-        self.reads.push(Read { key: key.into(), at: self.module.at(at), is_of_last_item: false, members: Vec::new() });
+    /// `state` is the state, or a copy of it.
+    pub fn read(&mut self, key: &str, state: &Dict<'p>, at: &'p Expr) -> Known<'p> {
+        let is_lent = self.lent.iter().any(|it| matches!(it, Known::Dict(dict) if dict.borrow().is_state));
+        let is_for_another_type = self.has_inspected_state && at.is_attribute_expr();
+        let (at, is_of_the_input) = (self.module.at(at), !state.is_open && !is_lent && !is_for_another_type);
+        self.reads.push(Read { key: key.into(), at, is_of_the_input, is_of_last_item: false, members: Vec::new() });
         Known::Part(Part { key: key.into(), is_whole: true, is_through_copy: false })
     }
 
@@ -44,12 +48,13 @@ impl<'p> Interpreter<'p> {
     fn entry(&mut self, dict: &Shared<Dict<'p>>, wanted: &Value, at: &'p Expr) -> Known<'p> {
         let dict = dict.borrow();
         if let Some(own) = dict.entries.iter().find(|entry| entry.key == *wanted) {
+            self.used_again.extend(dict.is_state.then(|| wanted.clone()));
             return own.value.clone();
         }
         if dict.is_state
             && let Some(channel) = wanted.as_str()
         {
-            return self.read(channel, at);
+            return self.read(channel, &dict, at);
         }
         match &dict.carries {
             // A shallow copy shares its values with the channel.
@@ -130,6 +135,7 @@ impl<'p> Interpreter<'p> {
 
     fn set_item(&mut self, owner: &Known<'p>, key: &Known<'p>, value: Known<'p>, at: &'p Expr) {
         self.mutate(owner, at, false);
+        self.used_again.retain(|it| Some(it) != key.constant());
         match owner {
             Known::Dict(dict) => dict.borrow_mut().set(key, value, self.module.at(at)),
             Known::List(list) => list.borrow_mut().forget(),

@@ -20,7 +20,7 @@ const EDITS: [&str; 7] = [
 ];
 
 /// Whether `code` itself makes, edits or compiles a graph.
-pub(super) fn builds<'p>(project: &'p Project, module: &'p Module, code: &[Stmt]) -> bool {
+pub(in crate::language::python) fn builds<'p>(project: &'p Project, module: &'p Module, code: &[Stmt]) -> bool {
     let is_a_call_that_builds = |expr: &Expr| {
         let Expr::Call(call) = expr else { return false };
         let callee = map_subscript(&call.func);
@@ -40,6 +40,7 @@ impl<'p> Interpreter<'p> {
             input: self.schema_keyword(call, ["input_schema", "input"]),
             output: self.schema_keyword(call, ["output_schema", "output"]),
             has_checkpointer: false,
+            pauses: false,
             nodes: Vec::new(),
             edges: Vec::new(),
             routers: Vec::new(),
@@ -67,7 +68,12 @@ impl<'p> Interpreter<'p> {
         let is_edit = EDITS.contains(&method);
         match method {
             "invoke" | "ainvoke" => return output_of(Known::Builder(builder.clone()), arguments),
-            "compile" => builder.borrow_mut().has_checkpointer |= self.may_be_on(arguments.get(0, "checkpointer")),
+            "compile" => {
+                let mut graph = builder.borrow_mut();
+                graph.has_checkpointer |= self.may_be_on(arguments.get(0, "checkpointer"));
+                graph.pauses |=
+                    ["interrupt_before", "interrupt_after"].iter().any(|it| self.may_be_on(arguments.named(it)));
+            }
             "with_config" | "validate" => {}
             _ if is_edit && self.is_building() => {
                 let at = self.module.at(at);

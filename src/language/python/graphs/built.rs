@@ -7,9 +7,10 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, ExprLambda, Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
-use super::outline::{Input, Outliner};
+use super::input::Input;
+use super::outline::Outliner;
 use super::values::{Body, Function, Known, Scope, shared};
-use crate::graph::behaviour::Move;
+use crate::graph::behaviour::{Doer, Move};
 use crate::graph::facts::{ChannelKind, Facts, Hidden};
 use crate::language::host::protocol::build::{NodeDescription, Object, RouterDescription};
 use crate::language::host::{BuiltGraph, START};
@@ -48,16 +49,21 @@ impl<'p> Outliner<'p> {
     fn read_built_node(&mut self, name: &str, node: &NodeDescription, at: &Location) {
         let Some(index) = self.index(name) else { return };
         self.facts.topology.vertices[index].location = at.clone();
+        let input = Input::from(&node.input);
+        if let Some(tools) = node.tools.as_ref().filter(|_| self.facts.knows_every_key) {
+            let tools: Vec<_> = tools.iter().map(|(name, code)| (name.clone(), self.function_of(code))).collect();
+            *self.facts.node_mut(index) = self.read_tools(name, &tools, &input, at);
+            return;
+        }
         // A state that is one value has no keys to follow.
         let function = self.function_of(&node.code).filter(|_| self.facts.knows_every_key);
         let Some(function) = function else {
             self.give_up(Hidden::Node(name.into()), at, format!("the code of node `{name}` could not be followed"));
-            let declared = node.destinations.iter().filter_map(|it| self.index(it)).map(|it| Move::to(vec![it]));
+            let declared = node.destinations.iter().filter_map(|it| self.index(it)).map(Move::assumed);
             self.facts.node_mut(index).choices = vec![declared.collect()];
             return;
         };
-        let input = Input { keys: node.sees.clone(), is_shared: !node.sees_copies };
-        *self.facts.node_mut(index) = self.read_function(name, &function, &input, &node.destinations, at);
+        *self.facts.node_mut(index) = self.read_function(name, Doer::Node, &function, &input, &node.destinations, at);
     }
 
     fn read_built_router(&mut self, source: &str, router: &RouterDescription) {
@@ -69,7 +75,7 @@ impl<'p> Outliner<'p> {
         // A library's router is not the user's to mend, so a gap in it is not listed.
         let known_spots = self.facts.blind_spots.len();
         let at = self.shown(router.added_at.as_ref());
-        self.read_router(source, function.as_ref().ok_or(&Known::Opaque), &path_map, &at);
+        self.read_router(source, function.as_ref().ok_or(&Known::Opaque), &(&router.input).into(), &path_map, &at);
         if !router.is_users {
             self.facts.blind_spots.truncate(known_spots);
         }

@@ -151,6 +151,13 @@ impl<'p> Interpreter<'p> {
             let value = self.value(&keyword.value);
             arguments.named.push((keyword.arg.as_deref().unwrap_or("**").into(), value));
         }
+        for argument in arguments.positional.iter().chain(arguments.named.iter().map(|(_, value)| value)) {
+            if let Known::Dict(dict) = argument
+                && dict.borrow().is_state
+            {
+                self.used_again.extend(dict.borrow().entries.iter().map(|it| it.key.clone()));
+            }
+        }
         arguments
     }
 

@@ -6,7 +6,7 @@ use ruff_python_ast::{
 };
 use ruff_text_size::Ranged;
 
-use super::interpreter::Interpreter;
+use super::interpreter::{Interpreter, Question};
 use super::values::{Body, Dict, Known, List, Scope, shared};
 use crate::language::python::source::constant;
 use crate::model::value::Value;
@@ -14,6 +14,7 @@ use crate::model::value::Value;
 impl<'p> Interpreter<'p> {
     pub fn value(&mut self, expr: &'p Expr) -> Known<'p> {
         self.steps += 1;
+        self.position = Question { expression: std::ptr::from_ref(expr).addr(), number: 0, ..self.position };
         match expr {
             _ if self.is_exhausted() => Known::Opaque,
             Expr::Name(name) => self.name(&name.id, name.start()),

@@ -1,26 +1,19 @@
-//! The state of one path through code, and the search through the answers to unknown conditions.
+//! The state of one path through code.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use ruff_python_ast::{Expr, StmtClassDef};
 use ruff_text_size::{Ranged, TextSize};
 
 use super::builder::builds;
-use super::values::{Arguments, Body, Builder, Known, Part, Scope, Shared, shared};
-use crate::graph::behaviour::Condition;
+use super::values::{Arguments, Body, Builder, Dict, Known, Part, Scope, Shared, shared};
+use crate::graph::condition::{Condition, Test};
 use crate::language::python::source::{At, Module, Project, Symbol, dotted};
+use crate::model::value::Value;
 
 /// Expressions evaluated on one path, after which its code is taken not to end.
-const MAX_STEPS: usize = 40_000;
-/// A few paths may run to their limit before the search gives up.
-const MAX_STEPS_OF_ALL_PATHS: usize = 10 * MAX_STEPS;
-/// Each path through building code gives whole graphs to judge, so few are affordable.
-const MAX_BUILDING_PATHS: usize = 24;
-/// Paths through one node or router, whose number doubles with each unknown condition.
-const MAX_RUNNING_PATHS: usize = 160;
-/// A loop can ask questions without end, so only a path's first new answers are tried the other way.
-const MAX_FLIPS: usize = 40;
+pub(super) const MAX_STEPS: usize = 40_000;
 /// Variables that are defined by each other more deeply than this are circular.
 const MAX_VARIABLE_DEPTH: usize = 12;
 
@@ -35,9 +28,19 @@ pub(super) struct Mutation<'p> {
 pub(super) struct Read<'p> {
     pub key: String,
     pub at: At<'p, Expr>,
+    /// Nothing on this path can have put the key there.
+    pub is_of_the_input: bool,
     pub is_of_last_item: bool,
     /// The keys that were looked up in it.
     pub members: Vec<String>,
+}
+
+/// A place where a path can go two ways: the addresses of the last statement and expression, and a count since then.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Question {
+    pub statement: usize,
+    pub expression: usize,
+    pub number: usize,
 }
 
 /// The answer that this path gave for a dotted name.
@@ -56,7 +59,9 @@ pub(super) struct Interpreter<'p> {
     is_building: bool,
     /// The answers to give first. Every later one is `true`.
     script: Vec<bool>,
-    answers: Vec<bool>,
+    pub answers: Vec<(bool, Question)>,
+    /// Where it is, for telling one question from another.
+    pub position: Question,
     /// A condition that is spelt the same gets the same answer.
     decided: HashMap<&'p str, bool>,
     flags: Vec<Flag<'p>>,
@@ -66,6 +71,14 @@ pub(super) struct Interpreter<'p> {
     pub open_loops: usize,
     pub steps: usize,
     pub conditions: Vec<Condition>,
+    /// How many of its answers were to questions that the state does not settle.
+    pub guesses: usize,
+    /// The state as the node, router or tool was given it.
+    pub state: Shared<Dict<'p>>,
+    /// The code has asked what kind of object the state is, so it may serve others too.
+    pub has_inspected_state: bool,
+    /// The keys that were set on the state, and then read or handed on.
+    pub used_again: Vec<Value>,
     pub reads: Vec<Read<'p>>,
     pub mutations: Vec<Mutation<'p>>,
     /// What was given to code that is not followed.
@@ -76,37 +89,8 @@ pub(super) struct Interpreter<'p> {
     pub yielded: Vec<Known<'p>>,
 }
 
-/// Runs `code` once for each way of answering its unknown conditions, those with the fewest changes first.
-/// Returns whether those were all.
-pub(super) fn each_path<'p>(
-    project: &'p Project,
-    module: &'p Module,
-    is_building: bool,
-    mut code: impl FnMut(&mut Interpreter<'p>),
-) -> bool {
-    let mut scripts = VecDeque::from([Vec::new()]);
-    let mut steps_left = MAX_STEPS_OF_ALL_PATHS;
-    let max_paths = if is_building { MAX_BUILDING_PATHS } else { MAX_RUNNING_PATHS };
-    let mut is_complete = true;
-    for _ in 0..max_paths {
-        let Some(script) = scripts.pop_front() else { return is_complete };
-        let mut interpreter = Interpreter::new(project, module, is_building, script);
-        code(&mut interpreter);
-        let Interpreter { script, answers, steps, .. } = interpreter;
-        if steps >= steps_left {
-            return false;
-        }
-        steps_left -= steps;
-        is_complete &= steps <= MAX_STEPS && answers.len() <= script.len() + MAX_FLIPS;
-        for flip in (script.len()..answers.len()).take(MAX_FLIPS) {
-            scripts.push_back([&answers[..flip], &[false]].concat());
-        }
-    }
-    is_complete && scripts.is_empty()
-}
-
 impl<'p> Interpreter<'p> {
-    fn new(project: &'p Project, module: &'p Module, is_building: bool, script: Vec<bool>) -> Self {
+    pub fn new(project: &'p Project, module: &'p Module, is_building: bool, script: Vec<bool>) -> Self {
         Self {
             project,
             module,
@@ -114,6 +98,7 @@ impl<'p> Interpreter<'p> {
             is_building,
             script,
             answers: Vec::new(),
+            position: Question::default(),
             decided: HashMap::new(),
             flags: Vec::new(),
             modules: HashMap::new(),
@@ -121,6 +106,10 @@ impl<'p> Interpreter<'p> {
             open_loops: 0,
             steps: 0,
             conditions: Vec::new(),
+            guesses: 0,
+            state: shared(Dict::state()),
+            has_inspected_state: false,
+            used_again: Vec::new(),
             reads: Vec::new(),
             mutations: Vec::new(),
             lent: Vec::new(),
@@ -146,8 +135,14 @@ impl<'p> Interpreter<'p> {
 
     /// Answers a question that source cannot.
     pub fn choose(&mut self) -> bool {
+        self.guesses += 1;
+        self.answer()
+    }
+
+    fn answer(&mut self) -> bool {
         let answer = self.script.get(self.answers.len()).copied().unwrap_or(true);
-        self.answers.push(answer);
+        self.answers.push((answer, self.position));
+        self.position.number += 1;
         answer
     }
 
@@ -163,6 +158,7 @@ impl<'p> Interpreter<'p> {
             Known::Opaque
             | Known::OutputOf(_)
             | Known::Part(_)
+            | Known::Measure(_)
             | Known::Test(_)
             | Known::Library(_)
             | Known::Built(_) => None,
@@ -173,25 +169,24 @@ impl<'p> Interpreter<'p> {
     pub fn truth(&mut self, value: &Known<'p>, test: &'p Expr) -> bool {
         match value {
             Known::Test(condition) => self.decide_condition(condition.clone()),
-            Known::Part(Part { key, is_whole: true, .. }) => {
-                self.decide_condition(Condition { key: key.clone(), value: None, holds: true })
-            }
+            Known::Part(Part { key, is_whole: true, .. }) => self.decide_condition(Condition::that(key, Test::Truthy)),
             _ if self.is_building => self.decide_by_text(value, test),
-            _ => self.settled(value).unwrap_or_else(|| self.decide_flag(test)),
+            Known::Part(_) | Known::Measure(_) => self.decide_flag(test, Self::answer),
+            _ => self.settled(value).unwrap_or_else(|| self.decide_flag(test, Self::choose)),
         }
     }
 
     /// A variable, or an attribute of one, keeps its truth until something is assigned.
-    fn decide_flag(&mut self, test: &'p Expr) -> bool {
+    fn decide_flag(&mut self, test: &'p Expr, decide: fn(&mut Self) -> bool) -> bool {
         if let Some(negation) = test.as_unary_op_expr().filter(|it| it.op.is_not()) {
-            return !self.decide_flag(&negation.operand);
+            return !self.decide_flag(&negation.operand, decide);
         }
-        let Some(path) = dotted(test) else { return self.choose() };
+        let Some(path) = dotted(test) else { return decide(self) };
         let mut earlier = self.flags.iter();
         if let Some(flag) = earlier.find(|it| it.path == path && Rc::ptr_eq(&it.scope, &self.scope)) {
             return flag.holds;
         }
-        let holds = self.choose();
+        let holds = decide(self);
         self.flags.push(Flag { scope: self.scope.clone(), path, holds });
         holds
     }
@@ -203,10 +198,10 @@ impl<'p> Interpreter<'p> {
 
     /// Answers a test on the state in keeping with the earlier ones on this path.
     fn decide_condition(&mut self, condition: Condition) -> bool {
-        let denied = Condition { holds: !condition.holds, ..condition.clone() };
+        let denied = condition.denied();
         let is_possible = |it: &Condition| self.conditions.iter().all(|known| !known.excludes(it));
         let answer = match (is_possible(&condition), is_possible(&denied)) {
-            (true, true) => self.choose(),
+            (true, true) => self.answer(),
             (may_hold, _) => may_hold,
         };
         self.conditions.push(if answer { condition } else { denied });

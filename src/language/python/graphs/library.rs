@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ruff_python_ast::{Expr, ExprCall};
 
 use super::interpreter::Interpreter;
-use super::values::{Arguments, Function, Known, List, shared};
+use super::values::{Arguments, Function, Known, List, Part, shared};
 use crate::model::value::Value;
 
 /// A range of this length or more is not worth spelling out.
@@ -32,6 +32,13 @@ impl<'p> Interpreter<'p> {
             ("RunnableLambda", _) => first,
             ("partial", Known::Function(function)) => partial(function, arguments),
             ("len", Known::List(list)) if !list.borrow().is_open => int(list.borrow().items.len() as i128),
+            ("len" | "int" | "float" | "bool", Known::Part(Part { key, .. }) | Known::Measure(key)) => {
+                Known::Measure(key.clone())
+            }
+            ("hasattr" | "isinstance", Known::Dict(dict)) => {
+                self.has_inspected_state |= dict.borrow().is_state;
+                Known::Opaque
+            }
             ("range", _) => range(&arguments.positional).unwrap_or_default(),
             ("enumerate", _) => enumerate(&first, arguments.get(1, "start")),
             ("zip", _) => zip(&arguments.positional),

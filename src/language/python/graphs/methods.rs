@@ -18,7 +18,11 @@ impl<'p> Interpreter<'p> {
         }
         match (owner, name) {
             (Known::Dict(_) | Known::Part(_) | Known::OutputOf(_), "get" | "setdefault") => {
-                self.item(owner, &first, at)
+                let known_reads = self.reads.len();
+                let item = self.item(owner, &first, at);
+                // `setdefault` puts the key there itself.
+                self.reads[known_reads..].iter_mut().for_each(|read| read.is_of_the_input &= name == "get");
+                item
             }
             (Known::Part(_), "values") => Known::List(shared(List { carries: None, ..owner.elements() })),
             (Known::Part(part), "copy") => {

@@ -4,7 +4,7 @@ use ruff_python_ast::{CmpOp, Expr, ExprBoolOp, ExprCompare, Operator};
 
 use super::interpreter::Interpreter;
 use super::values::{Dict, Known, List, Part, shared};
-use crate::graph::behaviour::Condition;
+use crate::graph::condition::{Condition, Test};
 use crate::language::python::source::constant;
 use crate::model::value::Value;
 
@@ -18,10 +18,18 @@ impl<'p> Interpreter<'p> {
             if self.is_unknown_while_building(&value) {
                 return Known::Opaque;
             }
+            // An empty default stands for an empty channel.
+            if is_or && leading.len() == 1 && value.stems_from().is_some() && is_empty_literal(last) {
+                return value;
+            }
             let is_true = self.truth(&value, operand);
             if is_true == is_or {
                 // What was taken to be false must stay false for the test around it.
-                return if !is_true && matches!(value, Known::Opaque) { Known::Constant(false.into()) } else { value };
+                return if !is_true && matches!(value, Known::Opaque | Known::Measure(_)) {
+                    Known::Constant(false.into())
+                } else {
+                    value
+                };
             }
         }
         self.value(last)
@@ -31,7 +39,7 @@ impl<'p> Interpreter<'p> {
         match (left, right) {
             (Known::Constant(left), Known::Constant(right)) => Known::Constant((left == right).into()),
             (Known::Part(Part { key, is_whole: true, .. }), Known::Constant(value)) => {
-                Known::Test(Condition { key: key.clone(), value: Some(value.clone()), holds: true })
+                Known::Test(Condition::that(key, Test::Equals(value.clone())))
             }
             (Known::List(_) | Known::Dict(_) | Known::Function(_) | Known::Builder(_), Known::Constant(_)) => {
                 Known::Constant(false.into())
@@ -42,8 +50,9 @@ impl<'p> Interpreter<'p> {
 
     pub fn negation(&self, value: Known<'p>) -> Known<'p> {
         match value {
-            Known::Test(condition) => Known::Test(Condition { holds: !condition.holds, ..condition }),
-            Known::Part(Part { key, is_whole: true, .. }) => Known::Test(Condition { key, value: None, holds: false }),
+            Known::Test(condition) => Known::Test(condition.denied()),
+            Known::Part(Part { key, is_whole: true, .. }) => Known::Test(Condition::that(&key, Test::Truthy).denied()),
+            Known::Part(Part { key, .. }) | Known::Measure(key) => Known::Measure(key),
             other => self.settled(&other).map_or(Known::Opaque, |is_true| Known::Constant((!is_true).into())),
         }
     }
@@ -72,9 +81,28 @@ impl<'p> Interpreter<'p> {
             (CmpOp::Eq | CmpOp::NotEq | CmpOp::Is | CmpOp::IsNot, ..) => Self::equality(&left, right),
             (CmpOp::In | CmpOp::NotIn, Some(wanted), _) => self.membership(wanted, right, &comparison.left),
             (_, Some(Value::Int(a)), Known::Constant(Value::Int(b))) => Known::Constant(is_ordered(*a, *op, *b).into()),
-            _ => Known::Opaque,
+            (CmpOp::In | CmpOp::NotIn, ..) => Known::Opaque,
+            _ => self.threshold(comparison, [&left, right]).map_or(Known::Opaque, Known::Test),
+        };
+        let result = match (result, left.stems_from()) {
+            (Known::Opaque, Some(key)) if is_spelt_out(right) => Known::Measure(key),
+            (result, _) => result,
         };
         if matches!(op, CmpOp::NotEq | CmpOp::IsNot | CmpOp::NotIn) { self.negation(result) } else { result }
+    }
+
+    /// `<` or its like between a channel and a bound.
+    fn threshold(&self, comparison: &'p ExprCompare, sides: [&Known<'p>; 2]) -> Option<Condition> {
+        let [left, right] = sides.map(|it| it.stems_from().or(it.carries()));
+        let is_less = matches!(comparison.ops[0], CmpOp::Lt | CmpOp::LtE);
+        let (key, bound, bound_code, holds) = match left {
+            Some(key) => (key, right, &comparison.comparators[0], is_less),
+            None => (right?, None, &*comparison.left, !is_less),
+        };
+        // A call, as of a clock, may give another bound each time.
+        let is_steady = bound.is_some() || !bound_code.is_call_expr();
+        let code = self.module.at(comparison).text().into();
+        is_steady.then_some(Condition { key, test: Test::Below { code, bound }, holds })
     }
 
     /// `wanted in collection`, where `at` spells `wanted`.
@@ -82,9 +110,11 @@ impl<'p> Interpreter<'p> {
         if let (Value::Str(key), Known::Dict(dict)) = (wanted, collection)
             && dict.borrow().is_state
         {
-            self.read(key, at);
-            let value = Some(Value::Constant("is set".into()));
-            return Known::Test(Condition { key: key.to_string(), value, holds: true });
+            if dict.borrow().get(key).is_some() {
+                return Known::Constant(true.into());
+            }
+            self.read(key, &dict.borrow(), at);
+            return Known::Test(Condition::that(key, Test::IsSet));
         }
         let List { items, is_open, .. } = collection.elements();
         let members: Option<Vec<&Value>> = items.iter().map(Known::constant).collect();
@@ -119,6 +149,19 @@ impl<'p> Interpreter<'p> {
             _ => Known::Opaque,
         }
     }
+}
+
+fn is_empty_literal(expr: &Expr) -> bool {
+    match expr {
+        Expr::List(it) => it.elts.is_empty(),
+        Expr::Dict(it) => it.items.is_empty(),
+        _ => constant(expr).is_some_and(|it| it.is_blank()),
+    }
+}
+
+fn is_spelt_out(value: &Known<'_>) -> bool {
+    let List { items, is_open, .. } = value.elements();
+    value.constant().is_some() || (!is_open && items.iter().all(|it| it.constant().is_some()))
 }
 
 fn is_ordered(left: i128, op: CmpOp, right: i128) -> bool {

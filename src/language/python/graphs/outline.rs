@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use ruff_python_ast::Expr;
 use ruff_python_ast::helpers::map_subscript;
 
-use super::interpreter::{Interpreter, each_path};
+use super::input::{self, Input};
+use super::interpreter::Interpreter;
+use super::paths::each_path;
 use super::routes::path_map;
-use super::values::{Arguments, Builder, Dict, Function, Known, shared};
-use crate::graph::behaviour::Read;
+use super::values::{Arguments, Builder, Function, Known, Node};
+use crate::graph::behaviour::Doer;
+use crate::graph::declared::DeclaredType;
 use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
 use crate::graph::topology::{ENTRY, Topology};
 use crate::language::host::START;
@@ -34,20 +37,6 @@ impl<'p> Python<'p> {
     }
 }
 
-/// The keys that a node is given.
-#[derive(Default)]
-pub(super) struct Input {
-    pub keys: Vec<String>,
-    /// It gets the channels' own values. Pydantic validates a node's input, which copies its lists and dicts.
-    pub is_shared: bool,
-}
-
-impl From<Schema<'_>> for Input {
-    fn from(schema: Schema<'_>) -> Self {
-        Self { keys: schema.fields.iter().map(|it| it.key.into()).collect(), is_shared: !schema.is_model }
-    }
-}
-
 impl<'p> Outliner<'p> {
     pub fn new(python: &'p Python<'p>, facts: Facts, nesting: usize) -> Self {
         Self { python, facts, fields: BTreeMap::new(), containers: BTreeSet::new(), nesting }
@@ -59,22 +48,34 @@ impl<'p> Outliner<'p> {
         let mut outliner = Outliner::new(python, facts, nesting);
         outliner.read_schemas(builder);
         outliner.wire(builder);
+        // Any node may read or write a key that only another's schema declares.
+        let inputs: BTreeMap<&str, Input> =
+            builder.nodes.iter().map(|node| (node.name.as_str(), outliner.input_of(node, builder))).collect();
         for node in &builder.nodes {
-            outliner.read_node(node, builder);
+            outliner.read_node(node, &inputs[node.name.as_str()], builder);
         }
         for router in &builder.routers {
             let function = outliner.callable(&router.route, builder.at.module);
-            if let Some(function) = &function {
-                outliner.input_schema(function);
-            }
+            let own = function.as_ref().and_then(|function| outliner.input_schema(function)).map(Input::from);
+            let of_its_node = || inputs.get(router.source.as_str()).cloned().or(builder.state.clone().map(Input::from));
             outliner.read_router(
                 &router.source,
                 function.as_ref().ok_or(&router.route),
+                &own.or_else(of_its_node).unwrap_or_default(),
                 &path_map(&router.path_map),
                 &python.place(router.at),
             );
         }
         outliner
+    }
+
+    fn input_of(&mut self, node: &Node<'p>, builder: &Builder<'p>) -> Input {
+        if let Some(schema) = &node.input {
+            self.add_schema(schema.as_ref());
+        }
+        let annotated =
+            self.callable(&node.action, builder.at.module).and_then(|function| self.input_schema(&function));
+        node.input.clone().flatten().or(annotated).or(builder.state.clone()).map(Input::from).unwrap_or_default()
     }
 
     pub fn give_up(&mut self, hides: Hidden, at: &Location, reason: String) {
@@ -91,38 +92,16 @@ impl<'p> Outliner<'p> {
                 Channel::Lost { .. } | Channel::Other => ChannelKind::Other,
             };
             self.facts.channels.entry(field.key.into()).or_insert(kind);
-            if !self.fields.contains_key(field.key) && self.is_container(field.declaration.value_type) {
-                self.containers.insert(field.key.into());
+            if self.fields.contains_key(field.key) {
+                continue;
             }
-            self.fields.entry(field.key).or_insert_with(|| field.clone());
-        }
-    }
-
-    fn is_container(&self, annotation: At<'p, Expr>) -> bool {
-        const CONTAINERS: [&str; 14] = [
-            "list",
-            "List",
-            "dict",
-            "Dict",
-            "set",
-            "Set",
-            "deque",
-            "Deque",
-            "Sequence",
-            "MutableSequence",
-            "MutableMapping",
-            "Counter",
-            "defaultdict",
-            "DefaultDict",
-        ];
-        if let Expr::BinOp(union) = annotation.node {
-            return self.is_container(annotation.with(&union.left));
-        }
-        let symbol = self.python.project.resolve(annotation.with(map_subscript(annotation.node)));
-        match (symbol.external(), annotation.node) {
-            (Some(("typing", "Optional")), Expr::Subscript(it)) => self.is_container(annotation.with(&it.slice)),
-            (Some(("builtins" | "typing" | "collections", name)), _) => CONTAINERS.contains(&name),
-            _ => false,
+            let (project, annotation) = (&self.python.project, field.declaration.value_type);
+            self.containers.extend(input::is_container(project, annotation).then(|| field.key.into()));
+            self.facts.types.insert(
+                field.key.into(),
+                DeclaredType { sorts: input::sorts(project, annotation), ..DeclaredType::default() },
+            );
+            self.fields.insert(field.key, field.clone());
         }
     }
 
@@ -137,6 +116,7 @@ impl<'p> Outliner<'p> {
         }
         let declared = builder.input.iter().flatten().flat_map(|it| &it.fields).map(|it| it.key);
         let kept = self.fields.keys().copied().filter(|key| builder.has_checkpointer || *key == "messages");
+        self.facts.is_validated = builder.state.as_ref().is_some_and(|it| it.is_model);
         self.facts.supplied = declared.chain(kept).map(String::from).collect();
     }
 
@@ -152,12 +132,13 @@ impl<'p> Outliner<'p> {
             if self.facts.topology.find(&node.name).is_none() {
                 let index = self.facts.add_node(&node.name, self.python.place(node.at));
                 self.facts.topology.vertices[index].deferred = node.deferred;
+                self.facts.topology.vertices[index].pauses = builder.pauses;
             }
         }
-        for (sources, target, _) in &builder.edges {
+        for (sources, target, at) in &builder.edges {
             let sources: Option<Vec<usize>> = sources.iter().map(|name| self.index(name)).collect();
             let (Some(sources), Some(target)) = (sources, self.index(target)) else { continue };
-            self.facts.topology.connect(sources, target);
+            self.facts.topology.connect(sources, target, Some(self.python.place(*at)));
         }
     }
 
@@ -189,37 +170,27 @@ impl<'p> Outliner<'p> {
     }
 
     /// Calls `seen` with what `function` returns on each path that does not raise. Returns whether those were all.
-    pub fn paths(&self, function: &Function<'p>, mut seen: impl FnMut(&mut Interpreter<'p>, Known<'p>)) -> bool {
+    pub fn paths(
+        &self,
+        function: &Function<'p>,
+        by: &Doer,
+        mut seen: impl FnMut(&mut Interpreter<'p>, Known<'p>),
+    ) -> bool {
         each_path(&self.python.project, function.module, false, |it| {
-            let state = Known::Dict(shared(Dict::state()));
+            let state = Known::Dict(it.state.clone());
             // LangGraph passes these by name, so their defaults do not count.
             let named = ["config", "runtime", "store", "writer"].map(|name| (name.into(), Known::Opaque)).into();
-            match it.try_invoke(function, Arguments { positional: vec![state], named }) {
+            let arguments = if let Doer::Tool(_) = by {
+                it.tool_arguments(function)
+            } else {
+                Arguments { positional: vec![state], named }
+            };
+            match it.try_invoke(function, arguments) {
                 // Dicts cannot be added up, so of all that a generator yields LangGraph keeps the last.
                 Some(Known::Yields(all)) => seen(it, all.borrow().items.last().cloned().unwrap_or_default()),
                 Some(returned) => seen(it, returned),
                 None => {}
             }
         })
-    }
-
-    /// Adds what one path read to `reads`, which has one entry for each key: its plainest and earliest read.
-    pub fn note_reads(&self, path: &Interpreter<'p>, reads: &mut Vec<Read>) {
-        for seen in &path.reads {
-            let mut read = Read {
-                is_of_last_item: seen.is_of_last_item,
-                members: seen.members.clone(),
-                ..Read::whole(&seen.key, &self.python.place(seen.at))
-            };
-            let Some(known) = reads.iter_mut().find(|known| known.key == read.key) else {
-                reads.push(read);
-                continue;
-            };
-            if (read.is_of_last_item, &read.location) < (known.is_of_last_item, &known.location) {
-                std::mem::swap(known, &mut read);
-            }
-            read.members.retain(|member| !known.members.contains(member));
-            known.members.extend(read.members);
-        }
     }
 }

@@ -7,8 +7,9 @@ use ruff_python_ast::{Stmt, StmtClassDef, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
 use super::builder::builds;
-use super::interpreter::{Interpreter, each_path};
+use super::interpreter::Interpreter;
 use super::outline::Outliner;
+use super::paths::each_path;
 use super::values::{Arguments, Builder, Known};
 use crate::graph::source::ReadGraph;
 use crate::language::python::load::Source;

@@ -2,9 +2,12 @@
 
 use ruff_python_ast::Expr;
 
+use super::effects::Effects;
+use super::input::Input;
+use super::interpreter::Interpreter;
 use super::outline::Outliner;
 use super::values::{Function, Known, List};
-use crate::graph::behaviour::{Condition, Move, Read};
+use crate::graph::behaviour::{Doer, Move};
 use crate::graph::facts::Hidden;
 use crate::language::python::source::At;
 use crate::model::span::Location;
@@ -25,7 +28,6 @@ pub(super) fn path_map<'p>(given: &Known<'p>) -> PathMap<'p> {
 #[derive(Default)]
 struct Routing {
     moves: Vec<Move>,
-    reads: Vec<Read>,
     /// On some path it is not known where it leads.
     is_open: bool,
     returns_a_command: bool,
@@ -44,12 +46,14 @@ impl<'p> Outliner<'p> {
         &mut self,
         source: &str,
         route: Result<&Function<'p>, &Known<'p>>,
+        input: &Input,
         path_map: &PathMap<'p>,
         at: &Location,
     ) {
         let Some(index) = self.index(source) else { return };
+        let mut effects = Effects::new(Doer::Router, input);
         let routing = match route {
-            Ok(function) => self.follow_router(function, path_map),
+            Ok(function) => self.follow_router(function, path_map, &mut effects),
             Err(known) => self.guess_router(known, path_map),
         };
         if routing.returns_a_command {
@@ -59,20 +63,28 @@ impl<'p> Outliner<'p> {
             self.give_up(Hidden::Routes, at, format!("where the router after `{source}` leads could not be followed"));
         }
         let behaviour = self.facts.node_mut(index);
-        behaviour.router_reads.extend(routing.reads);
+        behaviour.router_reads.extend(effects.reads);
+        behaviour.changes.extend(effects.changes);
+        behaviour.unreturned.extend(effects.unreturned);
+        // The first choice is the node's own.
+        if behaviour.choices.is_empty() {
+            behaviour.choices.push(Vec::new());
+        }
         behaviour.choices.push(if routing.is_open { Vec::new() } else { distinct_moves(routing.moves) });
     }
 
-    fn follow_router(&self, function: &Function<'p>, path_map: &PathMap<'p>) -> Routing {
+    fn follow_router(&self, function: &Function<'p>, path_map: &PathMap<'p>, effects: &mut Effects<'_>) -> Routing {
         let annotation = function.returns.map(|it| function.module.at(it));
         let mut routing = Routing::default();
-        let are_all = self.paths(function, |path, mut returned| {
+        let are_all = self.paths(function, &Doer::Router, |path, mut returned| {
             if let (Known::Test(_), Some(at)) = (&returned, path.last_return) {
                 returned = Known::Constant(path.truth(&returned, at.node).into());
             }
-            routing.add(self.moves(&returned, path_map, annotation, &path.conditions));
+            routing.add(self.moves(&returned, path_map, annotation, path));
             routing.returns_a_command |= returned.built("Command").is_some();
-            self.note_reads(path, &mut routing.reads);
+            // A `Send` may take the changed state to its target.
+            let sends = as_targets(&returned).items.iter().any(|it| it.built("Send").is_some());
+            effects.note(self, path, |_| sends);
         });
         routing.is_open |= !are_all;
         routing
@@ -84,7 +96,7 @@ impl<'p> Outliner<'p> {
         let usual = Some(["tools", "__end__"].map(|name| (name.into(), Known::string(name))).into());
         let path_map = if is_tools_condition && path_map.is_none() { &usual } else { path_map };
         let mut routing = Routing::default();
-        routing.add(self.moves(&Known::Opaque, path_map, None, &[]));
+        routing.add(self.allowed_moves(path_map, None));
         routing
     }
 
@@ -94,11 +106,12 @@ impl<'p> Outliner<'p> {
         returned: &Known<'p>,
         path_map: &PathMap<'p>,
         annotation: Option<At<'p, Expr>>,
-        conditions: &[Condition],
+        path: &Interpreter<'p>,
     ) -> Option<Vec<Move>> {
         let mapped = path_map.as_deref().unwrap_or_default();
         let targets = as_targets(returned);
-        let (mut known, mut is_complete) = (Move { conditions: conditions.into(), ..Move::default() }, true);
+        let (mut known, mut is_complete) =
+            (Move { conditions: path.conditions.clone(), is_by_chance: path.guesses > 0, ..Move::default() }, true);
         for target in &targets.items {
             match (target.built("Send"), target.constant()) {
                 (Some(send), _) => {
@@ -120,13 +133,20 @@ impl<'p> Outliner<'p> {
         if is_complete {
             return Some(vec![known]);
         }
+        let allowed = self.allowed_moves(path_map, annotation)?;
+        Some(allowed.into_iter().map(|it| Move { conditions: path.conditions.clone(), ..it }).collect())
+    }
+
+    fn allowed_moves(&self, path_map: &PathMap<'p>, annotation: Option<At<'p, Expr>>) -> Option<Vec<Move>> {
+        let mapped = path_map.as_deref().unwrap_or_default();
         let names: Vec<&str> = match annotation {
             Some(annotation) if mapped.is_empty() => annotation.text().split(['"', '\'']).skip(1).step_by(2).collect(),
             _ => mapped.iter().filter_map(|(_, node)| node.text()).collect(),
         };
         let one_of = |name: &&str| Move {
             nodes: self.index(name).into_iter().collect(),
-            conditions: conditions.into(),
+            is_assumed: true,
+            is_by_chance: true,
             ..Move::default()
         };
         (!names.is_empty()).then(|| names.iter().map(one_of).collect())
@@ -146,7 +166,11 @@ pub(super) fn distinct_moves(moves: Vec<Move>) -> Vec<Move> {
     let mut distinct: Vec<Move> = Vec::new();
     for new in moves {
         match distinct.iter_mut().find(|known| (&known.nodes, &known.sends) == (&new.nodes, &new.sends)) {
-            Some(known) => known.conditions.retain(|condition| new.conditions.contains(condition)),
+            Some(known) => {
+                known.conditions.retain(|condition| new.conditions.contains(condition));
+                known.is_assumed &= new.is_assumed;
+                known.is_by_chance |= new.is_by_chance;
+            }
             None => distinct.push(new),
         }
     }

@@ -6,7 +6,7 @@ use ruff_python_ast::{ExceptHandler, Expr, Pattern, Stmt, StmtIf, StmtMatch, Stm
 use ruff_text_size::Ranged;
 
 use super::builder::builds;
-use super::interpreter::Interpreter;
+use super::interpreter::{Interpreter, Question};
 use super::values::Known;
 use crate::language::python::source::Module;
 
@@ -29,6 +29,7 @@ impl<'p> Interpreter<'p> {
     }
 
     fn statement(&mut self, statement: &'p Stmt) -> Flow<'p> {
+        self.position = Question { statement: std::ptr::from_ref(statement).addr(), ..Question::default() };
         match statement {
             _ if self.is_exhausted() => return Err(Exit::Return(Known::Opaque)),
             Stmt::FunctionDef(function) => {
@@ -122,9 +123,15 @@ impl<'p> Interpreter<'p> {
     fn branch(&mut self, branch: &'p StmtIf, whole: &'p Stmt) -> Flow<'p> {
         let is_beside_the_point = self.is_beside_the_point(from_ref(whole));
         let clauses = branch.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body));
+        let is_inert = !self.is_building() && self.is_inert(from_ref(whole));
         for (test, body) in [(Some(&*branch.test), &branch.body)].into_iter().chain(clauses) {
             let Some(test) = test else { return self.block(body) };
             let value = self.value(test);
+            // Both ways end alike, so one path serves for both.
+            if is_inert && self.settled(&value).is_none() {
+                self.block(body)?;
+                continue;
+            }
             if is_beside_the_point && self.settled(&value).is_none() {
                 self.forget(from_ref(whole));
                 break;
@@ -134,6 +141,28 @@ impl<'p> Interpreter<'p> {
             }
         }
         Ok(())
+    }
+
+    /// Whether `code` only makes calls, as for logging, that get no dict or list which this path keeps track of.
+    fn is_inert(&self, code: &[Stmt]) -> bool {
+        let is_tracked = |expr: &Expr| {
+            let local = expr.as_name_expr().and_then(|it| self.local(&it.id));
+            matches!(local, Some(Known::Dict(_) | Known::List(_) | Known::Function(_)))
+        };
+        code.iter().all(|statement| match statement {
+            Stmt::If(it) => self.is_inert(&it.body) && it.elif_else_clauses.iter().all(|it| self.is_inert(&it.body)),
+            Stmt::Expr(it) => it.value.as_call_expr().is_some_and(|call| {
+                let mut owners = std::iter::successors(Some(&*call.func), |it| match it {
+                    Expr::Attribute(it) => Some(&*it.value),
+                    Expr::Subscript(it) => Some(&*it.value),
+                    Expr::Call(it) => Some(&*it.func),
+                    _ => None,
+                });
+                let mut given = call.arguments.args.iter().chain(call.arguments.keywords.iter().map(|it| &it.value));
+                !owners.any(is_tracked) && !given.any(is_tracked)
+            }),
+            other => other.is_pass_stmt(),
+        })
     }
 
     fn select(&mut self, selection: &'p StmtMatch) -> Flow<'p> {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use ruff_python_ast::{Expr, Parameters, Stmt, StmtClassDef};
 
-use crate::graph::behaviour::Condition;
+use crate::graph::condition::Condition;
 use crate::graph::sketch::Hole;
 use crate::language::python::source::{At, Module, Schema};
 use crate::model::value::{SeqKind, Value};
@@ -26,6 +26,8 @@ pub(super) enum Known<'p> {
     Dict(Shared<Dict<'p>>),
     /// The value of a channel, or something inside it.
     Part(Part),
+    /// Something that is worked out from this channel alone, such as its length.
+    Measure(String),
     /// The truth of a test on the state.
     Test(Condition),
     Function(Rc<Function<'p>>),
@@ -135,6 +137,8 @@ pub(super) struct Builder<'p> {
     pub edges: Vec<(Vec<String>, String, At<'p, Expr>)>,
     pub routers: Vec<Router<'p>>,
     pub has_checkpointer: bool,
+    /// It was compiled to stop before or after some node.
+    pub pauses: bool,
     /// Calls whose node names were not known.
     pub skipped: Vec<At<'p, Expr>>,
 }
@@ -190,6 +194,14 @@ impl<'p> Known<'p> {
             Known::Part(part) => part.is_whole.then(|| part.key.clone()),
             Known::List(list) => list.borrow().carries.clone(),
             Known::Dict(dict) => dict.borrow().carries.clone(),
+            _ => None,
+        }
+    }
+
+    /// The channel that it is a part or a measure of.
+    pub fn stems_from(&self) -> Option<String> {
+        match self {
+            Known::Part(Part { key, .. }) | Known::Measure(key) => Some(key.clone()),
             _ => None,
         }
     }

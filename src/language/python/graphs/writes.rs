@@ -1,12 +1,12 @@
 //! What each node writes, and what it changes in place.
 
-use std::collections::BTreeSet;
-
-use super::interpreter::{Interpreter, Mutation};
-use super::outline::{Input, Outliner};
+use super::effects::Effects;
+use super::input::Input;
+use super::interpreter::Interpreter;
+use super::outline::Outliner;
 use super::routes::{as_targets, distinct_moves};
 use super::values::{Builder, Dict, Entry, Function, Known, List, Node, Output, shared};
-use crate::graph::behaviour::{Behaviour, Change, Move, Write, WriteBack};
+use crate::graph::behaviour::{Behaviour, Doer, Move, Write, WriteBack};
 use crate::graph::facts::{ChannelKind, Facts, Hidden};
 use crate::graph::sketch::Hole;
 use crate::language::python::source::Schema;
@@ -26,21 +26,19 @@ struct Returned {
 }
 
 impl<'p> Outliner<'p> {
-    pub fn read_node(&mut self, node: &Node<'p>, builder: &Builder<'p>) {
+    pub fn read_node(&mut self, node: &Node<'p>, input: &Input, builder: &Builder<'p>) {
         let Some(index) = self.index(&node.name) else { return };
-        if let Some(schema) = &node.input {
-            self.add_schema(schema.as_ref());
-        }
         let at = self.python.place(node.at);
         let behaviour = if let Known::Builder(child) = &node.action {
             let child = child.borrow().clone();
             Behaviour { writes: self.subgraph_writes(&child, &Dict::state(), &at), ..Behaviour::default() }
-        } else if node.action.built("ToolNode").is_some() {
-            let messages = self.fields.get("messages").map(|field| plain_write(field.key, &at, &Known::Opaque));
-            Behaviour { writes: messages.into_iter().collect(), ..Behaviour::default() }
+        } else if let Some(arguments) = node.action.built("ToolNode") {
+            let given = arguments.get(0, "tools").map(Known::elements).unwrap_or_default().items;
+            let functions = given.iter().filter_map(|tool| self.callable(tool, builder.at.module));
+            let tools: Vec<_> = functions.map(|it| (it.name.to_owned(), Some(it))).collect();
+            self.read_tools(&node.name, &tools, input, &at)
         } else if let Some(function) = self.callable(&node.action, builder.at.module) {
-            let schema = node.input.clone().flatten().or(self.input_schema(&function)).or(builder.state.clone());
-            self.read_function(&node.name, &function, &schema.map(Input::from).unwrap_or_default(), &[], &at)
+            self.read_function(&node.name, Doer::Node, &function, input, &[], &at)
         } else {
             let reason = format!("the code of node `{}` could not be followed", node.name);
             return self.give_up(Hidden::Node(node.name.clone()), &at, reason);
@@ -48,62 +46,49 @@ impl<'p> Outliner<'p> {
         *self.facts.node_mut(index) = behaviour;
     }
 
-    /// `destinations` are the nodes that it says its `goto` may name.
+    /// Reads the node `name`, or a tool of it. `destinations` are the nodes that it says its `goto` may name.
     pub fn read_function(
         &mut self,
         name: &str,
+        by: Doer,
         function: &Function<'p>,
         input: &Input,
         destinations: &[String],
         at: &Location,
     ) -> Behaviour {
-        let (mut paths, mut mutations, mut reads) = (Vec::new(), Vec::new(), Vec::new());
-        let mut lent = BTreeSet::new();
-        let are_all = self.paths(function, |path, returned| {
-            lent.extend(path.lent.iter().flat_map(|value| self.channels_in(value)));
+        let (mut paths, mut effects) = (Vec::new(), Effects::new(by.clone(), input));
+        let are_all = self.paths(function, &by, |path, mut value| {
+            // All else that a tool returns is its answer to the model.
+            if by != Doer::Node {
+                let commands = as_targets(&value).items.into_iter().filter(|it| it.built("Command").is_some());
+                value = Known::list(commands.collect(), false);
+            }
             let at = path.last_return.map_or(at.clone(), |at| self.python.place(at));
-            paths.push(self.returned(path, returned, function, input, &at));
-            mutations.append(&mut path.mutations);
-            self.note_reads(path, &mut reads);
+            let returned = self.returned(path, value, function, input, &at);
+            effects.note(self, path, |key| returned.is_open || returned.writes.iter().any(|it| it.key == key));
+            paths.push(returned);
         });
+        let title = if let Doer::Tool(tool) = &by { format!("tool `{tool}`") } else { format!("node `{name}`") };
         if !are_all {
-            self.give_up(Hidden::Node(name.into()), at, format!("node `{name}` has too many paths to follow them all"));
+            self.give_up(Hidden::Node(name.into()), at, format!("{title} has too many paths to follow them all"));
         } else if paths.iter().any(|path| path.is_open) {
-            let reason = format!("node `{name}` may write keys that its source does not spell out");
+            let reason = format!("{title} may write keys that its source does not spell out");
             self.give_up(Hidden::Node(name.into()), at, reason);
         }
         if paths.iter().any(|path| path.moves.is_empty()) {
-            self.give_up(Hidden::Routes, at, format!("where the `goto` of node `{name}` leads could not be followed"));
-            let declared = destinations.iter().filter_map(|it| self.index(it)).map(|it| Move::to(vec![it]));
+            self.give_up(Hidden::Routes, at, format!("where the `goto` of {title} leads could not be followed"));
+            let declared = destinations.iter().filter_map(|it| self.index(it)).map(Move::assumed);
             paths.iter_mut().filter(|path| path.moves.is_empty()).for_each(|path| path.moves.extend(declared.clone()));
         }
-        if !input.is_shared {
-            // A model's validation copies a list or a dict, but not a model, even as one's item.
-            for copied in mutations.extract_if(.., |it| self.containers.contains(&it.part.key)) {
-                if !copied.part.is_whole {
-                    lent.insert(copied.part.key);
-                }
-            }
-        }
+        let Effects { reads, changes, unreturned, lent, .. } = effects;
         Behaviour {
             reads: Some(reads),
-            writes: distinct_writes(&paths),
-            changes: self.changes(mutations),
+            writes: distinct_writes(&paths).into_iter().map(|write| Write { by: by.clone(), ..write }).collect(),
+            changes,
+            unreturned,
             lent,
-            router_reads: Vec::new(),
             choices: vec![distinct_moves(paths.into_iter().flat_map(|path| path.moves).collect())],
-        }
-    }
-
-    /// The channels that `value` is, or is a part of, or directly holds.
-    fn channels_in(&self, value: &Known<'p>) -> Vec<String> {
-        let key = |part: &Known<'p>| if let Known::Part(part) = part { Some(part.key.clone()) } else { part.carries() };
-        match value {
-            Known::Dict(dict) if dict.borrow().is_state => self.facts.channels.keys().cloned().collect(),
-            Known::Dict(dict) => {
-                dict.borrow().entries.iter().map(|it| &it.value).chain([value]).filter_map(key).collect()
-            }
-            _ => value.elements().items.iter().chain([value]).filter_map(key).collect(),
+            ..Behaviour::default()
         }
     }
 
@@ -133,11 +118,13 @@ impl<'p> Outliner<'p> {
                 self.add_update(update, input, at, &mut returned);
             }
         }
+        let keys: Vec<String> = returned.writes.iter().map(|it| it.key.clone()).collect();
         for write in &mut returned.writes {
+            write.is_repeated = keys.iter().filter(|key| **key == write.key).count() > 1;
             write.conditions.clone_from(&path.conditions);
         }
         let annotation = function.returns.map(|it| function.module.at(it));
-        let moves = self.moves(&Known::List(shared(targets)), &None, annotation, &path.conditions);
+        let moves = self.moves(&Known::List(shared(targets)), &None, annotation, path);
         Returned { moves: moves.unwrap_or_default(), ..returned }
     }
 
@@ -181,25 +168,6 @@ impl<'p> Outliner<'p> {
             _ => {}
         }
         Some(write)
-    }
-
-    fn changes(&self, mut mutations: Vec<Mutation<'p>>) -> Vec<Change> {
-        mutations.retain(|Mutation { part, needs_a_container, .. }| {
-            let is_container = self.containers.contains(&part.key);
-            match needs_a_container {
-                _ if !self.facts.channels.contains_key(&part.key) => false,
-                true => part.is_whole && is_container,
-                false => !part.is_through_copy || is_container,
-            }
-        });
-        mutations.sort_by_key(|it| (it.at.line(), it.at.text()));
-        mutations.dedup_by(|a, b| std::ptr::eq(a.at.node, b.at.node) && a.part.key == b.part.key);
-        let change = |it: &Mutation<'p>| Change {
-            key: it.part.key.clone(),
-            location: self.python.place(it.at),
-            code: Some(it.at.text().split_whitespace().collect::<Vec<_>>().join(" ")),
-        };
-        mutations.iter().map(change).collect()
     }
 
     fn output_writes(&self, graph: &Known<'p>, given: &Dict<'p>, at: &Location) -> Vec<Write> {
@@ -282,6 +250,7 @@ fn distinct_writes(paths: &[Returned]) -> Vec<Write> {
     for new in paths.iter().flat_map(|path| &path.writes) {
         let is_same = |it: &Write| {
             (&it.location, &it.key, &it.value, &it.conditions) == (&new.location, &new.key, &new.value, &new.conditions)
+                && !new.is_repeated
         };
         if !writes.iter().any(is_same) {
             writes.push(Write { is_certain: is_on_every_path(&new.key), ..new.clone() });

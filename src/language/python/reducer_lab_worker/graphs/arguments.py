@@ -16,6 +16,7 @@ from langgraph.store.base import BaseStore
 from langgraph.store.memory import InMemoryStore
 
 from .. import shapes
+from ..snapshots import bound_names
 from ..world.absent import TEXT, Result
 from ..world.models import Models, StandInModel
 from ..world.scene import scene
@@ -25,20 +26,55 @@ PLAIN: dict[Any, Any] = {str: TEXT, int: 2, float: 0.5, bool: False, pathlib.Pat
 MAX_DEPTH = 3
 
 
+class OwnClasses:
+    """The user's classes that were built as arguments. A default configuration may be one that the code turns down."""
+
+    classes = 0
+    are_inert = False
+
+
+def make_inert() -> bool:
+    """Returns whether that changes any argument."""
+    is_news, OwnClasses.are_inert = bool(OwnClasses.classes) and not OwnClasses.are_inert, True
+    return is_news
+
+
 def call(function: Any, depth: int = 0) -> Any:
+    own = required(function)
+    try:
+        return call_with(function, own, depth)
+    except TypeError:
+        # A constructor that takes any keyword hands them on to the one that it wraps or overrides.
+        all_ = {name: it for inner in constructors(function) for name, it in required(inner, skip=1).items()}
+        if all_.keys() <= own.keys():
+            raise
+        return call_with(function, all_ | own, depth)
+
+
+def constructors(cls: Any) -> list[Any]:
+    own = [it for base in getattr(cls, "__mro__", ()) if inspect.isfunction(it := vars(base).get("__init__"))]
+    return own + [inner for it in own for inner in bound_names(it).values() if inspect.isfunction(inner)]
+
+
+def required(function: Any, skip: int = 0) -> dict[str, inspect.Parameter]:
+    parameters = list(inspect.signature(function).parameters.values())[skip:]
+    module = getattr(function, "__module__", None)
+    return {
+        it.name: it.replace(annotation=shapes.evaluated(it.annotation, module))
+        for it in parameters
+        if it.default is it.empty and it.kind not in (it.VAR_POSITIONAL, it.VAR_KEYWORD)
+    }
+
+
+def call_with(function: Any, parameters: dict[str, inspect.Parameter], depth: int) -> Any:
     positional, named = [], {}
-    for name, parameter in inspect.signature(function).parameters.items():
-        if parameter.default is parameter.empty and parameter.kind not in (
-            parameter.VAR_POSITIONAL,
-            parameter.VAR_KEYWORD,
-        ):
-            scene.stand_ins.add(f"argument {name}")
-            scene.has_made_up_arguments = True
-            hint = shapes.evaluated(parameter.annotation, getattr(function, "__module__", None))
-            if parameter.kind == parameter.POSITIONAL_ONLY:
-                positional.append(argument(name, hint, depth))
-            else:
-                named[name] = argument(name, hint, depth)
+    for name, parameter in parameters.items():
+        scene.stand_ins.add(f"argument {name}")
+        scene.has_made_up_arguments = True
+        if parameter.kind == parameter.POSITIONAL_ONLY:
+            positional.append(argument(name, parameter.annotation, depth))
+        else:
+            named[name] = argument(name, parameter.annotation, depth)
     return settled(function(*positional, **named))
 
 
@@ -85,7 +121,8 @@ def of_class(cls: type, depth: int) -> list[Any]:
         return [InMemoryStore() if BaseStore in cls.__mro__ else None]
     if isinstance(cls, enum.EnumMeta):
         return list(cls)[:1]
-    if Models.is_users(cls) and depth < MAX_DEPTH:
+    if Models.is_users(cls) and depth < MAX_DEPTH and not OwnClasses.are_inert:
+        OwnClasses.classes += 1
         try:
             return [call(cls, depth + 1)]
         except Exception:

@@ -21,7 +21,7 @@ from . import arguments, declared, functions, helpers, steps, tools
 from .capture import Capture, Made, Making
 
 # How many failed helpers get a stand-in before a way is given up.
-MAX_REPLACED = 4
+MAX_REPLACED = 8
 
 
 @functools.cache
@@ -68,13 +68,16 @@ class Built(Whole):
         capture().compile_the_rest()
 
     def call_the_name(self, module: Any) -> None:
+        arguments.OwnClasses.classes, arguments.OwnClasses.are_inert = 0, False
         made, builders = list(capture().made), dict(capture().builders)
         for tries_left in reversed(range(MAX_REPLACED + 1)):
             try:
                 result = self.evaluate_name(module)
                 break
             except Exception as error:
-                if not tries_left or not helpers.replace_the_failed(error, self.world.modules.owns):
+                if not tries_left:
+                    raise
+                if not helpers.replace_the_failed(error, self.world.modules.owns) and not arguments.make_inert():
                     raise
                 self.failure = self.failure or error
                 vars(capture()).update(made=list(made), builders=dict(builders))

@@ -29,7 +29,7 @@ class Making:
     # The call of a library's function that made it, such as `create_agent`.
     library_call: FrameType | None
     middleware: list[Any]
-    # Where each node and each router was added.
+    # Where each node, router and edge was added.
     places: dict[Any, Place] = field(default_factory=dict)
     is_compiled: bool = False
     # Set once a statement that uses it has failed, after which it is no longer the user's graph.
@@ -54,6 +54,7 @@ class Capture:
         wrap(StateGraph, "__init__", self.new_builder)
         wrap(StateGraph, "add_node", self.adding(lambda it: list(it.nodes)))
         wrap(StateGraph, "add_conditional_edges", self.adding(routers))
+        wrap(StateGraph, "add_edge", self.adding(lambda it: [(None, edge) for edge in (*it.edges, *it.waiting_edges)]))
         wrap(StateGraph, "compile", self.compile)
         wrap(entrypoint, "__call__", self.new_entrypoint)
         wrap(Pregel, "stream", self.start)

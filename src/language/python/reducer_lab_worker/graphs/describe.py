@@ -6,6 +6,7 @@ from collections import abc
 from typing import Any
 
 from langgraph.graph import StateGraph, add_messages
+from langgraph.prebuilt import ToolNode
 from langgraph.pregel import Pregel
 
 from .. import guard, shapes, values
@@ -43,13 +44,21 @@ def choose(session: Session, index: int) -> dict[str, Any]:
         "sample": None if guard.has_read_data() or not made.sample else values.encode(made.sample[0]),
         "context": shape(graph.context_schema) if graph.context_schema else None,
         "nodes": {name: node(made, name) for name in graph.nodes},
-        "edges": [[[source], target] for source, target in sorted(builder.edges)] + sorted(builder.waiting_edges)
-        if builder
-        else [],
+        "edges": edges(made) if builder else [],
+        "keeps_threads": bool(graph.checkpointer),
+        "is_validated": has_keys and is_model_class(builder.state_schema),
         "parts": parts(made),
         "declared": declared.declarations(builder, made.making) if builder else [],
         "files": [module.__file__ for module in built(session).loaded],
     }
+
+
+def edges(made: Made) -> list[Any]:
+    all_ = [*sorted(made.builder.edges), *sorted(made.builder.waiting_edges)]
+    return [
+        [[start] if isinstance(start, str) else start, end, made.making.places.get((None, (start, end)))]
+        for start, end in all_
+    ]
 
 
 def variable(loader: Built) -> str | None:
@@ -95,6 +104,7 @@ def channel(made: Made, key: str) -> dict[str, Any]:
         "is_batch": hasattr(real, "reducer"),
         "is_managed": made.builder is not None and key in made.builder.managed,
         "shape": MESSAGES if holds_messages and not is_plain_text else own,
+        "declared": own,
         "is_container": is_container(hint),
     }
 
@@ -117,8 +127,11 @@ def node(made: Made, name: str) -> dict[str, Any]:
         "code": functions.code_of(real.bound),
         "inner_keys": [key for it in real.subgraphs if hasattr(it, "builder") for key in it.builder.channels],
         "passes_through": passed_through(made.graph, real.bound),
-        "sees": list(builder.schemas[schema]) if schema else [],
-        "sees_copies": is_model_class(schema),
+        "input": input_of(builder, schema),
+        "tools": writing_tools(real) if isinstance(real.bound, ToolNode) else None,
+        "pauses": any(
+            it == "*" or name in it for it in (made.graph.interrupt_before_nodes, made.graph.interrupt_after_nodes)
+        ),
         "argument": shape(schema) if schema and schema is not builder.state_schema else None,
         "is_deferred": bool(spec and spec.defer),
         "destinations": list(spec.ends or ()) if spec else [],
@@ -127,6 +140,7 @@ def node(made: Made, name: str) -> dict[str, Any]:
         "routers": [
             {
                 "added_at": made.making.places.get((name, key)),
+                "input": input_of(builder, branch.input_schema or schema or builder.state_schema),
                 "is_users": functions.location(branch.path) is not None,
                 "code": functions.code_of(branch.path),
                 "ends": branch.ends and [[functions.known(it), to] for it, to in branch.ends.items()],
@@ -134,6 +148,17 @@ def node(made: Made, name: str) -> dict[str, Any]:
             for key, branch in branches.items()
         ],
     }
+
+
+def input_of(builder: Any, schema: Any) -> dict[str, Any]:
+    keys = list(builder.schemas[schema]) if schema else []
+    return {"keys": keys, "members": dir(schema), "is_validated": is_model_class(schema)}
+
+
+def writing_tools(node: Any) -> list[Any]:
+    """A library's tool can only write to the state if it is told the id of its call."""
+    may_write = (it for it in tools.tools_in(node) if functions.location(it) or functions.has_injected_arguments(it))
+    return [[tool.name, functions.code_of(tool)] for tool in may_write]
 
 
 def passed_through(parent: Any, node: Any) -> list[str]:

@@ -14,6 +14,7 @@ from .. import guard
 from ..snapshots import bound_names
 from ..world import install
 from ..world.absent import StandIn
+from ..world.models import described
 
 MAX_DEPTH = 4
 MAX_ITEMS = 32
@@ -66,6 +67,12 @@ def location(thing: Any) -> dict[str, Any] | None:
 def is_async_only(thing: Any) -> bool:
     has_sync = getattr(thing, "func", None) is not None
     return not has_sync and any(getattr(thing, name, None) for name in ("afunc", "coroutine"))
+
+
+def has_injected_arguments(tool: Any) -> bool:
+    """Whether it takes more than the model gives it."""
+    all_ = getattr(tool.args_schema, "model_fields", {})
+    return bool(all_.keys() - described(tool)["schema"].get("properties", {}).keys() - {"run_manager"})
 
 
 def known(value: Any, depth: int = MAX_DEPTH) -> Any:

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 
 from .. import values
 from ..snapshots import CONTAINERS, fingerprint, holders
 from ..world.absent import StandIn
+from . import functions
 from .history import send_index
 from .spies import Lookups, spying_on, without_spies
 from .take import Take
@@ -41,7 +43,7 @@ class Observer:
         return self.take.seen[config["configurable"]["__pregel_task_id"]]
 
     @contextmanager
-    def watch_node(self, is_users: bool, state: Any, config: Any) -> Iterator[Call]:
+    def watch_node(self, node: Any, state: Any, config: Any) -> Iterator[Call]:
         has_state = send_index(config["metadata"]["langgraph_path"]) is None
         given = dict(state) if isinstance(state, dict) else values.fields(state) or {}
         items = {key: list(value) for key, value in given.items() if isinstance(value, list)}
@@ -49,10 +51,13 @@ class Observer:
             [key for key in self.take.keys if key in self.take.pending.channels], False
         )
         reachable = held if has_state else self.shared_parts(state, held, config["metadata"]["langgraph_step"])
+        # What a tool does to its own arguments, which are part of a message, harms nothing.
+        if isinstance(node, ToolNode) and not any(map(functions.has_injected_arguments, node.tools_by_name.values())):
+            reachable = {}
         before = self.fingerprints(reachable)
         lookups = Lookups(NODE_LEVELS)
         # A library may ask for an exact type, so it gets the state itself.
-        lookups.is_whole = not (self.take.has_spies and is_users and has_state)
+        lookups.is_whole = not (self.take.has_spies and functions.location(node) and has_state)
         with spying_on(state, lookups) as argument:
             call = Call(argument)
             yield call
@@ -60,6 +65,7 @@ class Observer:
         self.task(config)["watched"] = {
             "given": [key for key in given if isinstance(key, str)],
             "reads": None if lookups.is_whole or call.result is argument else list(map(str, lookups.keys)),
+            "missed": missed(lookups, state),
             "returned": [origin(key, value, given, items) for key, value in updates(call.result)],
             "changed": [key for key in before if before[key] != after[key]],
         }
@@ -74,7 +80,7 @@ class Observer:
         call.result = without_spies(call.result, self.holds_data)
         reads = {str(key): [] if inner.is_whole else list(inner.keys) for key, inner in lookups.keys.items()}
         self.task(config).setdefault("routers", []).append(
-            {"location": place, "reads": reads, "takes_it_whole": lookups.is_whole}
+            {"location": place, "reads": reads, "missed": missed(lookups, state), "takes_it_whole": lookups.is_whole}
         )
 
     def shared_parts(self, argument: Any, held: dict[str, Any], step: int) -> dict[str, Any]:
@@ -98,6 +104,11 @@ class Observer:
     def is_data(self, cls: type) -> bool:
         """A client or a connection changes whenever it is used."""
         return self.session.outside.owns(cls) or values.is_model(cls) or dataclasses.is_dataclass(cls)
+
+
+def missed(lookups: Lookups, state: Any) -> dict[str, Any]:
+    """Less the keys that the code has then set for itself."""
+    return {key: place for key, place in lookups.missed.items() if key not in state}
 
 
 def updates(result: Any) -> list[tuple[str, Any]]:

@@ -1,5 +1,6 @@
 """Stand-ins for the state, which note what is looked up in them."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,6 +9,7 @@ from langgraph.types import Send
 
 from .. import values
 from ..snapshots import holders
+from .functions import is_users
 
 
 class Lookups:
@@ -19,6 +21,15 @@ class Lookups:
         self.keys: dict[Any, Lookups] = {}
         self.is_whole = False
         self.stand_ins: dict[Any, Spy] = {}
+        # Where the user's own code looked for each key that was not there.
+        self.missed: dict[str, dict[str, Any]] = {}
+
+    def miss(self, key: Any) -> None:
+        frame = sys._getframe()
+        while frame.f_back and frame.f_globals is globals():
+            frame = frame.f_back
+        if type(key) is str and is_users(frame.f_code):
+            self.missed.setdefault(key, {"file": frame.f_code.co_filename, "line": frame.f_lineno})
 
     def note(self, key: Any, value: Any) -> Any:
         """Returns what to hand out for `value`."""
@@ -71,7 +82,6 @@ def writing_through(method: Any) -> Callable[..., Any]:
 
 
 class SpyDict(Spy, dict[Any, Any]):
-    __contains__ = looking_up(dict.__contains__)
     pop, setdefault = map(looking_up, map(writing_through, (dict.pop, dict.setdefault)))
     __setitem__, __delitem__, __ior__ = map(writing_through, (dict.__setitem__, dict.__delitem__, dict.__ior__))
     update, popitem, clear = map(writing_through, (dict.update, dict.popitem, dict.clear))
@@ -79,8 +89,14 @@ class SpyDict(Spy, dict[Any, Any]):
     __iter__, keys, copy = map(taking_whole, (dict.__iter__, dict.keys, dict.copy))
     items, values = map(taking_whole, (dict.items, dict.values))
 
-    def __getitem__(self, key: Any) -> Any:
+    def __contains__(self, key: Any) -> bool:
         self.lookups.note(key, None)
+        if not (is_there := super().__contains__(key)):
+            self.lookups.miss(key)
+        return is_there
+
+    def __getitem__(self, key: Any) -> Any:
+        self.__contains__(key)
         return self.lookups.note(key, super().__getitem__(key))
 
     def get(self, key: Any, default: Any = None) -> Any:

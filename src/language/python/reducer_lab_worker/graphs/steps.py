@@ -68,7 +68,15 @@ def end_step(commit: Any, loop: Any) -> None:
     if take.detail is None:
         reply["state"] = [values.encode(state)]
     else:
+        written = {key for task in take.steps[-1].tasks for key in task.writes}
+        reply["holdings"] = {
+            key: outline(state[key]) for key in take.detail["reduced"] if key in written & state.keys()
+        }
         reply["broken"] = broken(take.session, state, take.detail["invariants"])
+
+
+def outline(value: Any) -> Any:
+    return values.encode(list({type(it): it for it in value}.values()) if type(value) is list else value)
 
 
 def state_of(loop: Any, keys: list[str]) -> dict[str, Any]:
@@ -82,10 +90,11 @@ def record(take: Take) -> dict[str, Any]:
     reply: dict[str, Any] = {"tasks": [{"node": task.name, "send": send_index(task.path)} for task in own]}
     step = Step({}, [])
     if take.detail is not None:
-        step.tasks = [logged(take, loop, task) for task in own]
+        parts = [part for task in own for part in by_call(take, logged(take, loop, task))]
+        step.tasks = [task for task, _ in parts]
         written = {key for task in step.tasks for key in task.writes}
         step.before = kept(state_of(loop, [key for key in take.detail["reduced"] if key in written]))
-        reply["tasks"] = [describe_task(task) | take.seen[task.id] for task in step.tasks]
+        reply["tasks"] = [describe_task(task) | notes for task, notes in parts]
         reply["lengths"] = {key: len(it) for key, it in step.before.items() if isinstance(it, list)}
     take.steps.append(step)
     take.replies.append(reply)
@@ -100,7 +109,25 @@ def logged(take: Take, loop: Any, task: Any) -> Task:
             triggers += [it for it in loop.trigger_to_nodes.get(channel, ()) if not channel.startswith("join:")]
         elif not take.seen[task.id].get("is_invented"):
             writes.setdefault(channel, []).append(value)
-    return Task(task.id, task.name, send_index(task.path), kept(writes), triggers)
+    return Task(task.id, task.name, send_index(task.path), writes, triggers)
+
+
+def by_call(take: Take, task: Task) -> list[tuple[Task, dict[str, Any]]]:
+    """The task, and one more for each further tool call that wrote, since the order of those is the model's whim."""
+    notes = take.seen[task.id]
+    calls = take.calls[id(notes)]
+    parts = []
+    for call in reversed(calls[1:]):
+        writes: dict[str, list[Any]] = {}
+        for key, value in call.updates:
+            left = task.writes.get(key, [])
+            if positions := [position for position, it in enumerate(left) if it is value]:
+                writes.setdefault(key, []).append(left.pop(positions[-1]))
+        own = {"tools": dict.fromkeys(writes, call.tool), "used_a_stand_in": notes.get("used_a_stand_in", False)}
+        parts.append((Task(task.id, task.node, task.send, kept(writes), []), own))
+    task.writes = kept({key: writes for key, writes in task.writes.items() if writes})
+    tools = {key: call.tool for call in reversed(calls) for key, _ in call.updates}
+    return [(task, notes | {"tools": tools}), *reversed(parts)]
 
 
 def kept(held: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,13 @@ from .history import Step
 
 
 @dataclass
+class ToolCall:
+    # The tool's name and location.
+    tool: dict[str, Any]
+    updates: list[tuple[str, Any]]
+
+
+@dataclass
 class Take:
     session: Session
     # The state's keys.
@@ -32,6 +39,8 @@ class Take:
     pending: Any = None
     # What each task of the outermost graph did, by its id.
     seen: defaultdict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
+    # The tool calls of each that wrote to the state, by the identity of its notes.
+    calls: defaultdict[int, list[ToolCall]] = field(default_factory=lambda: defaultdict(list))
     attempts: list[dict[str, Any]] = field(default_factory=list)
     widest_inside: int = 0
     # The hints of the task that was last to pause.

@@ -58,6 +58,8 @@ class Guarded(Runnable[Any, Any]):
         who = scene.actor.get()
         if isinstance(error, GraphInterrupt) and who and not current[0].paused:
             current[0].paused = who.hints
+        if isinstance(error, GraphInterrupt) and who:
+            who.notes.update(has_asked=True, has_a_guess=True)
         if isinstance(error, ParentCommand):
             self.accept(None)
         if isinstance(error, PASSING):
@@ -129,7 +131,7 @@ def guarded(task: Any, node: Any, is_inner: bool) -> Any:
     bound, *writers = task.proc.steps if node is None else [node.bound, *node.flat_writers]
     steps = [guarded_writer(it, task.name, observer, is_inner) for it in writers]
     if bound is not DEFAULT_BOUND:
-        watcher = partial(observer.watch_node, functions.location(bound) is not None) if observer else unwatched
+        watcher = partial(observer.watch_node, bound) if observer else unwatched
         own = Node(task, node, is_inner)
         steps.insert(0, Guarded(bound, watcher, own.accept, own.recover))
     return RunnableSeq(*steps) if len(steps) > 1 else steps[0] if steps else task.proc

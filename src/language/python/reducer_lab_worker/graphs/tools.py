@@ -17,10 +17,11 @@ from langgraph.types import Command
 from ..watchdog import Stopped
 from ..world import scene, turns
 from ..world.absent import TEXT, Base, StandIn
+from ..world.models import described, is_loose, note_a_guess
 from ..world.patches import when_imported, wrap
 from . import functions, hints
 from .observe import updates
-from .take import current
+from .take import ToolCall, current
 from .tasks import PASSING
 
 WRAPPING_HOOKS = ("wrap_model_call", "wrap_tool_call")
@@ -84,13 +85,15 @@ def attempting(node: Any, request: dict[str, Any]) -> Iterator[Attempt]:
             raise
         take.note(name, error, is_inner)
         attempt.result = ToolMessage(TEXT, name=name, tool_call_id=request["id"])
-        return
-    if getattr(attempt.result, "status", None) == "error":
-        take.note(name, Stopped("the model is told that it failed"), is_inner)
-        return
-    take.note(name, None, is_inner)
-    if isinstance(attempt.result, (Command, list)) and (place := functions.location(tool)) and not is_inner:
-        parent.notes.setdefault("places", {}).update({key: place for key, _ in updates(attempt.result)})
+    else:
+        has_failed = getattr(attempt.result, "status", None) == "error"
+        take.note(name, Stopped("the model is told that it failed") if has_failed else None, is_inner)
+    if (place := functions.location(tool)) and not is_inner:
+        note_a_guess(is_loose(described(tool)["schema"]))
+        if isinstance(attempt.result, (Command, list)) and (written := updates(attempt.result)):
+            take.calls[id(parent.notes)].append(ToolCall({"name": name, "location": place}, written))
+        else:
+            parent.notes.setdefault("idle_tools", []).append(name)
 
 
 def call(run: Any, node: Any, request: dict[str, Any], *arguments: Any) -> Any:

@@ -58,6 +58,8 @@ class StandIn:
             return first  # It is used as a decorator.
         if method == "get" and len(arguments) == 2 and type(arguments[1]) in (int, float):
             return arguments[1]  # It says that a number is expected.
+        if is_prompt(first) and (who := actor.get()):
+            who.notes["has_a_guess"] = True  # It may not be a chat model.
         if is_prompt(first) and method in ("invoke", "ainvoke", "stream", "astream"):
             return getattr(chat_model(), method)(first)
         if is_prompt(first) and not isinstance(first, list):
@@ -172,6 +174,12 @@ class Result(StandIn, str):
 
     def __getitem__(self, _: Any) -> Any:
         return Result(self._result()._name, format(self))
+
+    def encode(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return str.encode(self, *arguments, **keywords)
+        except (LookupError, TypeError, ValueError):
+            return self._result()  # It is a tokenizer or an embedder.
 
     def __getattribute__(self, name: str) -> Any:
         if name in vars(str) and name[0] != "_" and name not in TEXT_METHODS:

@@ -2,10 +2,12 @@
 
 import builtins
 import importlib
+import importlib.util
 import re
 import sys
 import types
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from .absent import Name, chat_model
@@ -40,6 +42,8 @@ def importer(owns: Callable[[str], bool]) -> Callable[..., Any]:
             if not fromlist:
                 return Name(name.partition(".")[0])
             return types.SimpleNamespace(**{it: member(name, it) for it in fromlist if it != "*"})
+        if not fromlist and "." not in name and is_bare_folder(module):
+            vars(module).setdefault("__getattr__", partial(absent_member, name))
         if fromlist and "*" not in fromlist and not level and may_lack_members(module):
             return types.SimpleNamespace(**{it: member_of(module, it) for it in fromlist})
         return module
@@ -47,10 +51,20 @@ def importer(owns: Callable[[str], bool]) -> Callable[..., Any]:
     return import_
 
 
+def is_bare_folder(module: Any) -> bool:
+    return getattr(module, "__file__", None) is None and hasattr(module, "__path__")
+
+
+def absent_member(package: str, name: str) -> Any:
+    if name.startswith("_") or importlib.util.find_spec(f"{package}.{name}"):
+        raise AttributeError(name)
+    scene.stand_ins.add(package)
+    return Name(f"{package}.{name}")
+
+
 def may_lack_members(module: Any) -> bool:
     """`langchain` has dropped many names, and a bare folder may only share its name with an absent package."""
-    is_bare_folder = getattr(module, "__file__", None) is None and hasattr(module, "__path__")
-    return is_bare_folder or getattr(module, "__name__", "").partition(".")[0] == "langchain"
+    return is_bare_folder(module) or getattr(module, "__name__", "").partition(".")[0] == "langchain"
 
 
 def member_of(module: Any, name: str) -> Any:

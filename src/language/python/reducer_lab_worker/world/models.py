@@ -5,6 +5,8 @@ import json
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from types import FrameType
 from typing import Any
 
@@ -16,7 +18,7 @@ from langchain_core.runnables import RunnableLambda
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from .. import values
-from . import scene
+from . import prompts, scene
 from .absent import TEXT, StandIn
 from .patches import when_imported, wrap
 
@@ -57,9 +59,24 @@ def json_schema(schema: Any) -> Any:
     return schema.get("schema", schema) if isinstance(schema, dict) else described(schema)["schema"]
 
 
+def is_loose(schema: Any) -> bool:
+    """Whether some part of a JSON Schema allows anything."""
+    if not isinstance(schema, dict):
+        return isinstance(schema, list) and any(map(is_loose, schema))
+    is_blank = not schema.keys() - {"title", "description", "default"}
+    inner = (it for name, it in schema.items() if name != "default")
+    return is_blank or schema.get("additionalProperties") is True or any(map(is_loose, inner))
+
+
+def note_a_guess(is_one: bool) -> None:
+    if is_one and (who := scene.actor.get()):
+        who.notes["has_a_guess"] = True
+
+
 def structured(schema: Any) -> Any:
     scene.scene.stand_ins.add("model")
     drawn = scene.ask("structured", schema=json_schema(schema))
+    note_a_guess(is_loose(json_schema(schema)))
     return schema.model_validate_json(json.dumps(drawn)) if is_model_class(schema) else drawn
 
 
@@ -83,6 +100,8 @@ def reply(options: dict[str, Any]) -> AIMessage:
         schema=json_schema(form) if form else None,
     )
     assert who is not None
+    # Code that parses this text takes its form from the prompt, which was not read.
+    note_a_guess(not form and drawn["content"].lstrip("-")[:1] in tuple("{0123456789"))
     name = f"{zlib.crc32(who.next_place('id').encode()):08x}"
     calls = [call | {"id": f"call-{name}-{index}"} for index, call in enumerate(drawn.get("tool_calls", ()))]
     return AIMessage(drawn["content"], tool_calls=calls, id=f"reply-{name}", usage_metadata=USAGE)
@@ -98,8 +117,11 @@ class Answering:
             parallel_tool_calls = settings.get("parallel_tool_calls")
         return self.bind(tools=offered, parallel_tool_calls=parallel_tool_calls, **options)
 
-    def with_structured_output(self, schema: Any = None, *, include_raw: bool = False, **_: Any) -> Any:
-        def answer(_: Any, **__: Any) -> Any:
+    def with_structured_output(self: Any, schema: Any = None, *, include_raw: bool = False, **_: Any) -> Any:
+        def answer(prompt: Any, **_: Any) -> Any:
+            # A stand-in is no prompt.
+            with suppress(ValueError, NotImplementedError):
+                self._convert_input(prompt)
             parsed = structured(schema or {})
             return {"raw": AIMessage(""), "parsed": parsed, "parsing_error": None} if include_raw else parsed
 
@@ -221,6 +243,7 @@ def install(is_users: Callable[[Any], bool], owns: Callable[[str], bool]) -> Non
     BaseChatModel.__pydantic_init_subclass__ = classmethod(lambda cls, **_: take_over(cls))  # type: ignore[method-assign,assignment]
     wrap(BaseChatModel, "_generate_with_cache", keeping_scripts)
     wrap(BaseChatModel, "_agenerate_with_cache", keeping_scripts_later)
+    wrap(BaseChatModel, "_convert_input", partial(prompts.noting, owns))
     wrap(BaseChatModel, "invoke", noting_form)
     wrap(BaseChatModel, "ainvoke", noting_form)
     wrap(JsonOutputParser, "parse_result", parsing)

@@ -92,5 +92,6 @@ def ask(kind: str, **details: Any) -> Any:
         raise Started
     who.counts["fuel"] += FUEL // 50
     tire(who)
+    who.notes["has_asked"] = True
     question = {"place": who.next_place(kind), "site": who.site, "hints": who.hints, "topic": {kind: details}}
     return values.decode(wire.ask(question))

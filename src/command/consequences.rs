@@ -1,0 +1,95 @@
+//! Leaves out of a report each finding that only follows from another, which then lists it.
+//!
+//! This comes last, since a cause that is allowed or baselined must not take its consequences with it.
+
+use crate::graph::coverage::Coverage;
+use crate::model::finding::Finding;
+use crate::model::report::Report;
+use crate::model::rule::{Rule, Severity};
+use crate::model::span::Span;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    Consequence,
+    /// The same mistake, made in another place.
+    Repeat,
+}
+
+/// `graphs` are those that the report is about.
+pub(super) fn fold(report: &mut Report, graphs: &[Coverage]) {
+    let mut findings = std::mem::take(&mut report.findings);
+    let direct = |effect: usize| {
+        let others =
+            (0..findings.len()).filter(|&it| it != effect && findings[it].severity <= findings[effect].severity);
+        let cause = others.clone().find(|&it| explains(&findings[it], &findings[effect], graphs));
+        let first =
+            || others.take_while(|&it| it < effect).find(|&it| repeats(&findings[it], &findings[effect], graphs));
+        cause.map(|it| (it, Link::Consequence)).or_else(|| Some((first()?, Link::Repeat)))
+    };
+    let links: Vec<Option<(usize, Link)>> = (0..findings.len()).map(direct).collect();
+    // Two graphs that share code may each name the other's finding, and then neither is left out.
+    let root = |effect: usize| {
+        let chain = std::iter::successors(links[effect], |&(cause, _)| links[cause]).take(links.len());
+        let is_a_repeat = chain.clone().all(|(_, link)| link == Link::Repeat);
+        Some((chain.map(|(cause, _)| cause).find(|&it| links[it].is_none())?, is_a_repeat))
+    };
+    let roots: Vec<_> = (0..findings.len()).map(root).collect();
+    for (effect, root) in roots.iter().enumerate() {
+        let &Some((root, is_a_repeat)) = root else { continue };
+        let effect = findings[effect].clone();
+        findings[root] = match is_a_repeat {
+            true => findings[root].clone().with_repeat(&effect),
+            false => findings[root].clone().with_consequence(&effect),
+        };
+    }
+    report.findings = findings.into_iter().zip(roots).filter(|(_, root)| root.is_none()).map(|(it, _)| it).collect();
+}
+
+fn explains(cause: &Finding, effect: &Finding, graphs: &[Coverage]) -> bool {
+    let is_of_its_key =
+        || effect.key.is_some() && cause.fields.iter().any(|field| field.rsplit('.').next() == effect.key.as_deref());
+    let has_lost_it =
+        |graph: &Coverage| graph.facts.name == effect.target && graph.facts.lost_reducers.contains(&effect.subject);
+    let is_of_its_graph = cause.target == effect.target;
+    let is_an_error = cause.severity == Severity::Error;
+    match (cause.rule, effect.rule) {
+        _ if effect.follows_from.as_ref().is_some_and(|it| **it == cause.identity()) => true,
+        (Rule::MutatesState, Rule::FinishOrderDependent) => {
+            is_an_error && cause.location.file == effect.location.file && is_of_its_key()
+        }
+        (Rule::MutatesSnapshot, Rule::FinishOrderDependent) => {
+            is_an_error && is_of_its_graph && cause.shares_a_node_with(effect)
+        }
+        (Rule::ReducerNotInstalled, Rule::WriteConflict | Rule::BadWrite) => {
+            is_of_its_key() && graphs.iter().any(has_lost_it)
+        }
+        (Rule::UnknownKey, Rule::UnknownRead) => is_of_its_graph && cause.key == effect.key,
+        (Rule::StuckLoop, Rule::MutatesSnapshot) => cause.key == effect.key && cause.location == effect.location,
+        _ => false,
+    }
+}
+
+/// A habit of treating one key wrongly is one mistake, and so is one line or one schema that gets several wrong.
+fn repeats(first: &Finding, other: &Finding, graphs: &[Coverage]) -> bool {
+    let has_both = |it: &Coverage| {
+        it.facts.name == first.target
+            && [first, other].iter().all(|finding| it.facts.channels.contains_key(&finding.subject))
+    };
+    (first.rule, &first.target) == (other.rule, &other.target)
+        && match first.rule {
+            Rule::Echo | Rule::OrderDependent => first.key == other.key,
+            Rule::MutatesSnapshot => first.key == other.key || first.location == other.location,
+            Rule::UnknownRead => first.shares_a_node_with(other) && graphs.iter().any(has_both),
+            _ => false,
+        }
+}
+
+/// A line that reads a key for one graph or node is no mistake because another lacks the key.
+pub(super) fn drop_shared_reads(findings: &mut Vec<Finding>, graphs: &[Coverage]) {
+    let reads =
+        || graphs.iter().flat_map(|it| &it.facts.nodes).flat_map(|it| it.all_reads()).filter(|it| !it.is_withheld);
+    findings.retain(|finding| {
+        let is_shared = |span: &Span| reads().any(|it| it.key == finding.subject && it.location == span.location);
+        finding.rule != Rule::UnknownRead || !finding.spans.iter().all(is_shared)
+    });
+}

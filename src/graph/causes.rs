@@ -1,0 +1,145 @@
+//! Tells which findings about one graph only follow from another, so that a report can give each cause once.
+
+use std::collections::HashSet;
+
+use super::behaviour::Move;
+use super::facts::Facts;
+use super::routes::meetings;
+use super::topology::ENTRY;
+use crate::model::finding::Finding;
+use crate::model::rule::{Rule, Severity};
+
+/// The rules that only fire because tasks share a step.
+const OF_MEETINGS: [Rule; 4] =
+    [Rule::WriteConflict, Rule::OrderDependent, Rule::RouterMissesWrite, Rule::JoinRunsTwice];
+
+type Meetings = HashSet<[usize; 2]>;
+
+/// `facts` are what source shows of the graph that `findings` are about.
+pub(crate) fn link(facts: &Facts, findings: &mut [Finding]) {
+    if findings.iter().any(|it| OF_MEETINGS.contains(&it.rule)) {
+        let as_it_is = meetings(facts);
+        (1..facts.nodes.len()).for_each(|node| link_to_stray_edge(facts, &as_it_is, node, findings));
+        link_to_early_joins(facts, &as_it_is, findings);
+    }
+    link_keys_of_the_whole_state(facts, findings);
+}
+
+/// The positions of the findings whose nodes would no longer meet in `mended`.
+fn explained(facts: &Facts, as_it_is: &Meetings, mended: &Facts, findings: &[Finding]) -> Vec<usize> {
+    let when_mended = meetings(mended);
+    let meet = |finding: &Finding, pairs: &Meetings| {
+        let nodes: Vec<usize> = finding.spans.iter().filter_map(|span| facts.topology.find(&span.node)).collect();
+        let are_several = nodes.iter().any(|&it| it != nodes[0]);
+        nodes
+            .iter()
+            .any(|&one| nodes.iter().any(|&other| (one != other || !are_several) && pairs.contains(&[one, other])))
+    };
+    let is_explained = |it: &Finding| {
+        OF_MEETINGS.contains(&it.rule) && it.follows_from.is_none() && meet(it, as_it_is) && !meet(it, &when_mended)
+    };
+    (0..findings.len()).filter(|&position| is_explained(&findings[position])).collect()
+}
+
+fn follow(findings: &mut [Finding], cause: usize, consequences: impl IntoIterator<Item = usize>) {
+    let identity = Box::new(findings[cause].identity());
+    for position in consequences.into_iter().filter(|&it| it != cause) {
+        findings[position].follows_from = Some(identity.clone());
+    }
+}
+
+/// A `goto` adds to a node's edges, where its author took it to replace them.
+fn link_to_stray_edge(facts: &Facts, as_it_is: &Meetings, node: usize, findings: &mut [Finding]) {
+    let (edges, Some(gotos)) = (&facts.topology.vertices[node].edges, facts.nodes[node].choices.first()) else {
+        return;
+    };
+    let elsewhere = gotos.iter().flat_map(Move::targets).find(|it| !edges.contains(it));
+    let (Some(&edge), Some(goto)) = (edges.first(), elsewhere) else { return };
+    let mut mended = facts.clone();
+    mended.topology.vertices[node].edges.clear();
+    for option in mended.node_mut(node).choices[0].iter_mut().filter(|it| it.targets().next().is_none()) {
+        option.nodes.clone_from(edges);
+    }
+    let consequences = explained(facts, as_it_is, &mended, findings);
+    let Some(&gravest) = consequences.iter().min_by_key(|&&it| (findings[it].severity, findings[it].rule)) else {
+        return;
+    };
+
+    let [name, by_edge, by_goto] = [node, edge, goto].map(|it| facts.node_name(it));
+    let at = facts.topology.place_of_edge(node, edge);
+    let message = format!(
+        "`{name}` returns a Command with goto `{by_goto}`, and also has a static edge to `{by_edge}`, so both targets run"
+    );
+    let own = findings[gravest].clone();
+    findings[gravest] = Finding { message, location: at.clone(), ..own.clone() }
+        .with_node(name, at)
+        .with_fact(
+            "to mend it",
+            format!("remove the edge, and let `{name}` name `{by_edge}` in a goto where that is meant"),
+        )
+        .with_consequence(&own);
+    follow(findings, gravest, consequences);
+}
+
+/// All that follows a join which runs twice runs twice too, and beside itself. An error stays a finding of its own.
+fn link_to_early_joins(facts: &Facts, as_it_is: &Meetings, findings: &mut [Finding]) {
+    let depths = depths(facts);
+    let joins = findings.iter().enumerate().filter(|(_, it)| it.rule == Rule::JoinRunsTwice);
+    let mut joins: Vec<(usize, usize)> =
+        joins.filter_map(|(position, it)| Some((position, facts.topology.find(&it.subject)?))).collect();
+    joins.sort_by_key(|&(_, node)| depths[node]);
+    for (rank, &(position, node)) in joins.iter().enumerate() {
+        if findings[position].follows_from.is_some() {
+            continue;
+        }
+        let mut mended = facts.clone();
+        mended.topology.vertices[node].deferred = true;
+        let mut consequences = explained(facts, as_it_is, &mended, findings);
+        consequences.retain(|&it| {
+            findings[it].severity == Severity::Warning && joins[..rank].iter().all(|(earlier, _)| *earlier != it)
+        });
+        follow(findings, position, consequences);
+    }
+}
+
+/// For each node, the fewest steps that lead to it.
+fn depths(facts: &Facts) -> Vec<usize> {
+    let (mut depths, mut level) = (vec![usize::MAX; facts.nodes.len()], vec![ENTRY]);
+    for depth in 0..facts.nodes.len() {
+        level.iter().for_each(|&node| depths[node] = depth);
+        level =
+            level.iter().flat_map(|&node| facts.successors(node)).filter(|&next| depths[next] == usize::MAX).collect();
+        level.sort_unstable();
+        level.dedup();
+    }
+    depths
+}
+
+/// A node that returns the whole state writes every key, which is one mistake however many keys there are.
+fn link_keys_of_the_whole_state(facts: &Facts, findings: &mut [Finding]) {
+    for node in 0..facts.nodes.len() {
+        let is_its_doing = |it: &Finding| {
+            let mut writes = facts.nodes[node].writes_to(&it.subject).peekable();
+            it.nodes.iter().any(|name| name == facts.node_name(node))
+                && writes.peek().is_some()
+                && writes.all(|it| it.is_incidental)
+        };
+        let is_a_cause = |findings: &[Finding], it: &Finding| {
+            findings.iter().any(|other| other.follows_from.as_deref() == Some(&it.identity()))
+        };
+        for rule in [Rule::Echo, Rule::WriteConflict] {
+            let is_free = |it: &Finding| {
+                it.rule == rule && it.follows_from.is_none() && is_its_doing(it) && !is_a_cause(findings, it)
+            };
+            let all: Vec<usize> = (0..findings.len()).filter(|&it| is_free(&findings[it])).collect();
+            if let Some(&gravest) = all.iter().min_by_key(|&&it| findings[it].severity) {
+                let why = format!(
+                    "`{}` returns the whole state. Return only the keys that it changes",
+                    facts.node_name(node)
+                );
+                findings[gravest] = findings[gravest].clone().with_fact("to mend it", why);
+                follow(findings, gravest, all);
+            }
+        }
+    }
+}

@@ -1,0 +1,31 @@
+"""Notes the tool calls and results that a model is sent."""
+
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from langchain_core.messages import ToolMessage
+
+from . import scene
+
+
+def turn(message: Any) -> Any:
+    if isinstance(message, ToolMessage):
+        return {"result": str(message.tool_call_id)}
+    calls = getattr(message, "tool_calls", None)
+    return {"calls": [str(call["id"]) for call in calls]} if calls else "other"
+
+
+def noting(owns: Callable[[str], bool], convert: Any, model: Any, given: Any) -> Any:
+    """Takes the place of the method through which every chat model's input passes."""
+    prompt, who = convert(model, given), scene.actor.get()
+    turns = [turn(it) for it in prompt.to_messages()] if who else []
+    if who and any(it != "other" for it in turns):
+        frame: FrameType | None = sys._getframe()
+        while frame is not None and not owns(frame.f_code.co_filename):
+            frame = frame.f_back
+        place = frame and {"file": frame.f_code.co_filename, "line": frame.f_lineno}
+        sender = who.site.rpartition("/")[2]
+        who.notes.setdefault("prompts", []).append({"sender": sender, "location": place, "turns": turns})
+    return prompt
