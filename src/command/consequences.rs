@@ -17,8 +17,13 @@ enum Link {
 
 /// `graphs` are those that the report is about.
 pub(super) fn fold(report: &mut Report, graphs: &[Coverage]) {
+    // Races are what `fuzz` is for.
+    let is_kept = |it: &Finding| report.fuzz.is_some() && it.rule == Rule::FinishOrderDependent;
     let mut findings = std::mem::take(&mut report.findings);
     let direct = |effect: usize| {
+        if is_kept(&findings[effect]) {
+            return None;
+        }
         let others =
             (0..findings.len()).filter(|&it| it != effect && findings[it].severity <= findings[effect].severity);
         let cause = others.clone().find(|&it| explains(&findings[it], &findings[effect], graphs));
@@ -48,8 +53,7 @@ pub(super) fn fold(report: &mut Report, graphs: &[Coverage]) {
 fn explains(cause: &Finding, effect: &Finding, graphs: &[Coverage]) -> bool {
     let is_of_its_key =
         || effect.key.is_some() && cause.fields.iter().any(|field| field.rsplit('.').next() == effect.key.as_deref());
-    let has_lost_it =
-        |graph: &Coverage| graph.facts.name == effect.target && graph.facts.lost_reducers.contains(&effect.subject);
+    let own_graphs = || graphs.iter().map(|it| &it.facts).filter(|it| it.name == effect.target);
     let is_of_its_graph = cause.target == effect.target;
     let is_an_error = cause.severity == Severity::Error;
     match (cause.rule, effect.rule) {
@@ -61,7 +65,10 @@ fn explains(cause: &Finding, effect: &Finding, graphs: &[Coverage]) -> bool {
             is_an_error && is_of_its_graph && cause.shares_a_node_with(effect)
         }
         (Rule::ReducerNotInstalled, Rule::WriteConflict | Rule::BadWrite) => {
-            is_of_its_key() && graphs.iter().any(has_lost_it)
+            is_of_its_key() && own_graphs().any(|it| it.lost_reducers.contains(&effect.subject))
+        }
+        (Rule::FirstWriteSkipsReducer, Rule::BadWrite) => {
+            is_of_its_key() && own_graphs().any(|it| it.unset_at_first.contains(&effect.subject))
         }
         (Rule::UnknownKey, Rule::UnknownRead) => is_of_its_graph && cause.key == effect.key,
         (Rule::StuckLoop, Rule::MutatesSnapshot) => cause.key == effect.key && cause.location == effect.location,

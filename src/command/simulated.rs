@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::graph::behaviour::WriteBack;
 use crate::graph::causes;
 use crate::graph::coverage::Analysis;
 use crate::graph::facts::{BlindSpot, Facts, Hidden};
@@ -86,7 +87,9 @@ fn is_contradicted(finding: &Finding, facts: &Facts, clean_writes: &BTreeSet<(St
     finding.nodes.iter().all(|node| {
         let mut writes = facts.topology.find(node).into_iter().flat_map(|it| facts.nodes[it].writes_to(key));
         clean_writes.contains(&(node.clone(), key.clone()))
-            && writes.all(|it| it.location == finding.location && it.write_back.is_some())
+            && writes.all(|it| {
+                it.location == finding.location && it.write_back.is_some_and(|it| it != WriteBack::Rearranged)
+            })
     })
 }
 

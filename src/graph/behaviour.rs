@@ -109,6 +109,8 @@ pub(crate) enum WriteBack {
     Extended,
     /// Less some messages.
     Reduced,
+    /// Only its last items, or with others in front. That is meant to take the place of what it holds.
+    Rearranged,
     /// As a subgraph that has the same reducer left it.
     Output,
 }

@@ -137,7 +137,7 @@ fn link_keys_of_the_whole_state(facts: &Facts, findings: &mut [Finding]) {
                     "`{}` returns the whole state. Return only the keys that it changes",
                     facts.node_name(node)
                 );
-                findings[gravest] = findings[gravest].clone().with_fact("to mend it", why);
+                findings[gravest] = findings[gravest].clone().with_fact("cause", why);
                 follow(findings, gravest, all);
             }
         }

@@ -11,7 +11,7 @@ pub(crate) struct Condition {
     pub holds: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Test {
     Truthy,
     IsSet,
@@ -21,6 +21,17 @@ pub(crate) enum Test {
         code: String,
         bound: Option<String>,
     },
+}
+
+impl PartialEq for Test {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Test::Equals(ours), Test::Equals(theirs)) => ours == theirs,
+            // On another path the bound may be a default.
+            (Test::Below { code: ours, .. }, Test::Below { code: theirs, .. }) => ours == theirs,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
 }
 
 impl Condition {

@@ -22,6 +22,8 @@ pub(crate) struct Facts {
     pub channels: BTreeMap<String, ChannelKind>,
     /// The keys whose declared reducer LangGraph does not use.
     pub lost_reducers: Vec<String>,
+    /// Those whose reducer does not get the first write.
+    pub unset_at_first: Vec<String>,
     /// Of those channels whose type is known.
     pub types: BTreeMap<String, DeclaredType>,
     /// Each node's input is checked against those types.
@@ -99,6 +101,7 @@ impl Facts {
             language,
             channels: BTreeMap::new(),
             lost_reducers: Vec::new(),
+            unset_at_first: Vec::new(),
             types: BTreeMap::new(),
             is_validated: false,
             keeps_threads: false,

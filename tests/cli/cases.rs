@@ -70,7 +70,7 @@ const CASES: [(&str, &str, &[Edit]); 24] = [
         )],
     ),
     ("subgraph_echo_keeps_removed_message", "echo thread", &[("RemoveMessage(id=", "AIMessage('(withdrawn)', id=")]),
-    ("node_returns_whole_state", "echo charges, echo charges", &[("**state, ", "")]),
+    ("node_returns_whole_state", "echo charges", &[("**state, ", "")]),
     ("undeclared_key_dropped", "unknown-key allergen", &[("\"allergen\"", "\"allergens\"")]),
     (
         "router_reads_sibling_write",
@@ -85,7 +85,7 @@ const CASES: [(&str, &str, &[Edit]); 24] = [
             ("add_edge(\"freight\", ", "add_edge([\"labour\", \"freight\"], "),
         ],
     ),
-    ("parallel_nodes_mutate_state", "mutates-snapshot free_bays, mutates-snapshot free_bays", &[("].pop(0)", "][0]")]),
+    ("parallel_nodes_mutate_state", "mutates-snapshot free_bays", &[("].pop(0)", "][0]")]),
     ("bare_item_to_list_reducer", "crashes moves", &[("(\"e2\", \"e4\")", "[(\"e2\", \"e4\")]")]),
     ("parallel_branches_interleave_messages", "", &[]),
     ("parallel_writes_to_delta_channel", "", &[]),

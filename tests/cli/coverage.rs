@@ -204,3 +204,17 @@ fn a_node_that_only_reaches_its_error_handler_has_not_run() {
         ";
     Sandbox::app(source).run("check").says("`fetch` was not checked");
 }
+
+#[test]
+fn an_agent_runs_without_middleware_that_cannot_be_made_and_says_so() {
+    let source = "
+        from absent_guards import Budget
+        from langchain.agents import create_agent
+        from langchain.agents.middleware import before_model
+        @before_model
+        def spend(state, runtime): return {'budget': 1}
+        create_agent('openai:gpt-5', middleware=[Budget(), spend])
+        ";
+    Sandbox::app(source).run("check").says("so it ran without that").says("0 warnings");
+    assert_eq!(Sandbox::app(&source.replace("Budget(), ", "")).findings("check"), ["unknown-key budget"]);
+}

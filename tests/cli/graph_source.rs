@@ -155,7 +155,7 @@ fn subgraphs_write_back_their_output_schema() {
         for name in ('left', 'right'):
             builder.add_node(name, child()).add_edge('first', name)
         ";
-    assert_eq!(found(source), ["error write-conflict plain", "error echo log", "warning write-conflict mode"]);
+    assert_eq!(found(source), ["error write-conflict plain", "error echo log"]);
     assert_eq!(found(&source.replace("StateGraph(Inner)", "StateGraph(Inner, output_schema=Output)")), NOTHING);
 }
 

@@ -20,12 +20,9 @@ graph.invoke(input())";
 #[test]
 fn each_case_gives_its_findings_and_its_twin_none() {
     for (name, expected) in [
-        (
-            "parallel_nodes_mutate_state",
-            "finish-order-dependent parked, mutates-snapshot free_bays, mutates-snapshot free_bays",
-        ),
+        ("parallel_nodes_mutate_state", "finish-order-dependent parked, mutates-snapshot free_bays"),
         ("bare_item_to_list_reducer", "crashes moves"),
-        ("node_returns_whole_state", "echo charges, echo charges"),
+        ("node_returns_whole_state", "echo charges"),
         ("last_write_wins_hides_conflict", "order-dependent verdict"),
         ("send_fanout_without_reducer", "write-conflict thumbnails"),
     ] {

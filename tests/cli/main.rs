@@ -11,6 +11,7 @@ mod discovery;
 mod environment;
 mod fuzzing;
 mod generated;
+mod graph_rules;
 mod graph_source;
 mod guard;
 mod inputs;

@@ -28,7 +28,7 @@ fn a_built_ins_traits_replay_and_a_later_format_is_refused() {
 }
 
 #[test]
-fn two_nodes_with_one_fault_are_told_apart() {
+fn a_fault_of_two_nodes_fails_until_both_are_mended() {
     let sandbox = Sandbox::app(
         "
         from langgraph.graph import START, StateGraph
@@ -41,10 +41,9 @@ fn two_nodes_with_one_fault_are_told_apart() {
     );
     sandbox.write("report.json", sandbox.run("check --format json").stdout);
     sandbox.write("app.py", sandbox.read("app.py").replace("state['seen'].append('first')", "return {}"));
-    sandbox
-        .run("replay report.json")
-        .says("still fails seen mutates-snapshot: node `second`")
-        .says("1 of 2 witnesses fixed");
+    sandbox.run("replay report.json").says("still fails seen mutates-snapshot: node `second`");
+    sandbox.write("app.py", sandbox.read("app.py").replace("state['seen'].append('second')", "return {}"));
+    sandbox.run("replay report.json").says("1 of 1 witnesses fixed");
 }
 
 #[test]

@@ -136,8 +136,8 @@ impl<C: Channels> Refolder<'_, C> {
                 if !is_suspect || !self.facts.is_kind(&write.key, ChannelKind::Reduced) {
                     continue;
                 }
-                let is_output = write.write_back == Some(WriteBack::Output);
-                let again = if is_output { Operand::Task(position) } else { Operand::Held };
+                let is_the_new_value = matches!(write.write_back, Some(WriteBack::Output | WriteBack::Rearranged));
+                let again = if is_the_new_value { Operand::Task(position) } else { Operand::Held };
                 let folds = self.channels.fold(self.index, &write.key, &[Vec::new(), vec![again]])?;
                 let Some(Folds { first: Outcome::Returned(held), mut others, .. }) = folds else { continue };
                 let result = match others.pop() {
@@ -145,14 +145,18 @@ impl<C: Channels> Refolder<'_, C> {
                     Some(Folded::Same) => held.clone(),
                     _ => continue,
                 };
-                let written = if is_output { &write.value } else { &held };
+                let written = if is_the_new_value { &write.value } else { &held };
                 let is_write_back = match write.write_back {
                     // A stored thread does not say whether a subgraph ended, or left by a `Command` for its parent.
                     Some(WriteBack::Output) if self.kind == LogKind::Stored => holds(write, &held),
                     Some(_) => true,
                     None => looks_written_back(task, write, &held, written_before),
                 };
-                if is_write_back && !held.is_blank() && result.likeness(written) == Likeness::Different {
+                let differs = match result.likeness(written) {
+                    Likeness::ListOrder => write.write_back == Some(WriteBack::Rearranged),
+                    likeness => likeness == Likeness::Different,
+                };
+                if is_write_back && !held.is_blank() && differs {
                     let (written, result) = (written.clone(), Outcome::Returned(result));
                     echoes.push(Echo { task: position, write: index, held, written, result });
                 }

@@ -106,7 +106,7 @@ fn with_entries_written_back<'a>(write: &Write, earlier: impl FnOnce() -> Vec<&'
         (Value::Map(own), _) => own.clone(),
         (_, Some(WriteBack::Unchanged)) => Vec::new(),
         // What it adds is its own.
-        (_, Some(WriteBack::Extended)) => return Some(Hole::Unknown.into()),
+        (_, Some(WriteBack::Extended | WriteBack::Rearranged)) => return Some(Hole::Unknown.into()),
         _ => return None,
     };
     // Every task that writes an entry back has the same value for it.
@@ -151,12 +151,10 @@ impl<'a> Sampler<'a> {
 
     /// Many tasks ask the same, so each answer is kept.
     fn answer(&self, key: &str, questions: Questions, log: &mut RunLog) {
-        let mut witnesses = HashMap::new();
+        let mut echoes = HashMap::new();
         for ([step, task, write], write_back) in questions.write_backs {
-            let Some(witness) = witnesses.entry(write_back).or_insert_with(|| self.echo(write_back)) else { continue };
-            let Some(written) = witness.sides[1].outcome.value().cloned() else { continue };
-            let (held, result) = (witness.state.clone(), witness.sides[0].outcome.clone());
-            log.steps[step].echoes.push(Echo { task, write, held, written, result });
+            let echo = echoes.entry(write_back).or_insert_with(|| self.echo(write_back));
+            log.steps[step].echoes.extend(echo.clone().map(|echo| Echo { task, write, ..echo }));
         }
         for ([step, task, write], update) in questions.clearings {
             let holding =
@@ -193,12 +191,27 @@ impl<'a> Sampler<'a> {
         self.prober.state_after(&filled, &[update])
     }
 
-    fn echo(&self, write_back: WriteBack) -> Option<Witness> {
-        let ordinary = self.ordinary_echo(write_back != WriteBack::Unchanged);
-        match write_back {
-            WriteBack::Reduced => ordinary.or_else(|| self.echo_of(&removal())),
-            _ => ordinary,
-        }
+    fn echo(&self, write_back: WriteBack) -> Option<Echo> {
+        let witness = match (self.ordinary_echo(write_back != WriteBack::Unchanged), write_back) {
+            (None, WriteBack::Reduced) => self.echo_of(&removal()),
+            (None, WriteBack::Rearranged) => return self.ignored_trim(),
+            (ordinary, _) => ordinary,
+        }?;
+        let (written, result) = (witness.sides[1].outcome.value()?.clone(), witness.sides[0].outcome.clone());
+        Some(Echo { task: 0, write: 0, held: witness.state, written, result })
+    }
+
+    fn ignored_trim(&self) -> Option<Echo> {
+        let (held, written) = (Value::list(["a", "b"].map(message)), Value::list([message("b")]));
+        let result =
+            self.prober.state_after(&Scenario { start: Value::list([]), ..Scenario::default() }, &[&held, &written])?;
+        (result.items()?.len() > 1).then(|| Echo {
+            task: 0,
+            write: 0,
+            held,
+            written,
+            result: Outcome::Returned(result),
+        })
     }
 
     /// A witness that writing a state back changes it, if that is so for most updates.
@@ -275,12 +288,18 @@ fn keeps_one_write_whole(clash: &Reordering) -> bool {
     clash.outcomes.iter().all(|outcome| outcome.value().is_some_and(is_a_write))
 }
 
+fn message(id: &str) -> Value {
+    let body = Value::record([("content", id.into()), ("id", id.into())]);
+    Value::Object(format!("{MESSAGE_PREFIX}:HumanMessage").into(), Box::new(body))
+}
+
 /// A thread of one message, and its removal.
 fn removal() -> Scenario {
-    let write = |class: &str, fields: &[&str]| {
-        let body = Value::record(fields.iter().map(|&name| (name, "a".into())));
-        Value::list([Value::Object(format!("{MESSAGE_PREFIX}:{class}").into(), Box::new(body))])
-    };
-    let (message, removal) = (write("HumanMessage", &["content", "id"]), write("RemoveMessage", &["id"]));
-    Scenario { start: Value::list([]), history: vec![message], updates: vec![removal] }
+    let marker =
+        Value::Object(format!("{MESSAGE_PREFIX}:RemoveMessage").into(), Box::new(Value::record([("id", "a".into())])));
+    Scenario {
+        start: Value::list([]),
+        history: vec![Value::list([message("a")])],
+        updates: vec![Value::list([marker])],
+    }
 }

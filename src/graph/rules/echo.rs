@@ -1,17 +1,21 @@
 //! A write of what the channel already holds, which its reducer does not absorb.
 
+use std::collections::BTreeSet;
+
 use super::case::Case;
-use crate::graph::behaviour::Write;
+use crate::graph::behaviour::{Write, WriteBack};
 use crate::graph::facts::{BlindSpot, Hidden};
 use crate::graph::log::{Echo, Task};
 use crate::model::finding::Finding;
 use crate::model::rule::{Page, Rule, Severity};
+use crate::model::value::Value;
 
 pub(super) const PAGE: Page = Page {
     rule: Rule::Echo,
     severity: Severity::Error,
     when: "A subgraph, or a node that returns the state it read, writes a value back, and reducing it again \
-        changes the state. It is a warning when a run only shows that the values match.",
+        changes the state. It is a warning when a run only shows that the values match, and when a list is written \
+        back trimmed or with items in front, which add_messages ignores.",
     consequence: "What was already in the channel is added once more, or a removal is undone.",
     fix: "Return only what is new. Keep the key out of a subgraph's input or output schema, or call the subgraph \
         from a node that returns only the added items.",
@@ -73,14 +77,22 @@ fn unread_writer(case: &Case<'_>, task: &Task, write: &Write) -> Option<BlindSpo
 
 fn finding(case: &Case<'_>, task: &Task, write: &Write, echo: &Echo) -> Finding {
     let (node, key) = (case.node_of(task), &write.key);
+    let items = echo.result.value().and_then(Value::items).unwrap_or_default();
+    let has_repeats = BTreeSet::from_iter(items).len() < items.len();
+    let is_ignored = write.write_back == Some(WriteBack::Rearranged) && !has_repeats;
     let is_certain = write.write_back.is_some();
     let verb = if is_certain { "writes back" } else { "seems to write back" };
     let writer = case.writer(task, &write.by);
     let message = format!("`{writer}` {verb} what `{key}` already holds, and its reducer does not absorb that");
+    let ignored = format!(
+        "`{writer}` writes `{key}` back shortened or with items in front, and its reducer keeps the old ones where they \
+         are. To replace the list, write `Overwrite(items)`"
+    );
+    let message = if is_ignored { ignored } else { message };
     Finding::about_key(&PAGE, key, &write.location, message)
         .with_node(node, &write.location)
         .with_fact("the channel holds", case.brief(&echo.held))
         .with_fact("written back", case.brief(&echo.written))
         .with_fact("reduced to", echo.result.phrase(case.facts.language))
-        .warning_unless(is_certain)
+        .warning_unless(is_certain && !is_ignored)
 }

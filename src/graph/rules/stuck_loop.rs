@@ -84,7 +84,7 @@ fn stuck_cap<'a>(case: &Case<'a>, cycle: &Loop<'a>) -> Option<Stuck<'a>> {
             (Test::Equals(Value::Int(1..)), false) => (key, None),
             _ => return None,
         };
-        bound.is_none_or(|it| unwritten(case, cycle, it).is_some()).then(|| unwritten(case, cycle, counter))?
+        bound.is_none_or(|it| !is_written(case, cycle, it)).then(|| unwritten(case, cycle, counter))?
     })
 }
 
@@ -105,7 +105,7 @@ fn only_exit<'a>(case: &Case<'a>, cycle: &Loop<'a>) -> Option<Stuck<'a>> {
     all.into_iter().min_by_key(|it| it.at.is_none())
 }
 
-fn unwritten<'a>(case: &Case<'a>, cycle: &Loop<'a>, key: &'a str) -> Option<Stuck<'a>> {
+fn is_written(case: &Case<'_>, cycle: &Loop<'_>, key: &str) -> bool {
     let facts = case.facts;
     let is_plain = facts.is_kind(key, ChannelKind::Plain);
     let may_move = |&node: &usize| {
@@ -113,9 +113,14 @@ fn unwritten<'a>(case: &Case<'a>, cycle: &Loop<'a>, key: &'a str) -> Option<Stuc
         facts.is_hidden(node)
             || own.writes_to(key).any(|it| !is_plain || it.write_back != Some(WriteBack::Unchanged))
             || own.changes.iter().any(|it| it.key == key)
-            || (own.lent.contains(key) && !facts.types.get(key).is_some_and(|it| it.is_immutable()))
     };
-    if !(is_plain || facts.is_kind(key, ChannelKind::Reduced)) || cycle.running.iter().any(may_move) {
+    !(is_plain || facts.is_kind(key, ChannelKind::Reduced)) || cycle.running.iter().any(may_move)
+}
+
+fn unwritten<'a>(case: &Case<'a>, cycle: &Loop<'a>, key: &'a str) -> Option<Stuck<'a>> {
+    let facts = case.facts;
+    let is_lent = cycle.running.iter().any(|&node| facts.nodes[node].lent.contains(key));
+    if is_written(case, cycle, key) || (is_lent && !facts.types.get(key).is_some_and(|it| it.is_immutable())) {
         return None;
     }
     let lost = |&node: &usize| Some((node, &facts.nodes[node].unreturned.iter().find(|it| it.key == key)?.location));
@@ -177,11 +182,19 @@ fn in_a_run<'a>(case: &Case<'a>, round: &'a [Step]) -> Option<(&'a Step, usize, 
                 Some(Stuck { key, why: NOT_CLEARED, at: Some((node, &it.location)) })
             }
             Some(_) => None,
-            // Where all the source was followed, that has the last word: the key may only be a setting.
-            None => tasks()
-                .any(|it| case.source_hides(it.node))
-                .then_some(Stuck { key, why: NOT_WRITTEN, at: None })
-                .filter(|_| case.facts.channels.contains_key(key)),
+            // A key that no node writes may only be a setting, which source tells from a cap if it was followed.
+            None => {
+                let moves = tasks().flat_map(|it| case.accounts(it.node)).flat_map(|it| it.choices.iter().flatten());
+                let is_a_cap = moves
+                    .flat_map(|it| &it.conditions)
+                    .any(|it| it.key == key && matches!(it.test, Test::Below { .. }));
+                let may_be_the_exit = is_a_cap || tasks().any(|it| case.source_hides(it.node));
+                (may_be_the_exit && case.facts.channels.contains_key(key)).then_some(Stuck {
+                    key,
+                    why: NOT_WRITTEN,
+                    at: None,
+                })
+            }
         }
     };
     let tested = round.iter().flat_map(|step| {

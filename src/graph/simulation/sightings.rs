@@ -92,15 +92,14 @@ impl Sighting {
         matches!(self.finding.rule, Rule::WriteConflict | Rule::BrokenHistory | Rule::Crashes)
     }
 
-    /// Even its simplest script has a reply with several calls, which a model need never give.
-    fn needs_several_calls(&self) -> bool {
-        let mut calls = self.script.answers.iter().filter_map(|it| it.value.get("tool_calls")?.items());
-        calls.any(|it| it.len() > 1)
+    /// Even its simplest script has a reply that calls tools, which a model need not give.
+    fn needs_a_call(&self) -> bool {
+        self.script.answers.iter().any(|it| it.value.get("tool_calls").is_some())
     }
 
     /// A guess is never an error, and nor is a failure that needs some route or reply, or an earlier turn.
     pub fn into_finding(self, whole_runs: usize) -> Finding {
-        let needs_luck = self.ends_the_run() && (self.runs < whole_runs || self.needs_several_calls());
+        let needs_luck = self.ends_the_run() && (self.runs < whole_runs || self.needs_a_call());
         let is_certain = !self.is_doubtful && !needs_luck && self.script.turns.len() == 1;
         Finding { run: Some(Box::new(self.script)), ..self.finding }.warning_unless(is_certain)
     }

@@ -14,7 +14,7 @@ use crate::graph::refold::{Channels, Folded, Folds, Operand};
 use crate::graph::sketch::Hole;
 use crate::graph::topology::ENTRY;
 use crate::model::error::{Error, Result};
-use crate::model::messages::without_message_ids;
+use crate::model::messages::{is_removal, without_message_ids};
 use crate::model::outcome::Outcome;
 use crate::model::span::Location;
 use crate::model::value::Value;
@@ -201,6 +201,8 @@ fn write_back(returned: &Returned, value: &Value) -> Option<WriteBack> {
         Some(WriteBack::Unchanged)
     } else if given_items.any(has_identity) {
         Some(WriteBack::Extended)
+    } else if returned.is_rearranged && !value.any(&is_removal) {
+        Some(WriteBack::Rearranged)
     } else {
         None
     }

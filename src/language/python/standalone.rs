@@ -77,6 +77,7 @@ fn quoting(sliced: &Program) -> Vec<String> {
                 (Link::Member, _, Some((original, alias))) => lines.push(format!("{alias} = {original}")),
                 (Link::Member, ..) => {}
                 _ if lines.contains(&text) => {}
+                (_, Some(name), _) if may_be_absent && plan.loggers.contains(name) => {}
                 // LangGraph and pydantic evaluate annotations.
                 (_, Some(name), _) if may_be_absent => {
                     lines.push(format!("try:\n    {}\nexcept ImportError:\n    {name} = object", text.trim_end()));

@@ -125,6 +125,8 @@ pub(crate) struct Description {
     pub nodes: BTreeMap<String, NodeDescription>,
     /// Each is its sources, of which a join has several, its target, and where it was added.
     pub edges: Vec<(Vec<String>, String, Option<Location>)>,
+    /// Stand-ins were left out of its middleware.
+    pub lacks_middleware: bool,
     pub keeps_threads: bool,
     pub is_validated: bool,
     pub parts: Vec<PartDescription>,

@@ -150,6 +150,8 @@ pub(crate) struct Returned {
     pub is_given: bool,
     /// It is a list that starts with this many of the very objects of the given one, which are all that one had.
     pub given_items: usize,
+    /// It is the given list of messages, shortened or with others in front.
+    pub is_rearranged: bool,
 }
 
 #[derive(Deserialize)]

@@ -33,7 +33,7 @@ impl<'p> Python<'p> {
         for (name, node) in &graph.description.nodes {
             let at = outliner.shown(node.added_at.as_ref());
             if name != START {
-                outliner.read_built_node(name, node, &at);
+                outliner.read_built_node(name, node, graph.description.input_keys.is_some(), &at);
             }
             node.routers.iter().for_each(|router| outliner.read_built_router(name, router));
         }
@@ -46,17 +46,17 @@ impl<'p> Outliner<'p> {
         place.map_or(self.facts.location.clone(), |it| self.python.workspace.location(it.file.as_ref(), it.line))
     }
 
-    fn read_built_node(&mut self, name: &str, node: &NodeDescription, at: &Location) {
+    fn read_built_node(&mut self, name: &str, node: &NodeDescription, has_keys: bool, at: &Location) {
         let Some(index) = self.index(name) else { return };
         self.facts.topology.vertices[index].location = at.clone();
         let input = Input::from(&node.input);
-        if let Some(tools) = node.tools.as_ref().filter(|_| self.facts.knows_every_key) {
+        if let Some(tools) = node.tools.as_ref().filter(|_| has_keys) {
             let tools: Vec<_> = tools.iter().map(|(name, code)| (name.clone(), self.function_of(code))).collect();
             *self.facts.node_mut(index) = self.read_tools(name, &tools, &input, at);
             return;
         }
         // A state that is one value has no keys to follow.
-        let function = self.function_of(&node.code).filter(|_| self.facts.knows_every_key);
+        let function = self.function_of(&node.code).filter(|_| has_keys);
         let Some(function) = function else {
             self.give_up(Hidden::Node(name.into()), at, format!("the code of node `{name}` could not be followed"));
             let declared = node.destinations.iter().filter_map(|it| self.index(it)).map(Move::assumed);

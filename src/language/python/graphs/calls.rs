@@ -50,7 +50,9 @@ impl<'p> Interpreter<'p> {
     }
 
     pub fn invoke(&mut self, function: &Function<'p>, arguments: Arguments<'p>) -> Known<'p> {
-        self.try_invoke(function, arguments).unwrap_or_default()
+        let returned = self.try_invoke(function, arguments);
+        self.has_raised |= returned.is_none() && !self.is_building();
+        returned.unwrap_or_default()
     }
 
     /// `None` means that the function raises on this path.
@@ -65,7 +67,7 @@ impl<'p> Interpreter<'p> {
         if returned.is_none() || items.is_empty() {
             return returned;
         }
-        Some(Known::Yields(shared(List { items, is_open: true, carries: None })))
+        Some(Known::Yields(shared(List { items, is_open: true, carries: None, is_rearranged: false })))
     }
 
     fn run_body(&mut self, body: Body<'p>) -> Option<Known<'p>> {

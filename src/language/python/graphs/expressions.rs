@@ -190,8 +190,13 @@ impl<'p> Interpreter<'p> {
     }
 
     fn sliced(owner: &Known<'p>, slice: &ExprSlice) -> Known<'p> {
-        let List { items, is_open, carries } = owner.elements();
+        let List { items, is_open, carries, is_rearranged } = owner.elements();
         let (lower, upper) = (slice.lower.as_deref(), slice.upper.as_deref());
+        let is_a_tail =
+            upper.is_none() && lower.and_then(Expr::as_unary_op_expr).is_some_and(|it| it.op == UnaryOp::USub);
+        if is_a_tail && matches!(owner, Known::Part(_)) && lower.and_then(constant) != Some(Value::Int(-1)) {
+            return Known::List(shared(List { items, is_open, carries, is_rearranged: true }));
+        }
         let length = items.len();
         let Some((from, to)) = slice_position(lower, 0, length).zip(slice_position(upper, length, length)) else {
             return Known::list(items, true);
@@ -202,7 +207,11 @@ impl<'p> Interpreter<'p> {
         // `items[:1]` must not pass for a fan-out.
         let takes_one =
             upper.and_then(constant) == Some(Value::Int(1)) || lower.and_then(constant) == Some(Value::Int(-1));
-        if takes_one { Known::list(items, false) } else { Known::List(shared(List { items, is_open, carries })) }
+        if takes_one {
+            Known::list(items, false)
+        } else {
+            Known::List(shared(List { items, is_open, carries, is_rearranged }))
+        }
     }
 }
 

@@ -75,6 +75,8 @@ pub(super) struct Interpreter<'p> {
     pub guesses: usize,
     /// The state as the node, router or tool was given it.
     pub state: Shared<Dict<'p>>,
+    /// A function that it called has raised, which ends the path.
+    pub has_raised: bool,
     /// The code has asked what kind of object the state is, so it may serve others too.
     pub has_inspected_state: bool,
     /// The keys that were set on the state, and then read or handed on.
@@ -108,6 +110,7 @@ impl<'p> Interpreter<'p> {
             conditions: Vec::new(),
             guesses: 0,
             state: shared(Dict::state()),
+            has_raised: false,
             has_inspected_state: false,
             used_again: Vec::new(),
             reads: Vec::new(),

@@ -58,13 +58,19 @@ impl<'p> Interpreter<'p> {
     fn change_list(&self, list: &Shared<List<'p>>, method: &str, argument: Known<'p>) {
         let is_repeated = self.open_loops > 0;
         match method {
-            "append" => list.borrow_mut().extend(List { items: vec![argument], is_open: is_repeated, carries: None }),
+            "append" => list.borrow_mut().extend(List {
+                items: vec![argument],
+                is_open: is_repeated,
+                carries: None,
+                is_rearranged: false,
+            }),
             "extend" => {
                 let more = argument.elements();
                 list.borrow_mut().extend(List { is_open: more.is_open || is_repeated, ..more });
             }
             "insert" | "pop" | "remove" | "clear" | "sort" | "reverse" => {
-                *list.borrow_mut() = List { items: vec![Known::Opaque], is_open: true, carries: None };
+                *list.borrow_mut() =
+                    List { items: vec![Known::Opaque], is_open: true, carries: None, is_rearranged: false };
             }
             "update" | "add" => list.borrow_mut().forget(),
             _ => {}

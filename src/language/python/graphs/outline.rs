@@ -176,7 +176,8 @@ impl<'p> Outliner<'p> {
         by: &Doer,
         mut seen: impl FnMut(&mut Interpreter<'p>, Known<'p>),
     ) -> bool {
-        each_path(&self.python.project, function.module, false, |it| {
+        let (mut has_returned, mut a_helper_raises) = (false, false);
+        let are_all = each_path(&self.python.project, function.module, false, |it| {
             let state = Known::Dict(it.state.clone());
             // LangGraph passes these by name, so their defaults do not count.
             let named = ["config", "runtime", "store", "writer"].map(|name| (name.into(), Known::Opaque)).into();
@@ -185,12 +186,17 @@ impl<'p> Outliner<'p> {
             } else {
                 Arguments { positional: vec![state], named }
             };
-            match it.try_invoke(function, arguments) {
+            let returned = it.try_invoke(function, arguments).filter(|_| !it.has_raised);
+            has_returned |= returned.is_some();
+            a_helper_raises |= it.has_raised;
+            match returned {
                 // Dicts cannot be added up, so of all that a generator yields LangGraph keeps the last.
                 Some(Known::Yields(all)) => seen(it, all.borrow().items.last().cloned().unwrap_or_default()),
                 Some(returned) => seen(it, returned),
                 None => {}
             }
-        })
+        });
+        // A helper that always raises is most likely one that a subclass replaces.
+        are_all && (has_returned || !a_helper_raises)
     }
 }

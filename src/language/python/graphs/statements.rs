@@ -31,6 +31,7 @@ impl<'p> Interpreter<'p> {
     fn statement(&mut self, statement: &'p Stmt) -> Flow<'p> {
         self.position = Question { statement: std::ptr::from_ref(statement).addr(), ..Question::default() };
         match statement {
+            _ if self.has_raised => return Err(Exit::Raise),
             _ if self.is_exhausted() => return Err(Exit::Return(Known::Opaque)),
             Stmt::FunctionDef(function) => {
                 let defined = self.define(function);

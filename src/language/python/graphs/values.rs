@@ -63,6 +63,8 @@ pub(super) struct List<'p> {
     pub is_open: bool,
     /// It holds what this channel held.
     pub carries: Option<String>,
+    /// That is only the channel's last items, or something stands in front of it.
+    pub is_rearranged: bool,
 }
 
 #[derive(Clone, Default)]
@@ -164,7 +166,7 @@ impl<'p> Known<'p> {
     pub const NONE: Self = Known::Constant(Value::None);
 
     pub fn list(items: Vec<Known<'p>>, is_open: bool) -> Self {
-        Known::List(shared(List { items, is_open, carries: None }))
+        Known::List(shared(List { items, is_open, carries: None, is_rearranged: false }))
     }
 
     /// A text that code has built. One that is doubled in a loop soon stops being a name or a key.
@@ -208,7 +210,7 @@ impl<'p> Known<'p> {
 
     /// What a loop over it yields.
     pub fn elements(&self) -> List<'p> {
-        let open = |item| List { items: vec![item], is_open: true, carries: self.carries() };
+        let open = |item| List { items: vec![item], is_open: true, carries: self.carries(), is_rearranged: false };
         match self {
             Known::List(list) | Known::Yields(list) => list.borrow().clone(),
             Known::Dict(dict) if !dict.borrow().is_open && !dict.borrow().is_state => List {
@@ -325,6 +327,8 @@ impl<'p> List<'p> {
     pub fn extend(&mut self, other: List<'p>) {
         const MAX_ITEMS: usize = 1_024;
         self.is_open |= other.is_open || self.items.len() + other.items.len() > MAX_ITEMS;
+        self.is_rearranged |=
+            other.is_rearranged || (self.carries.is_none() && other.carries.is_some() && !self.items.is_empty());
         self.items.extend(other.items);
         self.items.truncate(MAX_ITEMS);
         self.carries = self.carries.take().or(other.carries);

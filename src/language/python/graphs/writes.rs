@@ -70,7 +70,7 @@ impl<'p> Outliner<'p> {
         });
         let title = if let Doer::Tool(tool) = &by { format!("tool `{tool}`") } else { format!("node `{name}`") };
         if !are_all {
-            self.give_up(Hidden::Node(name.into()), at, format!("{title} has too many paths to follow them all"));
+            self.give_up(Hidden::Node(name.into()), at, format!("{title} has paths that could not be followed"));
         } else if paths.iter().any(|path| path.is_open) {
             let reason = format!("{title} may write keys that its source does not spell out");
             self.give_up(Hidden::Node(name.into()), at, reason);
@@ -263,6 +263,7 @@ fn plain_write(key: &str, at: &Location, value: &Known<'_>) -> Write {
     let write_back = match value {
         _ if value.carries().as_deref() != Some(key) => None,
         Known::Part(_) => Some(WriteBack::Unchanged),
+        Known::List(list) if list.borrow().is_rearranged && !value.removes_messages() => Some(WriteBack::Rearranged),
         _ => Some(WriteBack::Extended),
     };
     Write {

@@ -103,6 +103,8 @@ def argument(name: str, hint: Any, depth: int) -> Any:
         return {"configurable": {}}
     if isinstance(origin, type) and not typing.is_typeddict(origin) and (known := of_class(origin, depth)):
         return known[0]
+    if isinstance(origin, type) and Models.is_users(origin) and not typing.is_typeddict(origin):
+        return Result(name)
     # Without a type, the names that LangGraph's own functions use are all that there is to go by.
     if {"llm", "model"} & set(name.lower().split("_")):
         return StandInModel()

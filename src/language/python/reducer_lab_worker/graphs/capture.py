@@ -15,7 +15,7 @@ from langgraph.pregel import Pregel
 
 from ..world.absent import Base, StandIn
 from ..world.modules import Skipped
-from ..world.patches import wrap
+from ..world.patches import when_imported, wrap
 from ..world.scene import scene
 
 Place = dict[str, Any]
@@ -32,6 +32,8 @@ class Making:
     # Where each node, router and edge was added.
     places: dict[Any, Place] = field(default_factory=dict)
     is_compiled: bool = False
+    # Stand-ins were left out of its middleware.
+    lacks_middleware: bool = False
     # Set once a statement that uses it has failed, after which it is no longer the user's graph.
     failure: BaseException | None = None
 
@@ -59,6 +61,7 @@ class Capture:
         wrap(entrypoint, "__call__", self.new_entrypoint)
         wrap(Pregel, "stream", self.start)
         wrap(Pregel, "astream", self.start)
+        when_imported("langchain.agents", lambda it: wrap(it, "create_agent", self.new_agent))
 
     def making(self) -> Making | None:
         frame: FrameType | None = sys._getframe()
@@ -114,6 +117,14 @@ class Capture:
         if making := self.making():
             self.made.append(Made(graph, None, making))
         return graph
+
+    def new_agent(self, create: Any, *arguments: Any, middleware: Any = (), **options: Any) -> Any:
+        given = list(middleware or ())
+        real = [it for it in given if not isinstance(it, StandIn)]
+        agent = create(*arguments, middleware=real, **options)
+        if len(real) < len(given) and (made := self.find(agent)):
+            made.making.lacks_middleware = True
+        return agent
 
     def start(self, stream: Any, graph: Any, input: Any = None, *arguments: Any, **keywords: Any) -> Any:
         if not scene.runs_graphs and (made := self.find(graph)) and isinstance(input, dict):

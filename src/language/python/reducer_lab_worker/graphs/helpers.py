@@ -14,12 +14,17 @@ from ..world.scene import scene
 def replace_the_failed(error: Exception, owns: Callable[[str], bool]) -> bool:
     """The innermost function of the user's that `error` passed through, unless that one was making a graph."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__) if owns(frame.f_code.co_filename)]
-    if len(frames) < 2 or not scene.stand_ins:
-        return False
-    code = frames[-1].f_code
-    is_building = any(isinstance(it, StateGraph) for it in frames[-1].f_locals.values())
+    for frame in reversed(frames[1:] if scene.stand_ins else []):
+        if any(isinstance(it, StateGraph) for it in frame.f_locals.values()):
+            return False
+        if replace(frame.f_code):
+            return True
+    return False
+
+
+def replace(code: types.CodeType) -> bool:
     functions = [it for it in gc.get_referrers(code) if isinstance(it, types.FunctionType)]
-    if is_building or code.co_freevars or not functions:
+    if code.co_freevars or not functions:
         return False
     # The function keeps its own module's names, so this code can use none of ours.
     result = f"__import__('sys').modules[{absent.__name__!r}].Result({code.co_name!r})"

@@ -132,4 +132,12 @@ def origin(key: str, value: Any, given: dict[Any, Any], items: dict[Any, list[An
         "key": key,
         "is_given": key in given and value is given[key] and not has_grown,
         "given_items": len(had) if starts_with_them else 0,
+        "is_rearranged": not starts_with_them and isinstance(value, list) and is_rearranged(value, had),
     }
+
+
+def is_rearranged(written: list[Any], had: list[Any]) -> bool:
+    """Whether it has the last of the messages that were given, and is either a part of them or starts with another."""
+    given = {id(it) for it in had if values.is_message(type(it))}
+    has_the_last = len(written) > 1 and bool(given) and id(had[-1]) in given & set(map(id, written))
+    return has_the_last and (id(written[0]) not in given or given >= set(map(id, written)))
