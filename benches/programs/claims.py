@@ -97,6 +97,14 @@ def join_never_runs(claim: Claim, truth: Truth) -> bool:
     return any(step.waiting & {claim.subject, *claim.nodes} for last in ends for step in last.values())
 
 
+def stray_edge(claim: Claim, truth: Truth) -> bool:
+    """A node with a goto was followed by the target of its static edge."""
+    graphs = [truth.program.main, *truth.program.subgraphs]
+    has_a_goto = any(it.name == claim.subject and it.goto for graph in graphs for it in graph.nodes)
+    targets = {end for graph in graphs for start, end in graph.edges if start == claim.subject}
+    return has_a_goto and any(run.reached({claim.subject, it}) for run in truth.runs for it in targets)
+
+
 def stuck_loop(claim: Claim, truth: Truth) -> bool:
     tested = defaultdict(list)
     for number, run in enumerate(truth.runs):
@@ -147,6 +155,7 @@ RULES: dict[str, Callable[[Claim, Truth], bool]] = {
     "order-dependent": order_dependent,
     "reducer-not-installed": reducer_not_installed,
     "router-misses-write": router_misses_write,
+    "stray-edge": stray_edge,
     "stuck-loop": stuck_loop,
     "unknown-key": unknown_key,
     "unknown-read": unknown_read,

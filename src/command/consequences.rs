@@ -71,6 +71,9 @@ fn explains(cause: &Finding, effect: &Finding, graphs: &[Coverage]) -> bool {
             is_of_its_key() && own_graphs().any(|it| it.unset_at_first.contains(&effect.subject))
         }
         (Rule::UnknownKey, Rule::UnknownRead) => is_of_its_graph && cause.key == effect.key,
+        (Rule::MutatesSnapshot, Rule::Echo) => {
+            is_of_its_graph && cause.key == effect.key && cause.shares_a_node_with(effect)
+        }
         (Rule::StuckLoop, Rule::MutatesSnapshot) => cause.key == effect.key && cause.location == effect.location,
         _ => false,
     }
@@ -93,10 +96,13 @@ fn repeats(first: &Finding, other: &Finding, graphs: &[Coverage]) -> bool {
 
 /// A line that reads a key for one graph or node is no mistake because another lacks the key.
 pub(super) fn drop_shared_reads(findings: &mut Vec<Finding>, graphs: &[Coverage]) {
-    let reads =
-        || graphs.iter().flat_map(|it| &it.facts.nodes).flat_map(|it| it.all_reads()).filter(|it| !it.is_withheld);
-    findings.retain(|finding| {
-        let is_shared = |span: &Span| reads().any(|it| it.key == finding.subject && it.location == span.location);
-        finding.rule != Rule::UnknownRead || !finding.spans.iter().all(is_shared)
-    });
+    let is_shared = |key: &str, span: &Span| {
+        graphs.iter().map(|it| &it.facts).any(|facts| {
+            // The node itself may be one that only a `Send` keeps the key from.
+            let is_another = |&node: &usize| facts.node_name(node) != span.node || !facts.is_sent_to(node);
+            let mut reads = (0..facts.nodes.len()).filter(is_another).flat_map(|node| facts.nodes[node].all_reads());
+            reads.any(|it| !it.is_withheld && it.key == key && it.location == span.location)
+        })
+    };
+    findings.retain(|it| it.rule != Rule::UnknownRead || !it.spans.iter().all(|span| is_shared(&it.subject, span)));
 }

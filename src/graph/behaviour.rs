@@ -14,6 +14,8 @@ use crate::model::value::Value;
 pub(crate) struct Behaviour {
     /// `None` where reads cannot be seen, as in a stored thread.
     pub reads: Option<Vec<Read>>,
+    /// Reads of keys that are never given, as a run shows them even where it cannot show the others.
+    pub missed: Vec<Read>,
     /// Those that LangGraph drops are here too.
     pub writes: Vec<Write>,
     /// The channels that it changes in place.
@@ -43,6 +45,10 @@ pub(crate) enum Doer {
     Node,
     Router,
     Tool(String),
+    /// Of middleware, around a model or a tool.
+    Hook(String),
+    /// By a `Command` for its parent.
+    Subgraph,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,6 +78,8 @@ pub(crate) struct Read {
     pub by: Doer,
     /// The code's input can never have the key.
     pub is_withheld: bool,
+    /// It looks the key up in the input as that was given.
+    pub is_of_the_input: bool,
     /// It takes the last item, which may be meant to be the task's own write.
     pub is_of_last_item: bool,
     /// The keys that are looked up inside the value, if any are known.
@@ -93,6 +101,8 @@ pub(crate) struct Write {
     pub members: Vec<String>,
     /// Set when it is known to hold what the channel held.
     pub write_back: Option<WriteBack>,
+    /// It holds items that it took from the channel.
+    pub has_given_items: bool,
     /// The key is only there because the whole state is written back.
     pub is_incidental: bool,
     /// Source shows another write of the key on the same path.
@@ -131,6 +141,10 @@ pub(crate) struct Move {
     /// Each target of a `Send`. One that is sent to an unknown number of times is here twice.
     pub sends: Vec<usize>,
     pub conditions: Vec<Condition>,
+    /// For each `Send`: its target, and the keys of its argument if they are all known.
+    pub arguments: Vec<(usize, Option<Vec<String>>)>,
+    /// It names the graph's end.
+    pub ends: bool,
     /// No code was seen to make it. A path map or an annotation only allows it.
     pub is_assumed: bool,
     /// Something other than the state has a say in it.
@@ -169,7 +183,7 @@ impl Behaviour {
 
     /// Its own reads and those of its routers.
     pub fn all_reads(&self) -> impl Iterator<Item = &Read> {
-        self.reads.iter().flatten().chain(&self.router_reads)
+        self.missed.iter().chain(self.reads.iter().flatten()).chain(&self.router_reads)
     }
 
     /// What is left when a `Send` starts the node, which is then given the `Send`'s argument and not the state.

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::behaviour::Move;
 use super::facts::Facts;
 use super::routes::meetings;
 use super::topology::ENTRY;
@@ -19,7 +18,7 @@ type Meetings = HashSet<[usize; 2]>;
 pub(crate) fn link(facts: &Facts, findings: &mut [Finding]) {
     if findings.iter().any(|it| OF_MEETINGS.contains(&it.rule)) {
         let as_it_is = meetings(facts);
-        (1..facts.nodes.len()).for_each(|node| link_to_stray_edge(facts, &as_it_is, node, findings));
+        (0..findings.len()).for_each(|position| link_to_stray_edge(facts, &as_it_is, position, findings));
         link_to_early_joins(facts, &as_it_is, findings);
     }
     link_keys_of_the_whole_state(facts, findings);
@@ -48,37 +47,20 @@ fn follow(findings: &mut [Finding], cause: usize, consequences: impl IntoIterato
     }
 }
 
-/// A `goto` adds to a node's edges, where its author took it to replace them.
-fn link_to_stray_edge(facts: &Facts, as_it_is: &Meetings, node: usize, findings: &mut [Finding]) {
-    let (edges, Some(gotos)) = (&facts.topology.vertices[node].edges, facts.nodes[node].choices.first()) else {
-        return;
-    };
-    let elsewhere = gotos.iter().flat_map(Move::targets).find(|it| !edges.contains(it));
-    let (Some(&edge), Some(goto)) = (edges.first(), elsewhere) else { return };
+/// The edge takes on the severity of the gravest thing that it leads to.
+fn link_to_stray_edge(facts: &Facts, as_it_is: &Meetings, position: usize, findings: &mut [Finding]) {
+    let finding = &findings[position];
+    let Some(node) = facts.topology.find(&finding.subject).filter(|_| finding.rule == Rule::StrayEdge) else { return };
     let mut mended = facts.clone();
-    mended.topology.vertices[node].edges.clear();
-    for option in mended.node_mut(node).choices[0].iter_mut().filter(|it| it.targets().next().is_none()) {
-        option.nodes.clone_from(edges);
+    let edges = std::mem::take(&mut mended.topology.vertices[node].edges);
+    for option in mended.node_mut(node).choices.iter_mut().take(1).flatten().filter(|it| it.targets().next().is_none())
+    {
+        option.nodes.clone_from(&edges);
     }
     let consequences = explained(facts, as_it_is, &mended, findings);
-    let Some(&gravest) = consequences.iter().min_by_key(|&&it| (findings[it].severity, findings[it].rule)) else {
-        return;
-    };
-
-    let [name, by_edge, by_goto] = [node, edge, goto].map(|it| facts.node_name(it));
-    let at = facts.topology.place_of_edge(node, edge);
-    let message = format!(
-        "`{name}` returns a Command with goto `{by_goto}`, and also has a static edge to `{by_edge}`, so both targets run"
-    );
-    let own = findings[gravest].clone();
-    findings[gravest] = Finding { message, location: at.clone(), ..own.clone() }
-        .with_node(name, at)
-        .with_fact(
-            "to mend it",
-            format!("remove the edge, and let `{name}` name `{by_edge}` in a goto where that is meant"),
-        )
-        .with_consequence(&own);
-    follow(findings, gravest, consequences);
+    findings[position].severity =
+        consequences.iter().map(|&it| findings[it].severity).min().unwrap_or(finding.severity);
+    follow(findings, position, consequences);
 }
 
 /// All that follows a join which runs twice runs twice too, and beside itself. An error stays a finding of its own.
@@ -120,9 +102,9 @@ fn link_keys_of_the_whole_state(facts: &Facts, findings: &mut [Finding]) {
     for node in 0..facts.nodes.len() {
         let is_its_doing = |it: &Finding| {
             let mut writes = facts.nodes[node].writes_to(&it.subject).peekable();
-            it.nodes.iter().any(|name| name == facts.node_name(node))
-                && writes.peek().is_some()
-                && writes.all(|it| it.is_incidental)
+            let is_spelt_out = writes.peek().is_some() && writes.all(|it| it.is_incidental);
+            let is_a_subgraphs = facts.topology.vertices[node].is_a_subgraph;
+            it.nodes.iter().any(|name| name == facts.node_name(node)) && (is_spelt_out || is_a_subgraphs)
         };
         let is_a_cause = |findings: &[Finding], it: &Finding| {
             findings.iter().any(|other| other.follows_from.as_deref() == Some(&it.identity()))

@@ -15,7 +15,7 @@ pub(crate) enum Sort {
     Number,
     #[strum(to_string = "a text")]
     Text,
-    #[strum(to_string = "a list")]
+    #[strum(to_string = "a sequence")]
     List,
     #[strum(to_string = "a dict")]
     Map,

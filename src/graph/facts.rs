@@ -152,7 +152,12 @@ impl Facts {
                 .filter(|&it| it != node)
                 .collect()
         };
-        may_idle && writers().len() > 1
+        let has_a_guard = !own.writes.is_empty() && own.writes.iter().all(|it| !it.conditions.is_empty());
+        may_idle && writers().len() > usize::from(!has_a_guard)
+    }
+
+    pub fn is_sent_to(&self, node: usize) -> bool {
+        self.nodes.iter().flat_map(|it| it.choices.iter().flatten()).any(|it| it.sends.contains(&node))
     }
 
     /// The nodes that `node` may trigger.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::behaviour::Behaviour;
+use super::behaviour::{Behaviour, Turn};
 use super::facts::Facts;
 use crate::model::fuzz_report::Divergence;
 use crate::model::outcome::{Failure, Outcome};
@@ -44,6 +44,8 @@ pub(crate) struct Step {
     pub contests: Vec<Contest>,
     pub echoes: Vec<Echo>,
     pub holdings: Vec<Holding>,
+    /// The conversation that the state holds afterwards, if a live run showed one.
+    pub history: Vec<Turn>,
     pub mismatches: Vec<Mismatch>,
     pub broken_invariants: Vec<BrokenInvariant>,
 }

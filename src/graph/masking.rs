@@ -29,7 +29,8 @@ impl Mask {
     pub(super) fn cover_keys(&mut self, log: &mut RunLog) {
         for task in log.steps.iter_mut().flat_map(|step| &mut step.tasks) {
             let behaviour = Arc::make_mut(&mut task.behaviour);
-            let reads = behaviour.reads.iter_mut().flatten().chain(&mut behaviour.router_reads);
+            let reads =
+                behaviour.reads.iter_mut().flatten().chain(&mut behaviour.router_reads).chain(&mut behaviour.missed);
             for key in behaviour.writes.iter_mut().map(|it| &mut it.key).chain(reads.map(|it| &mut it.key)) {
                 *key = self.placeholder(key).into();
             }

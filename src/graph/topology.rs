@@ -27,6 +27,7 @@ pub(crate) struct Vertex {
     pub deferred: bool,
     /// The graph stops before or after it, and its caller may then edit the state.
     pub pauses: bool,
+    pub is_a_subgraph: bool,
 }
 
 /// Triggers its target once all its sources have finished.

@@ -37,6 +37,7 @@ macro_rules! rule_list {
                 RouterMissesWrite in router_misses_write,
                 JoinRunsTwice in join_runs_twice,
                 JoinNeverRuns in join_never_runs,
+                StrayEdge in stray_edge,
                 UnknownRead in unknown_read,
                 StuckLoop in stuck_loop,
                 BadWrite in bad_write,

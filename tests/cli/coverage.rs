@@ -218,3 +218,14 @@ fn an_agent_runs_without_middleware_that_cannot_be_made_and_says_so() {
     Sandbox::app(source).run("check").says("so it ran without that").says("0 warnings");
     assert_eq!(Sandbox::app(&source.replace("Budget(), ", "")).findings("check"), ["unknown-key budget"]);
 }
+
+#[test]
+fn an_error_handler_is_run_after_a_failure_of_its_node() {
+    let source = "
+        from langgraph.errors import NodeError
+        from langgraph.graph import START, MessagesState, StateGraph
+        def recover(state, error: NodeError): return {'messages': [str(error.error)]}
+        StateGraph(MessagesState).add_node('pay', lambda state: {}, error_handler=recover).add_edge(START, 'pay')
+        ";
+    assert_eq!(Sandbox::app(source).json("check")["coverage"]["graphs"][0]["nodes_run"], 2);
+}

@@ -60,11 +60,7 @@ fn a_stray_edge_is_named_and_hides_nothing_once_it_is_allowed() {
     let run = sandbox.run("check");
     run.says("`work` returns a Command with goto `approve`, and also has a static edge to `decide`");
     run.says("builder.add_edge(\"work\", \"decide\")").says("leads to join-runs-twice").says("0 errors, 1 warning");
-    let subject = sandbox.json("check")["findings"][0]["subject"].clone();
-    sandbox.write(
-        "reducer-lab.toml",
-        format!("allow = [{{ rule = 'write-conflict', subject = {subject}, reason = 'Meant.' }}]"),
-    );
+    sandbox.write("reducer-lab.toml", "allow = [{ rule = 'stray-edge', subject = 'work', reason = 'Meant.' }]");
     assert!(sandbox.findings("check").contains(&"join-runs-twice decide".into()));
 }
 

@@ -17,6 +17,7 @@ from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, AnyMessage, RemoveMessage, ToolMessage
 from langgraph.channels import DeltaChannel
 from langgraph.graph import END, START, MessagesState, StateGraph, add_messages
+from langgraph.types import Command
 ";
 const MODES: [&str; 4] = ["`check --run never`", "`fuzz`, live", "`fuzz`, recorded", "The engine"];
 const FAULTY: char = '-';

@@ -16,7 +16,7 @@ const FAULTY: [(&str, &str); 30] = [
     ("error_handler_echoes", "echo log, unknown-key lgo"),
     ("error_handler_write", "order-dependent picks"),
     ("factory_node_counter_undeclared", "unknown-key style_lookups"),
-    ("goto_beside_an_edge", "write-conflict body"),
+    ("goto_beside_an_edge", "stray-edge work"),
     ("lambda_in_output_schema", "reducer-not-installed log"),
     ("last_write_channels", "order-dependent free, order-dependent pick"),
     ("local_schema", "write-conflict draft"),

@@ -205,7 +205,7 @@ impl<'a> Sampler<'a> {
         let (held, written) = (Value::list(["a", "b"].map(message)), Value::list([message("b")]));
         let result =
             self.prober.state_after(&Scenario { start: Value::list([]), ..Scenario::default() }, &[&held, &written])?;
-        (result.items()?.len() > 1).then(|| Echo {
+        (result.items()?.len() > 1).then_some(Echo {
             task: 0,
             write: 0,
             held,

@@ -21,7 +21,7 @@ pub(super) const PAGE: Page = Page {
         RemoveMessage or an Overwrite as data.",
     consequence: "LangGraph checks no write, so the fault shows in a later node or in the output, and a removal removes \
         nothing.",
-    fix: "Write a value of the declared type. Only add_messages knows RemoveMessage, and Overwrite needs a reducer.",
+    fix: "Write a value of the declared type, or correct the type. A marker needs a reducer that knows it.",
     other_fixes: &[],
     exempt: "A mismatch with no effect, such as an int for a float, a tuple for a list, or None where nothing validates \
         the state. Nor does a value count that came from a stand-in.",

@@ -1,12 +1,14 @@
 //! A conversation that providers reject, since its tool calls and their results do not pair up.
 
 use super::case::Case;
-use crate::graph::behaviour::{Doer, Prompt, Turn};
+use crate::graph::behaviour::{Prompt, Turn};
 use crate::graph::log::{Step, Task};
 use crate::graph::topology::ENTRY;
 use crate::model::finding::Finding;
-use crate::model::messages::is_message;
+use crate::model::messages::is_removal;
 use crate::model::rule::{Page, Rule, Severity};
+use crate::model::span::Location;
+use crate::model::value::Value;
 
 pub(super) const PAGE: Page = Page {
     rule: Rule::BrokenHistory,
@@ -64,6 +66,15 @@ fn fault(turns: &[Turn]) -> Option<&'static str> {
     None
 }
 
+/// If the state's own history is broken: the first write since it was whole that is more than a model's reply.
+fn culprit(earlier: &[Step]) -> Option<&Location> {
+    let last_whole = earlier.iter().rposition(|step| fault(&step.history).is_none());
+    let tasks = earlier[last_whole.map_or(0, |it| it + 1)..].iter().flat_map(|step| &step.tasks);
+    let is_suspect = |it: &Value| is_removal(it) || it.get("tool_call_id").is_some();
+    let mut writes = tasks.filter(|it| it.node != ENTRY).flat_map(|it| &it.behaviour.writes);
+    writes.find(|it| it.overwrites || it.value.any(&is_suspect)).map(|it| &it.location)
+}
+
 fn finding(case: &Case<'_>, earlier: &[Step], task: &Task, prompt: &Prompt, fault: &str) -> Finding {
     let word = |turn: &Turn| match turn {
         Turn::Calls(ids) if ids.len() > 1 => format!("{} calls", ids.len()),
@@ -71,11 +82,7 @@ fn finding(case: &Case<'_>, earlier: &[Step], task: &Task, prompt: &Prompt, faul
         Turn::Result(_) => "result".into(),
         Turn::Other => "message".into(),
     };
-    // A library sends the history as it finds it, so the user's code that last wrote it is the place to look.
-    let tasks = earlier.iter().rev().flat_map(|step| &step.tasks).filter(|it| it.node != ENTRY);
-    let mut writes = tasks.flat_map(|it| &it.behaviour.writes).filter(|it| it.value.any(&is_message));
-    let last_write = writes.find(|it| it.by != Doer::Node || it.location != case.facts.location).map(|it| &it.location);
-    let location = prompt.location.as_ref().or(last_write).unwrap_or(case.location_of(task.node));
+    let location = culprit(earlier).or(prompt.location.as_ref()).unwrap_or(case.location_of(task.node));
     Finding::new(&PAGE, &prompt.sender, location, format!("`{}` sends the model {fault}", prompt.sender))
         .with_node(case.node_of(task), location)
         .with_fact("it sends", prompt.turns.iter().map(word).collect::<Vec<_>>().join(", "))

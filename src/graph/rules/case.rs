@@ -44,6 +44,8 @@ impl<'a> Case<'a> {
         match by {
             Doer::Node => format!("node `{}`", self.node_of(task)),
             Doer::Router => format!("the router after `{}`", self.node_of(task)),
+            Doer::Subgraph => format!("the subgraph of `{}`", self.node_of(task)),
+            Doer::Hook(name) => format!("hook `{name}`"),
             Doer::Tool(name) => format!("tool `{name}`"),
         }
     }
@@ -74,10 +76,8 @@ impl<'a> Case<'a> {
 
     /// Whether a `Send` may start the node, and give it an argument in the place of the state.
     pub fn is_sent_to(&self, node: usize) -> bool {
-        let all = (0..self.facts.nodes.len()).flat_map(|it| self.accounts(it));
         let mut tasks = self.log.steps.iter().flat_map(|step| &step.tasks);
-        all.flat_map(|it| it.choices.iter().flatten()).any(|it| it.sends.contains(&node))
-            || tasks.any(|task| task.node == node && task.send.is_some())
+        self.source.is_sent_to(node) || tasks.any(|task| task.node == node && task.send.is_some())
     }
 
     pub fn edge(&self, source: usize, target: usize) -> &'a Location {

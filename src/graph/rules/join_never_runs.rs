@@ -54,10 +54,15 @@ fn in_a_turn<'a>(case: &Case<'a>, join: &Join) -> Skipped<'a> {
         turns.pop();
     }
     turns.into_iter().find_map(|steps| {
-        let has_run = |node: usize| steps.iter().flat_map(|step| &step.tasks).any(|task| task.node == node);
-        let arrived = join.sources.iter().copied().find(|&source| has_run(source))?;
+        let has = |step: &Step, node: usize| step.tasks.iter().any(|task| task.node == node);
+        let last_run = steps.iter().rposition(|step| has(step, join.target));
+        let since = &steps[last_run.map_or(0, |it| it + 1)..];
+        let has_run = |node: usize| since.iter().any(|step| has(step, node));
+        // After the join has run, a source may come again for the sake of its other edges.
+        let counts = |source: usize| last_run.is_none() || case.facts.successors(source) == [join.target];
+        let arrived = join.sources.iter().copied().find(|&source| has_run(source) && counts(source))?;
         let missing = join.sources.iter().copied().find(|&source| !has_run(source))?;
-        (!has_run(join.target)).then_some((steps.last()?, arrived, missing))
+        Some((steps.last()?, arrived, missing))
     })
 }
 

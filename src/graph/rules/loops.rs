@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::case::Case;
 use crate::graph::behaviour::Move;
-use crate::graph::facts::{Hidden, reachable};
+use crate::graph::facts::{Facts, Hidden, reachable};
 use crate::graph::log::{Step, Stop};
 
 /// A run is in a loop once it has made the same round this often.
@@ -22,6 +22,16 @@ pub(super) struct Loop<'a> {
     pub members: BTreeSet<usize>,
     /// The members, and all that may run beside them.
     pub running: BTreeSet<usize>,
+}
+
+impl Loop<'_> {
+    /// Whether no round, and no inner loop, avoids `member`.
+    pub fn always_passes(&self, facts: &Facts, member: usize) -> bool {
+        let next = |from: usize| {
+            facts.successors(from).into_iter().filter(move |it| *it != member && self.members.contains(it))
+        };
+        self.members.iter().all(|&node| node == member || !reachable(node, next).contains(&node))
+    }
 }
 
 pub(super) fn possible<'a>(case: &Case<'a>) -> Vec<Loop<'a>> {

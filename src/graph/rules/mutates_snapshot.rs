@@ -17,7 +17,8 @@ pub(super) const PAGE: Page = Page {
         a node or a router was given, without returning it.",
     consequence: "The value is shared with parallel tasks and with checkpoints that are being saved, so the change \
         bypasses the reducer and lands in the order that tasks finish. A key that is only set is lost.",
-    fix: "Copy the value before changing it, and return the change as an update.",
+    fix: "Leave the value as it is, and return an update: only what is new if the key has a reducer, and else a changed \
+        copy.",
     other_fixes: &[],
     exempt: "A node that runs by itself and returns the changed value, or that sets a key only to read it again.",
     example: r#"
@@ -44,7 +45,8 @@ pub(super) fn trigger(case: &mut Case<'_>) {
             let is_echo = |it: &Echo| it.task == position && task.behaviour.writes[it.write].key == *key;
             let does_harm = in_parallel.contains(&task.node) || step.echoes.iter().any(is_echo);
             let keeps_the_change = |it: &Write| {
-                it.by == *by && (it.write_back.is_some() || !case.facts.is_kind(key, ChannelKind::Reduced))
+                it.by == *by
+                    && (it.write_back.is_some() || it.has_given_items || !case.facts.is_kind(key, ChannelKind::Reduced))
             };
             if does_harm || !task.behaviour.writes_to(key).any(keeps_the_change) {
                 let message = format!("{} changes `{key}` in place", case.doer(task, by));

@@ -60,7 +60,7 @@ fn finding(case: &Case<'_>, step: &Step, contest: &Contest, reordering: &Reorder
         _ => plain_name(writer),
     };
     let place = |writer: usize| write(writer).map_or(&case.facts.location, |it| &it.location);
-    let are_calls = culprits.iter().all(|&it| write(it).is_some_and(|it| it.by != Doer::Node));
+    let are_calls = culprits.iter().all(|&it| write(it).is_some_and(|it| matches!(it.by, Doer::Tool(_))));
     let order = if are_calls { "the order of the calls" } else { "their names or Send order" };
 
     let writers = case.both(&culprits.map(plain_name));

@@ -16,7 +16,7 @@ pub(super) const PAGE: Page = Page {
     rule: Rule::StuckLoop,
     severity: Severity::Warning,
     when: "A loop's cap or exit tests a key that never moves towards it: no node of the loop writes it, it is only set on \
-        a copy of the state, it is NaN, or its reducer ignores the write that should clear it.",
+        a copy of the state, each round resets it, it is NaN, or its reducer ignores the write that should clear it.",
     consequence: "The loop turns until something else ends it or LangGraph raises GraphRecursionError, by default after \
         thousands of steps.",
     fix: "Return the new value from a node of the loop. To clear a key that has a reducer, write `Overwrite([])`.",
@@ -84,7 +84,9 @@ fn stuck_cap<'a>(case: &Case<'a>, cycle: &Loop<'a>) -> Option<Stuck<'a>> {
             (Test::Equals(Value::Int(1..)), false) => (key, None),
             _ => return None,
         };
-        bound.is_none_or(|it| !is_written(case, cycle, it)).then(|| unwritten(case, cycle, counter))?
+        bound
+            .is_none_or(|it| !is_written(case, cycle, it))
+            .then(|| unwritten(case, cycle, counter).or_else(|| reset(case, cycle, counter)))?
     })
 }
 
@@ -126,6 +128,29 @@ fn unwritten<'a>(case: &Case<'a>, cycle: &Loop<'a>, key: &'a str) -> Option<Stuc
     let lost = |&node: &usize| Some((node, &facts.nodes[node].unreturned.iter().find(|it| it.key == key)?.location));
     let at = cycle.members.iter().find_map(lost);
     Some(Stuck { key, why: if at.is_some() { "is only set on a copy of the state" } else { NOT_WRITTEN }, at })
+}
+
+/// Every round passes a node that sets the key to a constant, and the others only count on from there.
+fn reset<'a>(case: &Case<'a>, cycle: &Loop<'a>, key: &'a str) -> Option<Stuck<'a>> {
+    let facts = case.facts;
+    let is_fixed =
+        |it: &Write| it.is_certain && it.write_back.is_none() && matches!(it.value, Value::Int(_) | Value::Seq(..));
+    cycle.members.iter().filter(|_| facts.is_kind(key, ChannelKind::Plain)).find_map(|&node| {
+        let mut own = facts.nodes[node].writes_to(key);
+        let first = own.next().filter(|&it| is_fixed(it))?;
+        let is_a_count = matches!(first.value, Value::Int(_));
+        let only_counts = |&other: &usize| {
+            let its = &facts.nodes[other];
+            !facts.is_hidden(other)
+                && its.changes.iter().all(|it| it.key != key)
+                && (other == node
+                    || its.writes_to(key).all(|it| it.is_incidental || (is_a_count && it.write_back.is_some())))
+        };
+        let is_stuck = own.all(|it| it.value == first.value)
+            && cycle.always_passes(facts, node)
+            && cycle.running.iter().all(only_counts);
+        is_stuck.then_some(Stuck { key, why: "is set afresh in every round", at: Some((node, &first.location)) })
+    })
 }
 
 fn never_cleared<'a>(case: &Case<'a>, cycle: &Loop<'a>) -> Option<Stuck<'a>> {

@@ -2,6 +2,7 @@
 
 use super::case::Case;
 use crate::graph::behaviour::{Doer, Read};
+use crate::graph::facts::Hidden;
 use crate::graph::log::Task;
 use crate::model::finding::Finding;
 use crate::model::rule::{Page, Rule, Severity};
@@ -10,7 +11,8 @@ use crate::model::suggestion::{is_a_slip, suggestion};
 pub(super) const PAGE: Page = Page {
     rule: Rule::UnknownRead,
     severity: Severity::Warning,
-    when: "A node, a router or a tool reads a key that no channel has, or that its own input schema leaves out.",
+    when: "A node, a router, a tool or a hook reads a key that no channel has, or that its own input schema or every Send to it \
+        leaves out.",
     consequence: "The read raises, or always gives its default, even if the caller or a node sets the key.",
     fix: "Correct the spelling, add the key to the state, or annotate the function with a schema that has it.",
     other_fixes: &[],
@@ -40,10 +42,29 @@ pub(super) fn trigger(case: &mut Case<'_>) {
     for (step, _, task) in case.log.tasks() {
         for read in task.behaviour.all_reads().filter(|read| read.is_withheld) {
             if !may_be_supplied(case, task, read) {
-                case.report(&case.log.steps[step], finding(case, task, read));
+                case.report(&case.log.steps[step], finding(case, task, read, &why_withheld(case, &read.key)));
+            }
+        }
+        let Some(sent) = sent_keys(case, task.node).filter(|_| !case.log.is_observed()) else { continue };
+        for read in case.facts.nodes[task.node].reads.iter().flatten() {
+            if read.is_of_the_input && read.by == Doer::Node && !sent.contains(&&read.key) {
+                case.report(&case.log.steps[step], finding(case, task, read, "which no `Send` to it supplies."));
             }
         }
     }
+}
+
+/// The keys that some `Send` gives the node, if only `Send`s start it and all their keys are known.
+fn sent_keys<'a>(case: &Case<'a>, node: usize) -> Option<Vec<&'a String>> {
+    let facts = case.facts;
+    let moves = || facts.nodes.iter().flat_map(|it| it.choices.iter().flatten());
+    let may_get_the_state = moves().any(|it| it.nodes.contains(&node))
+        || facts.topology.vertices.iter().any(|it| it.edges.contains(&node))
+        || facts.topology.joins.iter().any(|it| it.target == node)
+        || facts.blind_spots.iter().any(|it| matches!(it.hides, Hidden::Routes | Hidden::Anything));
+    let arguments = moves().flat_map(|it| &it.arguments).filter(|(target, _)| *target == node);
+    let all: Vec<&Vec<String>> = arguments.map(|(_, keys)| keys.as_ref()).collect::<Option<_>>()?;
+    (!may_get_the_state && !all.is_empty()).then(|| all.into_iter().flatten().collect())
 }
 
 fn may_be_supplied(case: &Case<'_>, task: &Task, read: &Read) -> bool {
@@ -65,12 +86,15 @@ fn may_be_supplied(case: &Case<'_>, task: &Task, read: &Read) -> bool {
     !is_given_the_state || (read.by == Doer::Node && case.is_sent_to(task.node))
 }
 
-fn finding(case: &Case<'_>, task: &Task, Read { key, location, by, .. }: &Read) -> Finding {
+fn why_withheld(case: &Case<'_>, key: &str) -> String {
     let channels = &case.facts.channels;
-    let why = match channels.contains_key(key) {
-        true => "which the state has, but the schema of its input leaves out.".into(),
-        false => format!("which no channel has.{}", suggestion(key, channels.keys().filter(|it| is_a_slip(key, it)))),
-    };
+    if channels.contains_key(key) {
+        return "which the state has, but the schema of its input leaves out.".into();
+    }
+    format!("which no channel has.{}", suggestion(key, channels.keys().filter(|it| is_a_slip(key, it))))
+}
+
+fn finding(case: &Case<'_>, task: &Task, Read { key, location, by, .. }: &Read, why: &str) -> Finding {
     Finding::about_key(&PAGE, key, location, format!("{} reads `{key}`, {why}", case.doer(task, by)))
         .with_node(case.node_of(task), location)
         .with_fact("graph", case.facts.location.to_string())

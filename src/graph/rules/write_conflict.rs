@@ -15,7 +15,8 @@ pub(super) const PAGE: Page = Page {
         own Commands. So does a key that gets two Overwrites. It is a warning when it needs some route or reply.",
     consequence: "LangGraph raises InvalidUpdateError at the barrier, even for equal values, and the step saves no \
         checkpoint.",
-    fix: "Give the key a reducer, write it from one node only, or give the subgraph an output schema without it.",
+    fix: "Write it from one task only, or give the subgraph an output schema without it. If each write should count, \
+        give the key a reducer that keeps them all.",
     other_fixes: &[],
     exempt: "Branches that exclude each other, and a key whose reducer is reported as not installed.",
     example: r#"
@@ -76,7 +77,7 @@ fn conflict<'a>(case: &Case<'a>, pair @ Rivals { key, step, tasks }: Rivals<'a>)
     };
 
     let names = [case.writer(first, &ours.by), case.writer(second, &theirs.by)];
-    let what = match (tasks[0] == tasks[1] && ours.by == Doer::Node, is_certain) {
+    let what = match (tasks[0] == tasks[1] && !matches!(ours.by, Doer::Tool(_)), is_certain) {
         (true, _) => format!("`{}` writes `{key}` twice", names[0]),
         (_, true) => format!("{} both write `{key}`", case.both(&names)),
         (_, false) => format!("{} can both write `{key}`", case.both(&names)),

@@ -49,6 +49,7 @@ impl<'a> BuiltGraph<'a> {
             let index = facts.add_node(node, place.map_or(location.clone(), |it| dialect.shown(it)));
             facts.topology.vertices[index].deferred = described.is_deferred;
             facts.topology.vertices[index].pauses = described.pauses;
+            facts.topology.vertices[index].is_a_subgraph = described.is_a_subgraph;
         }
         for (sources, target, at) in &description.edges {
             let index = |name: &String| if name == START { Some(ENTRY) } else { facts.topology.find(name) };

@@ -57,6 +57,7 @@ impl BuiltGraph<'_> {
                     .into_iter()
                     .map(|(key, value)| Holding { key, value: without_message_ids(&value), after: None })
                     .collect(),
+                history: step.history,
                 mismatches: mismatches.collect(),
                 broken_invariants: broken_invariants.collect(),
                 ..Step::default()
@@ -95,12 +96,14 @@ impl BuiltGraph<'_> {
             Some(known) => known,
             None => facts.add_node(&task.node, self.facts.location.clone()),
         };
-        let location = &facts.topology.vertices[node].location;
+        let handed_up = task.handed_up.as_ref().map(|it| self.dialect.shown(it));
+        let location = handed_up.as_ref().unwrap_or(&facts.topology.vertices[node].location);
         let triggered = task.triggers.iter().filter_map(|name| facts.topology.find(name)).collect();
         let placed = |write: Write| match task.tools.get(&write.key) {
             Some(tool) => {
                 Write { location: self.dialect.shown(&tool.location), by: Doer::Tool(tool.name.clone()), ..write }
             }
+            None if handed_up.is_some() => Write { by: Doer::Subgraph, ..write },
             None => write,
         };
         let described = self.description.nodes.get(&task.node);
@@ -130,8 +133,9 @@ impl BuiltGraph<'_> {
             let read = |key: &String| Read::whole(key, location);
             let change = |key: &String| Change { key: key.clone(), location: location.clone(), ..Change::default() };
             behaviour.reads = watched.reads.as_ref().map(|keys| keys.iter().map(read).collect());
-            for read in described.iter().flat_map(|it| self.withheld(&watched.missed, &it.input, &Doer::Node)) {
-                behaviour.reads.iter_mut().for_each(|reads| reads.insert(0, read.clone()));
+            let of_hooks = task.missed_by_hooks.iter().map(|(hook, missed)| (missed, Doer::Hook(hook.clone())));
+            for (missed, by) in of_hooks.chain([(&watched.missed, Doer::Node)]) {
+                behaviour.missed.extend(described.iter().flat_map(|it| self.withheld(missed, &it.input, &by)));
             }
             behaviour.changes = watched.changed.iter().map(change).collect();
             let dropped = watched.returned.iter().filter(|it| self.is_dropped_by_mistake(task, watched, &it.key));
@@ -157,6 +161,7 @@ impl BuiltGraph<'_> {
             && let Some(returned) = watched.returned.iter().find(|it| it.key == key)
         {
             write.write_back = write_back(returned, &write.value);
+            write.has_given_items = returned.has_given_items;
             write.is_incidental = returned.is_given && hands_back_the_state(watched);
         }
         let passes_through =
@@ -164,7 +169,7 @@ impl BuiltGraph<'_> {
         // A subgraph that is left by a `Command` for its parent writes that, and not its output.
         let is_output =
             task.watched.as_ref().map_or(kind == LogKind::Stored, |it| it.returned.iter().any(|it| it.key == key));
-        if passes_through && is_output && write.write_back != Some(WriteBack::Unchanged) {
+        if passes_through && is_output && task.handed_up.is_none() && write.write_back != Some(WriteBack::Unchanged) {
             write.write_back = Some(WriteBack::Output);
         }
         write

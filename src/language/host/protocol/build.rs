@@ -163,6 +163,7 @@ pub(crate) struct NodeDescription {
     /// The tools that it runs, of those that may write to the state. Missing if it is no `ToolNode`.
     pub tools: Option<Vec<(String, Object)>>,
     pub pauses: bool,
+    pub is_a_subgraph: bool,
     /// What it takes, if that is not the state.
     pub argument: Option<Shape>,
     pub is_deferred: bool,

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::envelope::{Raised, Reply, requests};
-use crate::graph::behaviour::Prompt;
+use crate::graph::behaviour::{Prompt, Turn};
 use crate::graph::refold::Operand;
 use crate::model::script::Script;
 use crate::model::span::Location;
@@ -92,6 +92,7 @@ pub(crate) struct StepReply {
     pub lengths: BTreeMap<String, usize>,
     /// What each reduced key that was written holds afterwards, in outline.
     pub holdings: BTreeMap<String, Value>,
+    pub history: Vec<Turn>,
     /// Each broken invariant's index, and the value that broke it.
     pub broken: Vec<(usize, Value)>,
     pub mismatches: Vec<MismatchReply>,
@@ -113,6 +114,10 @@ pub(crate) struct TaskReply {
     pub tools: BTreeMap<String, ToolReply>,
     /// One for each call that wrote nothing.
     pub idle_tools: Vec<String>,
+    /// Where a subgraph made the `Command` by which it left for this graph.
+    pub handed_up: Option<Location>,
+    /// For each hook, where it looked up each key that the state did not have.
+    pub missed_by_hooks: BTreeMap<String, BTreeMap<String, Location>>,
     pub prompts: Vec<Prompt>,
     pub has_asked: bool,
     /// An answer that it got may not have the form of a real one.
@@ -152,6 +157,8 @@ pub(crate) struct Returned {
     pub given_items: usize,
     /// It is the given list of messages, shortened or with others in front.
     pub is_rearranged: bool,
+    /// It is one of the given list's objects, or a list with one.
+    pub has_given_items: bool,
 }
 
 #[derive(Deserialize)]

@@ -52,6 +52,7 @@ impl<'a> Effects<'a> {
             let mut read = Read {
                 by: self.by.clone(),
                 is_withheld: seen.is_of_the_input && self.input.lacks(&seen.key, is_a_channel),
+                is_of_the_input: seen.is_of_the_input && !seen.at.is_attribute_expr(),
                 is_of_last_item: seen.is_of_last_item,
                 members: seen.members.clone(),
                 ..Read::whole(&seen.key, &outliner.python.place(seen.at))
@@ -61,11 +62,11 @@ impl<'a> Effects<'a> {
                 continue;
             };
             // Code that sets a key where it is missing does not count on being given it.
-            let is_withheld = known.is_withheld && read.is_withheld;
+            let both = (known.is_withheld && read.is_withheld, known.is_of_the_input && read.is_of_the_input);
             if (read.is_of_last_item, &read.location) < (known.is_of_last_item, &known.location) {
                 std::mem::swap(known, &mut read);
             }
-            known.is_withheld = is_withheld;
+            (known.is_withheld, known.is_of_the_input) = both;
             read.members.retain(|member| !known.members.contains(member));
             known.members.extend(read.members);
         }

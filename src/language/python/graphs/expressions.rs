@@ -194,7 +194,8 @@ impl<'p> Interpreter<'p> {
         let (lower, upper) = (slice.lower.as_deref(), slice.upper.as_deref());
         let is_a_tail =
             upper.is_none() && lower.and_then(Expr::as_unary_op_expr).is_some_and(|it| it.op == UnaryOp::USub);
-        if is_a_tail && matches!(owner, Known::Part(_)) && lower.and_then(constant) != Some(Value::Int(-1)) {
+        if is_a_tail && matches!(owner, Known::Part(_)) {
+            let is_open = lower.and_then(constant) != Some(Value::Int(-1));
             return Known::List(shared(List { items, is_open, carries, is_rearranged: true }));
         }
         let length = items.len();

@@ -117,9 +117,12 @@ impl<'p> Outliner<'p> {
                 (Some(send), _) => {
                     let node = send.get(0, "node").and_then(Known::text).and_then(|name| self.index(name));
                     is_complete &= node.is_some();
+                    let keys = send.get(1, "arg").and_then(|it| self.keys_of(it));
+                    known.arguments.extend(node.map(|node| (node, keys)));
                     let times = if targets.is_open { 2 } else { 1 };
                     known.sends.extend(std::iter::repeat_n(node, times).flatten());
                 }
+                (_, Some(Value::Str(name))) if path_map.is_none() && name == "__end__" => known.ends = true,
                 (_, Some(name)) if path_map.is_none() => {
                     known.nodes.extend(name.as_str().and_then(|it| self.index(it)))
                 }
@@ -135,6 +138,14 @@ impl<'p> Outliner<'p> {
         }
         let allowed = self.allowed_moves(path_map, annotation)?;
         Some(allowed.into_iter().map(|it| Move { conditions: path.conditions.clone(), ..it }).collect())
+    }
+
+    fn keys_of(&self, argument: &Known<'p>) -> Option<Vec<String>> {
+        let Known::Dict(dict) = argument else { return None };
+        let dict = dict.borrow();
+        let of_the_state = self.facts.channels.keys().filter(|_| dict.is_state).cloned();
+        let own = dict.entries.iter().filter_map(|it| it.key.as_str().map(String::from));
+        (!dict.is_open && (!dict.is_state || self.facts.knows_every_key)).then(|| of_the_state.chain(own).collect())
     }
 
     fn allowed_moves(&self, path_map: &PathMap<'p>, annotation: Option<At<'p, Expr>>) -> Option<Vec<Move>> {
@@ -168,6 +179,8 @@ pub(super) fn distinct_moves(moves: Vec<Move>) -> Vec<Move> {
         match distinct.iter_mut().find(|known| (&known.nodes, &known.sends) == (&new.nodes, &new.sends)) {
             Some(known) => {
                 known.conditions.retain(|condition| new.conditions.contains(condition));
+                known.arguments.extend(new.arguments);
+                known.ends |= new.ends;
                 known.is_assumed &= new.is_assumed;
                 known.is_by_chance |= new.is_by_chance;
             }

@@ -268,6 +268,7 @@ fn plain_write(key: &str, at: &Location, value: &Known<'_>) -> Write {
     };
     Write {
         write_back,
+        has_given_items: value.elements().items.iter().any(|it| matches!(it, Known::Part(part) if part.key == key)),
         overwrites: value.built("Overwrite").is_some(),
         removes_messages: value.removes_messages(),
         ..Write::certain(key, at, value.sketch(SKETCH_DEPTH))

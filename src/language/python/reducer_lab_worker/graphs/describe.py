@@ -134,6 +134,7 @@ def node(made: Made, name: str) -> dict[str, Any]:
             it == "*" or name in it for it in (made.graph.interrupt_before_nodes, made.graph.interrupt_after_nodes)
         ),
         "argument": shape(schema) if schema and schema is not builder.state_schema else None,
+        "is_a_subgraph": isinstance(real.bound, Pregel),
         "is_deferred": bool(spec and spec.defer),
         "destinations": list(spec.ends or ()) if spec else [],
         "hints": hints.node_hints(real),

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from langgraph.pregel import Pregel
+
 from .. import guard
 from ..snapshots import bound_names
 from ..world.modules import parsed
@@ -129,11 +131,13 @@ def usable(values: list[Any]) -> list[Any]:
 
 
 def node_hints(node: Any) -> dict[str, list[Any]]:
-    """Of a node and of the routers after it."""
+    """Of a node, of the routers after it, and of its nodes if it is a subgraph."""
     if node not in known:
         branches = [branch for writer in node.writers if (branch := branch_of(writer))]
         routes = [route for branch in branches for route in branch.ends or ()]
-        known[node] = hints([node.bound, *(branch.path for branch in branches)], routes)
+        own = hints([node.bound, *(branch.path for branch in branches)], routes)
+        inner = [node_hints(it) for it in node.bound.nodes.values()] if isinstance(node.bound, Pregel) else []
+        known[node] = {kind: usable([it for part in [own, *inner] for it in part[kind]]) for kind in own}
     return known[node]
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from langchain_core.messages import BaseMessage
+from langgraph.errors import ParentCommand
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 
@@ -59,8 +61,12 @@ class Observer:
         # A library may ask for an exact type, so it gets the state itself.
         lookups.is_whole = not (self.take.has_spies and functions.location(node) and has_state)
         with spying_on(state, lookups) as argument:
-            call = Call(argument)
-            yield call
+            call, leaving = Call(argument), None
+            try:
+                yield call
+            except ParentCommand as error:
+                leaving, command = error, error.args[0]
+                call.result = None if command.graph == Command.PARENT else command
         after = self.fingerprints(reachable)
         self.task(config)["watched"] = {
             "given": [key for key in given if isinstance(key, str)],
@@ -69,6 +75,10 @@ class Observer:
             "returned": [origin(key, value, given, items) for key, value in updates(call.result)],
             "changed": [key for key in before if before[key] != after[key]],
         }
+        if leaving is None:
+            self.task(config).pop("handed_up", None)
+        else:
+            raise leaving
 
     @contextmanager
     def watch_router(self, place: dict[str, Any] | None, state: Any, config: Any) -> Iterator[Call]:
@@ -132,12 +142,17 @@ def origin(key: str, value: Any, given: dict[Any, Any], items: dict[Any, list[An
         "key": key,
         "is_given": key in given and value is given[key] and not has_grown,
         "given_items": len(had) if starts_with_them else 0,
+        "has_given_items": bool({id(it) for it in had if type(it) not in values.ATOMS} & set(map(id, as_list(value)))),
         "is_rearranged": not starts_with_them and isinstance(value, list) and is_rearranged(value, had),
     }
 
 
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def is_rearranged(written: list[Any], had: list[Any]) -> bool:
     """Whether it has the last of the messages that were given, and is either a part of them or starts with another."""
-    given = {id(it) for it in had if values.is_message(type(it))}
+    given = {id(it) for it in had if isinstance(it, BaseMessage)}
     has_the_last = len(written) > 1 and bool(given) and id(had[-1]) in given & set(map(id, written))
     return has_the_last and (id(written[0]) not in given or given >= set(map(id, written)))

@@ -91,7 +91,10 @@ def run(
     made = built(session).made
     graph = runnable(made, InMemorySaver(serde=Serialiser()))
     keys = [key for key in state_channels(made) if made.builder or key[:2] != "__"]
-    take = Take(session, keys, alone=script.get("alone", {}).get("node"), **options)
+    wanted = script.get("alone", {}).get("node")
+    handled = (name for name, it in graph.nodes.items() if wanted and getattr(it, "error_handler_node", None) == wanted)
+    alone = next(handled, wanted)
+    take = Take(session, keys, alone=alone, must_fail=alone != wanted, **options)
     take.observer = Observer(take) if take.detail and made.builder else None
     current[:], scene.scene.runs_graphs = [take], True
     guard.effects.clear()
@@ -135,7 +138,8 @@ class Player:
         for number, turn in enumerate(self.script["turns"]):
             given = values.decode(turn)
             if alone := self.script.get("alone"):
-                target = Send(alone["node"], given) if alone["is_sent"] else alone["node"]
+                node = str(current[0].alone)
+                target = Send(node, given) if alone["is_sent"] else node
                 given = Command(goto=target, update=None if alone["is_sent"] else given)
             who = scene.Actor(f"turn{number}", "interrupt", {}, {})
             for _ in range(MAX_RESUMES):

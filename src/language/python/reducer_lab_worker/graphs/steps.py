@@ -1,16 +1,19 @@
 """Hooks in LangGraph's loop, which order each step's tasks and note the writes that it really reduces."""
 
 import dataclasses
+import sys
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from langgraph.pregel import _loop, _runner
+from langgraph.types import Command
 
 from .. import values
 from ..watchdog import watch
-from ..world import scene, turns
+from ..world import prompts, scene, turns
 from ..world.patches import wrap
 from . import hints, tasks
+from .functions import is_users
 from .history import Step, Task, broken, describe_task, send_index, task_name, task_order
 from .take import Take, current
 
@@ -20,8 +23,16 @@ def install() -> None:
     wrap(_loop.PregelLoop, "after_tick", end_step)
     wrap(_runner, "run_with_retry", run_task)
     wrap(_runner, "arun_with_retry", run_task_later)
+    wrap(Command, "__init__", new_command)
     # The waiter only hurries streamed output along, on a thread that never finishes by itself.
     wrap(_runner.PregelRunner, "tick", lambda tick, *given, **named: tick(*given, **named | {"get_waiter": None}))
+
+
+def new_command(initialise: Any, command: Any, **fields: Any) -> None:
+    initialise(command, **fields)
+    maker = sys._getframe(2)
+    if command.graph == Command.PARENT and (who := scene.actor.get()) and is_users(maker.f_code):
+        who.notes["handed_up"] = {"file": maker.f_code.co_filename, "line": maker.f_lineno}
 
 
 def begin_step(tick: Any, loop: Any, **options: Any) -> bool:
@@ -38,7 +49,7 @@ def begin_step(tick: Any, loop: Any, **options: Any) -> bool:
         due = (due[turn:] + due[:turn])[:: -1 if take.nested % 2 else 1]
     else:
         if take.alone:
-            has_run = any(task.node == take.alone for step in take.steps for task in step.tasks)
+            has_run = any(task.node != "__start__" for step in take.steps for task in step.tasks)
             due = [task for task in due if task.name in (take.alone, "__start__") and not has_run]
         if not due:
             return False
@@ -72,6 +83,7 @@ def end_step(commit: Any, loop: Any) -> None:
         reply["holdings"] = {
             key: outline(state[key]) for key in take.detail["reduced"] if key in written & state.keys()
         }
+        reply["history"] = prompts.history_in(state)
         reply["broken"] = broken(take.session, state, take.detail["invariants"])
 
 

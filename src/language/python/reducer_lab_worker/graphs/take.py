@@ -31,6 +31,8 @@ class Take:
     has_spies: bool
     # The one node that is to run.
     alone: str | None
+    # It is made to fail, since its error handler is the one that is wanted.
+    must_fail: bool
     steps: list[Step] = field(default_factory=list)
     replies: list[dict[str, Any]] = field(default_factory=list)
     # LangGraph's loops, each with its place. The outermost has none.

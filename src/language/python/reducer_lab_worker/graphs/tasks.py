@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph._internal._runnable import RunnableSeq
 from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand
 from langgraph.pregel._read import DEFAULT_BOUND
@@ -17,7 +17,7 @@ from langgraph.types import Command, Send
 
 from ..watchdog import Hang, Stopped
 from ..world import scene
-from ..world.absent import Result, StandIn
+from ..world.absent import TEXT, Result, StandIn
 from . import functions, hints
 from .observe import Call
 from .take import current
@@ -125,6 +125,10 @@ class Router:
         return END if self.is_inner else scene.ask("route", node=self.source)
 
 
+def fail(_: Any) -> None:
+    raise RuntimeError(TEXT)
+
+
 def guarded(task: Any, node: Any, is_inner: bool) -> Any:
     """What to run in the place of `task.proc`. A task of the functional API has no `node`."""
     observer = None if is_inner or node is None else current[0].observer
@@ -133,6 +137,8 @@ def guarded(task: Any, node: Any, is_inner: bool) -> Any:
     if bound is not DEFAULT_BOUND:
         watcher = partial(observer.watch_node, bound) if observer else unwatched
         own = Node(task, node, is_inner)
+        if not is_inner and current[0].must_fail and task.name == current[0].alone:
+            bound = RunnableLambda(fail)
         steps.insert(0, Guarded(bound, watcher, own.accept, own.recover))
     return RunnableSeq(*steps) if len(steps) > 1 else steps[0] if steps else task.proc
 

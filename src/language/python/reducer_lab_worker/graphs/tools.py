@@ -20,7 +20,8 @@ from ..world.absent import TEXT, Base, StandIn
 from ..world.models import described, is_loose, note_a_guess
 from ..world.patches import when_imported, wrap
 from . import functions, hints
-from .observe import updates
+from .observe import missed, updates
+from .spies import Lookups, spy
 from .take import ToolCall, current
 from .tasks import PASSING
 
@@ -131,16 +132,29 @@ def watch_middleware(module: Any) -> None:
     module.AgentMiddleware.__init_subclass__ = classmethod(watch_hooks)
 
 
+@contextmanager
+def watching(name: str, request: Any) -> Iterator[None]:
+    who, state, lookups = scene.actor.get(), request.state, Lookups(levels=1)
+    is_watched = current and current[0].observer and current[0].has_spies and type(state) is dict
+    if is_watched:
+        vars(request)["state"] = spy(state, lookups)
+    try:
+        yield
+    finally:
+        vars(request)["state"] = state
+    if current:
+        current[0].note(name)
+    if who and lookups.missed and "/" not in who.site:
+        who.notes.setdefault("missed_by_hooks", {})[name] = missed(lookups, state)
+
+
 def noting(hook: str, method: Any) -> Any:
-    def note(middleware: Any, result: Any) -> Any:
-        if current:
-            current[0].note(f"{middleware.name}.{hook}")
-        return result
+    async def later(self: Any, request: Any, handler: Any) -> Any:
+        with watching(f"{self.name}.{hook}", request):
+            return await method(self, request, handler)
 
-    async def later(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        return note(self, await method(self, *arguments, **keywords))
-
-    def now(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        return note(self, method(self, *arguments, **keywords))
+    def now(self: Any, request: Any, handler: Any) -> Any:
+        with watching(f"{self.name}.{hook}", request):
+            return method(self, request, handler)
 
     return functools.wraps(method)(later if inspect.iscoroutinefunction(method) else now)

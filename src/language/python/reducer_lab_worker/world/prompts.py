@@ -5,7 +5,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import BaseMessage, ToolMessage
 
 from . import scene
 
@@ -15,6 +15,13 @@ def turn(message: Any) -> Any:
         return {"result": str(message.tool_call_id)}
     calls = getattr(message, "tool_calls", None)
     return {"calls": [str(call["id"]) for call in calls]} if calls else "other"
+
+
+def history_in(state: dict[str, Any]) -> list[Any]:
+    """The longest list of messages, if it has any tool call or result."""
+    lists = (it for it in state.values() if type(it) is list and it and isinstance(it[-1], BaseMessage))
+    turns = [turn(it) for it in max(lists, key=len, default=[])]
+    return turns if any(it != "other" for it in turns) else []
 
 
 def noting(owns: Callable[[str], bool], convert: Any, model: Any, given: Any) -> Any:
