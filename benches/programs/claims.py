@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from langgraph.errors import GraphRecursionError
+from pydantic import ValidationError
 from record import Call, Step
 from spy_steps import Runaway
 from truth import Truth
@@ -174,6 +175,8 @@ def judge(finding: dict[str, Any], truth: Truth) -> str:
     if any(holds(claim._replace(key=key), truth) for key in keys):
         return "confirmed"
     # No run gets past a stuck loop, or past a value that pydantic refuses.
-    is_cut_short = any(run.failure and not run.reached(claim.nodes) for run in truth.runs)
+    is_cut_short = any(
+        isinstance(run.failure, ValidationError) or (run.failure and not run.reached(claim.nodes)) for run in truth.runs
+    )
     is_seen = any(run.reached(claim.nodes) and not run.failure for run in truth.runs)
     return "hidden" if is_cut_short and not is_seen else "contradicted"

@@ -48,8 +48,8 @@ def destination(choice: Choice, labels: dict[str, str] | None = None) -> str:
     return f"{then} if {choice.test} else {otherwise}" if choice.test else then
 
 
-def whole_state(p: Program, writes: dict[str, str]) -> tuple[list[str], str]:
-    is_declared = set(writes) <= {it.name for it in p.keys}
+def whole_state(p: Program, node: Node, writes: dict[str, str]) -> tuple[list[str], str]:
+    is_declared = set(writes) <= {it.name for it in node.input_keys or p.keys}
     # An object refuses a key that it does not declare, which is not a fault of the graph.
     if p.style != "typeddict" and not is_declared:
         return [], literal(writes, "**vars(state)")
@@ -67,7 +67,7 @@ def returning(p: Program, node: Node, writes: dict[str, str], blocks: list[str])
     is_harmless = node.is_alone and not node.statements and not any(it.kind in ("log", "total") for it in p.keys)
     style = rng.choice(["literal", "literal", "literal", "dict", "variable", "helper", "command", "commands"])
     if node.writes_back or (is_harmless and not node.second and rng.random() < 0.3):
-        lines, update = whole_state(p, writes)
+        lines, update = whole_state(p, node, writes)
     elif style == "dict":
         update = f"dict({keywords(writes)})"
     elif style == "variable":

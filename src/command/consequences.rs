@@ -3,10 +3,15 @@
 //! This comes last, since a cause that is allowed or baselined must not take its consequences with it.
 
 use crate::graph::coverage::Coverage;
+use crate::graph::facts::Facts;
 use crate::model::finding::Finding;
 use crate::model::report::Report;
 use crate::model::rule::{Rule, Severity};
 use crate::model::span::Span;
+use crate::model::suggestion::is_a_slip;
+
+/// This many undeclared keys that nothing reads are one habit, of returning more than the state keeps.
+const HABIT: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Link {
@@ -20,6 +25,12 @@ pub(super) fn fold(report: &mut Report, graphs: &[Coverage]) {
     // Races are what `fuzz` is for.
     let is_kept = |it: &Finding| report.fuzz.is_some() && it.rule == Rule::FinishOrderDependent;
     let mut findings = std::mem::take(&mut report.findings);
+    let unused: Vec<usize> = (0..findings.len()).filter(|&it| is_an_unused_key(&findings[it], graphs)).collect();
+    let first_of_a_habit = |effect: usize| {
+        let own: Vec<usize> =
+            unused.iter().copied().filter(|&it| findings[it].target == findings[effect].target).collect();
+        (own.len() >= HABIT && own[1..].contains(&effect)).then(|| own[0])
+    };
     let direct = |effect: usize| {
         if is_kept(&findings[effect]) {
             return None;
@@ -29,7 +40,9 @@ pub(super) fn fold(report: &mut Report, graphs: &[Coverage]) {
         let cause = others.clone().find(|&it| explains(&findings[it], &findings[effect], graphs));
         let first =
             || others.take_while(|&it| it < effect).find(|&it| repeats(&findings[it], &findings[effect], graphs));
-        cause.map(|it| (it, Link::Consequence)).or_else(|| Some((first()?, Link::Repeat)))
+        cause
+            .map(|it| (it, Link::Consequence))
+            .or_else(|| Some((first().or_else(|| first_of_a_habit(effect))?, Link::Repeat)))
     };
     let links: Vec<Option<(usize, Link)>> = (0..findings.len()).map(direct).collect();
     // Two graphs that share code may each name the other's finding, and then neither is left out.
@@ -74,6 +87,7 @@ fn explains(cause: &Finding, effect: &Finding, graphs: &[Coverage]) -> bool {
         (Rule::MutatesSnapshot, Rule::Echo) => {
             is_of_its_graph && cause.key == effect.key && cause.shares_a_node_with(effect)
         }
+        (Rule::UnknownKey, Rule::StuckLoop) => is_of_its_graph && is_a_slip(&cause.subject, &effect.subject),
         (Rule::StuckLoop, Rule::MutatesSnapshot) => cause.key == effect.key && cause.location == effect.location,
         _ => false,
     }
@@ -87,11 +101,21 @@ fn repeats(first: &Finding, other: &Finding, graphs: &[Coverage]) -> bool {
     };
     (first.rule, &first.target) == (other.rule, &other.target)
         && match first.rule {
-            Rule::Echo | Rule::OrderDependent => first.key == other.key,
+            Rule::Echo => first.key == other.key || first.shares_a_node_with(other),
+            Rule::OrderDependent => first.key == other.key,
             Rule::MutatesSnapshot => first.key == other.key || first.location == other.location,
             Rule::UnknownRead => first.shares_a_node_with(other) && graphs.iter().any(has_both),
             _ => false,
         }
+}
+
+fn is_an_unused_key(finding: &Finding, graphs: &[Coverage]) -> bool {
+    let key = &finding.subject;
+    let is_wanted = |facts: &Facts| {
+        facts.channels.keys().any(|other| is_a_slip(key, other))
+            || facts.nodes.iter().flat_map(|it| it.all_reads()).any(|it| it.key == *key)
+    };
+    finding.rule == Rule::UnknownKey && !graphs.iter().any(|it| it.facts.name == finding.target && is_wanted(&it.facts))
 }
 
 /// A line that reads a key for one graph or node is no mistake because another lacks the key.

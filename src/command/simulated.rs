@@ -42,14 +42,18 @@ pub(super) fn run<'a>(
 
 /// It may load a reducer, so the worker that ran the graph had better be free again.
 pub(super) fn judge(Accounts { read, simulated }: Accounts<'_>, seed: u64) -> (Analysis, GraphCoverage) {
-    let Simulated { findings, mut coverage, has_run, reached, clean_writes, gaps, doubts, failure, .. } = simulated;
+    let Simulated { findings, mut coverage, has_run, reached, clean_writes, surprises, gaps, doubts, failure, .. } =
+        simulated;
     let target = read.facts.name.clone();
     let mut analysis = source::analyse(vec![read], seed);
     for finding in findings {
-        add(&mut analysis.report.findings, Finding { target: target.clone(), ..finding });
+        let is_sure = !needs_some_state(&finding, &analysis.graphs[0].facts);
+        add(&mut analysis.report.findings, Finding { target: target.clone(), ..finding }.warning_unless(is_sure));
     }
     let facts = &analysis.graphs[0].facts;
     analysis.report.findings.retain(|finding| !is_contradicted(finding, facts, &clean_writes));
+    let is_disproved = |it: &Finding| it.rule == Rule::StuckLoop && it.run.is_none() && surprises.contains(&it.subject);
+    analysis.report.findings.retain(|finding| !is_disproved(finding));
     causes::link(facts, &mut analysis.report.findings);
     let seen = &mut analysis.graphs[0];
     let unseen = unseen_by_both(&seen.facts, gaps, doubts);
@@ -77,6 +81,17 @@ fn unseen_by_both(read: &Facts, gaps: Vec<BlindSpot>, doubts: Vec<String>) -> Ve
     let doubts = doubts.into_iter().map(|reason| (read.location.clone(), reason));
     let spot = |(location, reason)| BlindSpot { hides: Hidden::Routes, location, reason };
     gaps.map(|it| (it.location, it.reason)).chain(doubts).map(spot).collect()
+}
+
+/// Every run may have met a conflict by chance, if fewer than two of its nodes write the key whatever the state holds.
+fn needs_some_state(finding: &Finding, facts: &Facts) -> bool {
+    let nodes = finding.nodes.iter().filter_map(|name| facts.topology.find(name));
+    let is_conditional = |&node: &usize| {
+        let mut writes = facts.nodes[node].writes_to(&finding.subject).peekable();
+        writes.peek().is_some() && writes.all(|it| !it.is_certain && !it.is_incidental && !it.conditions.is_empty())
+    };
+    let conditional = nodes.filter(is_conditional).count();
+    finding.rule == Rule::WriteConflict && conditional > 0 && finding.nodes.len() - conditional < 2
 }
 
 /// A run wins over a reading: every path makes the suspect write, on one line, and a run of it made no echo.

@@ -32,6 +32,8 @@ pub(crate) struct Behaviour {
     pub prompts: Vec<Prompt>,
     /// The tools that it called, and that made no write. They may have stopped at a stand-in.
     pub idle_tools: Vec<String>,
+    /// The class of what it returned, if LangGraph took that for no update.
+    pub refused: Option<String>,
     /// It was answered by a model or a person.
     pub has_asked: bool,
     /// It was given something made up, which need not have the type of the real thing.
@@ -80,6 +82,8 @@ pub(crate) struct Read {
     pub is_withheld: bool,
     /// It looks the key up in the input as that was given.
     pub is_of_the_input: bool,
+    /// The code asks whether there is a value, so it is ready for there to be none.
+    pub is_a_probe: bool,
     /// It takes the last item, which may be meant to be the task's own write.
     pub is_of_last_item: bool,
     /// The keys that are looked up inside the value, if any are known.

@@ -116,6 +116,8 @@ fn settled_tests(facts: &Facts) -> Vec<&Condition> {
     let is_settled = |key: &str| {
         facts.writes_by((0..facts.nodes.len()).collect(), key).next().is_none()
             && facts.is_kind(key, ChannelKind::Plain)
+            && (0..facts.nodes.len())
+                .all(|node| !facts.is_hidden(node) && facts.nodes[node].changes.iter().all(|it| it.key != key))
             && choices.iter().filter(|tests| tests.iter().any(|it| it.key == key)).count() > 1
     };
     let mut settled = Vec::new();

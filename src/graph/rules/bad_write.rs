@@ -18,7 +18,7 @@ pub(super) const PAGE: Page = Page {
     rule: Rule::BadWrite,
     severity: Severity::Warning,
     when: "A write leaves a channel holding what its declared type rules out, such as a text for a list, or stores a \
-        RemoveMessage or an Overwrite as data.",
+        RemoveMessage or an Overwrite as data. It is an error if a node always returns what is no update at all.",
     consequence: "LangGraph checks no write, so the fault shows in a later node or in the output, and a removal removes \
         nothing.",
     fix: "Write a value of the declared type, or correct the type. A marker needs a reducer that knows it.",
@@ -47,6 +47,9 @@ pub(super) fn trigger(case: &mut Case<'_>) {
         let reads_one = task.behaviour.reads.as_ref().map_or(!made_up.is_empty() && task.node != ENTRY, |reads| {
             reads.iter().any(|it| made_up.contains(it.key.as_str()))
         });
+        if let Some(class) = task.behaviour.refused.as_ref().filter(|_| !task.behaviour.has_a_stand_in && !reads_one) {
+            case.report(step, refusal(case, task, class));
+        }
         for (index, write) in task.behaviour.writes.iter().enumerate() {
             let key = write.key.as_str();
             let is_loose_input = task.node == ENTRY && facts.types.get(key).is_none_or(|it| it.is_loose);
@@ -127,4 +130,11 @@ fn finding(case: &Case<'_>, task: &Task, write: &Write, held: &Value, what: &str
         true => finding.with_fact("written at", location.to_string()),
         false => finding.with_fact("it holds", case.brief(held)),
     }
+}
+
+fn refusal(case: &Case<'_>, task: &Task, class: &str) -> Finding {
+    let (node, at) = (case.node_of(task), case.location_of(task.node));
+    let message = format!("node `{node}` returns a `{class}`, where LangGraph takes a dict, a Command or None");
+    let finding = Finding::new(&PAGE, node, at, message).with_node(node, at);
+    Finding { severity: Severity::Error, ..finding.with_fact("LangGraph raises", "InvalidUpdateError") }
 }

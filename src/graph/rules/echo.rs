@@ -66,6 +66,13 @@ fn can_be_filled(case: &Case<'_>, task: &Task, key: &str) -> bool {
         || case.facts.writes_by(case.predecessors.ancestors(task.node), key).next().is_some()
 }
 
+/// A key that no code names may be one that no caller fills either.
+fn is_in_use(case: &Case<'_>, key: &str) -> bool {
+    let mut all = (1..case.facts.nodes.len()).flat_map(|node| case.accounts(node));
+    case.facts.supplied.iter().any(|it| it == key)
+        || all.any(|it| it.writes_to(key).any(|it| !it.is_incidental) || it.all_reads().any(|it| it.key == key))
+}
+
 /// An earlier node that could not be read may have filled the channel.
 fn unread_writer(case: &Case<'_>, task: &Task, write: &Write) -> Option<BlindSpot> {
     let unread = case.predecessors.ancestors(task.node).into_iter().find(|&node| case.facts.is_hidden(node))?;
@@ -94,5 +101,5 @@ fn finding(case: &Case<'_>, task: &Task, write: &Write, echo: &Echo) -> Finding 
         .with_fact("the channel holds", case.brief(&echo.held))
         .with_fact("written back", case.brief(&echo.written))
         .with_fact("reduced to", echo.result.phrase(case.facts.language))
-        .warning_unless(is_certain && !is_ignored)
+        .warning_unless(is_certain && !is_ignored && is_in_use(case, key))
 }

@@ -17,7 +17,7 @@ pub(super) const PAGE: Page = Page {
     fix: "Correct the spelling, add the key to the state, or annotate the function with a schema that has it.",
     other_fixes: &[],
     exempt: "A key that a Send supplies or that a router gets from its own node, and code that also serves a graph with \
-        the key.",
+        the key. So is a key that a node first tests for a value, unless it is a near spelling or decides a route.",
     example: r#"
  class Question(TypedDict):
      dish: str
@@ -41,7 +41,7 @@ pub(super) fn trigger(case: &mut Case<'_>) {
     }
     for (step, _, task) in case.log.tasks() {
         for read in task.behaviour.all_reads().filter(|read| read.is_withheld) {
-            if !may_be_supplied(case, task, read) {
+            if !may_be_supplied(case, task, read) && !is_optional(case, task, read) {
                 case.report(&case.log.steps[step], finding(case, task, read, &why_withheld(case, &read.key)));
             }
         }
@@ -65,6 +65,19 @@ fn sent_keys<'a>(case: &Case<'a>, node: usize) -> Option<Vec<&'a String>> {
     let arguments = moves().flat_map(|it| &it.arguments).filter(|(target, _)| *target == node);
     let all: Vec<&Vec<String>> = arguments.map(|(_, keys)| keys.as_ref()).collect::<Option<_>>()?;
     (!may_get_the_state && !all.is_empty()).then(|| all.into_iter().flatten().collect())
+}
+
+/// Whether the code only tries the key, as for other callers, and has another way to get what it needs.
+fn is_optional(case: &Case<'_>, task: &Task, Read { key, .. }: &Read) -> bool {
+    let reads = || case.accounts(task.node).flat_map(|it| it.all_reads());
+    let moves = case.accounts(task.node).flat_map(|it| it.choices.iter().flatten());
+    let decides_a_route = moves.flat_map(|it| &it.conditions).any(|it| it.key == *key);
+    match case.facts.channels.keys().find(|other| is_a_slip(key, other)) {
+        _ if case.facts.channels.contains_key(key) => false,
+        // Of two spellings, it tries both.
+        Some(other) => reads().any(|it| it.key == *other && it.is_a_probe),
+        None => !decides_a_route && reads().any(|it| it.key == *key && it.is_a_probe),
+    }
 }
 
 fn may_be_supplied(case: &Case<'_>, task: &Task, read: &Read) -> bool {

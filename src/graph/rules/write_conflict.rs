@@ -2,8 +2,9 @@
 
 use super::case::Case;
 use crate::graph::behaviour::{Doer, Write};
-use crate::graph::facts::ChannelKind;
+use crate::graph::facts::{ChannelKind, reachable};
 use crate::graph::log::{Rivals, Step, Stop, Task};
+use crate::graph::topology::ENTRY;
 use crate::model::finding::Finding;
 use crate::model::phrases::listed;
 use crate::model::rule::{Page, Rule, Severity};
@@ -94,10 +95,13 @@ fn conflict<'a>(case: &Case<'a>, pair @ Rivals { key, step, tasks }: Rivals<'a>)
     Some(finding.with_fact("LangGraph raises", format!("InvalidUpdateError: {error}")).warning_unless(is_certain))
 }
 
-/// A key of the whole state is written back if it is set, which it is once an earlier node has surely written it.
+/// A key of the whole state is written back if it is set, which it is once every route has surely written it.
 fn always_happens(case: &Case<'_>, task: &Task, write: &Write) -> bool {
-    let is_set =
-        || case.facts.writes_by(case.predecessors.ancestors(task.node), &write.key).any(|(_, it)| it.is_certain);
+    let facts = case.facts;
+    let sets_it = |node: usize| facts.nodes[node].writes_to(&write.key).any(|it| it.is_certain && !it.is_incidental);
+    let is_set = || {
+        !reachable(ENTRY, |from| if sets_it(from) { Vec::new() } else { facts.successors(from) }).contains(&task.node)
+    };
     write.is_certain || (write.is_incidental && is_set())
 }
 

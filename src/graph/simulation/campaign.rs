@@ -32,6 +32,8 @@ pub(crate) struct Simulated {
     pub reached: BTreeSet<String>,
     /// The nodes that wrote to a list which held something, each with its key, without echoing it.
     pub clean_writes: BTreeSet<(String, String)>,
+    /// The keys that some node wrote, though its source shows no such write.
+    pub surprises: BTreeSet<String>,
     pub summary: FuzzSummary,
     /// What the runs could not see.
     pub gaps: Vec<BlindSpot>,
@@ -262,6 +264,7 @@ impl<S: Stage> Campaign<'_, S> {
             findings,
             coverage,
             has_run: self.progress.has_run,
+            surprises: self.progress.surprises,
             reached: self.reached,
             clean_writes: self.clean_writes,
             summary,

@@ -10,6 +10,7 @@ use super::brief::{Brief, Part};
 use super::inputs::Needs;
 use super::stage::{Attempt, Remarks};
 use crate::graph::log::{RunLog, Task};
+use crate::graph::topology::ENTRY;
 use crate::model::coverage::{GraphCoverage, GraphStatus, NotRun};
 use crate::model::script::Script;
 
@@ -26,6 +27,8 @@ pub(super) struct Progress {
     pub stops: BTreeMap<String, String>,
     /// The same of routers and of what is inside a node, for as long as they have never run to their end.
     pub inner_stops: BTreeMap<String, Option<String>>,
+    /// The keys that some node wrote, though its source shows no such write.
+    pub surprises: BTreeSet<String>,
     stand_ins: BTreeSet<String>,
     /// Each step's nodes with the keys that they wrote.
     steps: HashSet<BTreeSet<(usize, Vec<String>)>>,
@@ -42,6 +45,17 @@ impl Progress {
         self.stand_ins.extend(remarks.stand_ins.iter().cloned());
         for attempt in &remarks.attempts {
             self.note_attempt(attempt, author);
+        }
+        for (.., task) in log.tasks().into_iter().filter(|(.., task)| task.node != ENTRY) {
+            let is_news = |key: &&String| {
+                author
+                    .brief
+                    .facts
+                    .nodes
+                    .get(task.node)
+                    .is_some_and(|it| it.reads.is_some() && it.writes_to(key).next().is_none())
+            };
+            self.surprises.extend(task.behaviour.writes.iter().map(|it| &it.key).filter(is_news).cloned());
         }
         for step in &log.steps {
             let keys = |task: &Task| task.behaviour.writes.iter().map(|it| it.key.clone()).collect();

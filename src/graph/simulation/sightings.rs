@@ -90,6 +90,7 @@ impl Sighting {
 
     pub fn ends_the_run(&self) -> bool {
         matches!(self.finding.rule, Rule::WriteConflict | Rule::BrokenHistory | Rule::Crashes)
+            || (self.finding.rule, self.finding.severity) == (Rule::BadWrite, Severity::Error)
     }
 
     /// Even its simplest script has a reply that calls tools, which a model need not give.

@@ -119,6 +119,7 @@ impl BuiltGraph<'_> {
             router_reads: routers.flat_map(|(seen, router)| self.router_reads(seen, &router.input)).collect(),
             prompts: task.prompts.iter().map(prompt).collect(),
             idle_tools: task.idle_tools.clone(),
+            refused: task.refused.clone(),
             has_asked: task.has_asked,
             has_a_stand_in: task.used_a_stand_in || task.has_a_guess,
             // A task that never finished made no choice.
@@ -145,8 +146,13 @@ impl BuiltGraph<'_> {
     }
 
     /// What only passes through, from a `Send`'s argument or from a subgraph's own state, was never meant for a channel.
+    /// Nor is a library's own write the user's to mend.
     fn is_dropped_by_mistake(&self, task: &TaskReply, watched: &Watched, key: &String) -> bool {
-        let is_inner = self.description.nodes.get(&task.node).is_some_and(|node| node.inner_keys.contains(key));
+        let Some(node) = self.description.nodes.get(&task.node) else { return false };
+        let is_added_by_a_library =
+            node.added_at.as_ref().is_none_or(|it| self.dialect.shown(it) == self.facts.location);
+        let is_the_users = node.location.is_some() || task.tools.contains_key(key) || task.handed_up.is_some();
+        let is_inner = node.inner_keys.contains(key) || (is_added_by_a_library && !is_the_users);
         !self.facts.channels.contains_key(key) && !watched.given.contains(key) && !is_inner
     }
 

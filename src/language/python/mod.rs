@@ -7,6 +7,7 @@ mod fields;
 mod front_end;
 mod graph_maker;
 mod graphs;
+mod heirs;
 mod known_types;
 mod load;
 mod reducer;

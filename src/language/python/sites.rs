@@ -11,7 +11,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, Stmt, StmtClassDef, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
-use super::graphs::builds;
+use super::heirs::{Heir, heirs, is_abstract};
 use super::runtime::Python;
 use super::source::{At, Module, Symbol, dotted, mentions};
 use crate::language::front_end::Site;
@@ -33,7 +33,6 @@ const MAKERS: [(&str, &str); 9] = [
 /// How many calls away from a site its callers are looked for, and how many ways are tried in all.
 const MAX_DISTANCE: usize = 3;
 const MAX_WAYS: usize = 6;
-const MAX_ANCESTORS: usize = 16;
 
 /// Every call of a module, and every class.
 #[derive(Default)]
@@ -68,20 +67,6 @@ fn calls_of(module: &Module) -> Calls<'_> {
     let mut calls = Calls::default();
     calls.visit_body(&module.body);
     calls
-}
-
-struct Heir<'p> {
-    class: At<'p, StmtClassDef>,
-    ancestor: &'p StmtClassDef,
-    /// The ancestor's method that makes the builder.
-    method: &'p StmtFunctionDef,
-}
-
-fn is_abstract(module: &Module, class: &StmtClassDef) -> bool {
-    let is_a_blank = |it: &StmtFunctionDef| {
-        module.at(it).has_decorator("abstractmethod") || it.body.last().is_some_and(Stmt::is_raise_stmt)
-    };
-    class.body.iter().filter_map(Stmt::as_function_def_stmt).any(is_a_blank)
 }
 
 /// The top-level code that holds a place.
@@ -166,7 +151,8 @@ impl<'p> Python<'p> {
                 is_inherited: false,
             }
         };
-        let heirs = self.heirs(files);
+        let wiring = self.modules_with(files, |text| text.contains("add_node"));
+        let heirs = heirs(&self.project, &wiring, &|class| self.making_method(class));
         let is_left_to_heirs = |(module, (range, _)): &(&Module, (TextRange, _))| match holder(module, range.start()) {
             Holder::Function(_, Some(class)) => {
                 heirs.iter().any(|it| std::ptr::eq(it.ancestor, class)) && is_abstract(module, class)
@@ -175,35 +161,6 @@ impl<'p> Python<'p> {
         };
         let own: Vec<Site> = places.into_iter().filter(|it| !is_left_to_heirs(it)).map(&mut site).collect();
         own.into_iter().chain(heirs.iter().map(|heir| self.site_of_heir(heir))).collect()
-    }
-
-    /// The classes that wire a graph which a method of an ancestor makes.
-    fn heirs(&'p self, files: &[PathBuf]) -> Vec<Heir<'p>> {
-        let mut heirs = Vec::new();
-        for module in self.modules_with(files, |text| text.contains("add_node")) {
-            for class in module.body.iter().filter_map(Stmt::as_class_def_stmt).map(|it| module.at(it)) {
-                if builds(&self.project, module, &class.node.body) && self.making_method(class).is_none() {
-                    heirs.extend(self.as_heir(class));
-                }
-            }
-        }
-        heirs
-    }
-
-    fn as_heir(&'p self, class: At<'p, StmtClassDef>) -> Option<Heir<'p>> {
-        let mut lineage = vec![class];
-        for next in 0..MAX_ANCESTORS {
-            let ancestor = *lineage.get(next)?;
-            if let Some(method) = self.making_method(ancestor) {
-                return Some(Heir { class, ancestor: ancestor.node, method });
-            }
-            for base in ancestor.node.bases() {
-                if let Symbol::Class(base) = self.project.resolve(ancestor.with(map_subscript(base))) {
-                    lineage.push(base);
-                }
-            }
-        }
-        None
     }
 
     fn making_method(&'p self, class: At<'p, StmtClassDef>) -> Option<&'p StmtFunctionDef> {

@@ -119,6 +119,8 @@ pub(crate) struct TaskReply {
     /// For each hook, where it looked up each key that the state did not have.
     pub missed_by_hooks: BTreeMap<String, BTreeMap<String, Location>>,
     pub prompts: Vec<Prompt>,
+    /// The class of its result, if LangGraph refused that.
+    pub refused: Option<String>,
     pub has_asked: bool,
     /// An answer that it got may not have the form of a real one.
     pub has_a_guess: bool,

@@ -16,7 +16,7 @@ impl<'p> Interpreter<'p> {
         let is_for_another_type = self.has_inspected_state && at.is_attribute_expr();
         let (at, is_of_the_input) = (self.module.at(at), !state.is_open && !is_lent && !is_for_another_type);
         self.reads.push(Read { key: key.into(), at, is_of_the_input, is_of_last_item: false, members: Vec::new() });
-        Known::Part(Part { key: key.into(), is_whole: true, is_through_copy: false })
+        Known::Part(Part { key: key.into(), is_whole: true, is_through_copy: false, is_detached: state.is_detached })
     }
 
     pub fn item(&mut self, owner: &Known<'p>, key: &Known<'p>, at: &'p Expr) -> Known<'p> {
@@ -58,9 +58,12 @@ impl<'p> Interpreter<'p> {
         }
         match &dict.carries {
             // A shallow copy shares its values with the channel.
-            Some(key) if !dict.is_overwritten => {
-                Known::Part(Part { key: key.clone(), is_whole: false, is_through_copy: false })
-            }
+            Some(key) if !dict.is_overwritten => Known::Part(Part {
+                key: key.clone(),
+                is_whole: false,
+                is_through_copy: false,
+                is_detached: dict.is_detached,
+            }),
             _ => Known::Opaque,
         }
     }

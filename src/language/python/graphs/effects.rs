@@ -53,6 +53,7 @@ impl<'a> Effects<'a> {
                 by: self.by.clone(),
                 is_withheld: seen.is_of_the_input && self.input.lacks(&seen.key, is_a_channel),
                 is_of_the_input: seen.is_of_the_input && !seen.at.is_attribute_expr(),
+                is_a_probe: path.probed.contains(&seen.key),
                 is_of_last_item: seen.is_of_last_item,
                 members: seen.members.clone(),
                 ..Read::whole(&seen.key, &outliner.python.place(seen.at))
@@ -67,6 +68,7 @@ impl<'a> Effects<'a> {
                 std::mem::swap(known, &mut read);
             }
             (known.is_withheld, known.is_of_the_input) = both;
+            known.is_a_probe |= read.is_a_probe;
             read.members.retain(|member| !known.members.contains(member));
             known.members.extend(read.members);
         }
@@ -74,6 +76,11 @@ impl<'a> Effects<'a> {
 
     fn note_mutation<'p>(&mut self, outliner: &Outliner<'p>, Mutation { part, at, needs_a_container }: &Mutation<'p>) {
         let is_container = outliner.containers.contains(&part.key);
+        // The copy may come back changed, though the channel's own value is not.
+        if part.is_detached {
+            self.lent.insert(part.key.clone());
+            return;
+        }
         // A model's validation copies a list or a dict, but not a model, even as one's item.
         if is_container && !self.input.is_shared {
             self.lent.extend((!part.is_whole).then(|| part.key.clone()));

@@ -75,6 +75,8 @@ pub(super) struct Interpreter<'p> {
     pub guesses: usize,
     /// The state as the node, router or tool was given it.
     pub state: Shared<Dict<'p>>,
+    /// The keys that were tested for having a value.
+    pub probed: Vec<String>,
     /// A function that it called has raised, which ends the path.
     pub has_raised: bool,
     /// The code has asked what kind of object the state is, so it may serve others too.
@@ -110,6 +112,7 @@ impl<'p> Interpreter<'p> {
             conditions: Vec::new(),
             guesses: 0,
             state: shared(Dict::state()),
+            probed: Vec::new(),
             has_raised: false,
             has_inspected_state: false,
             used_again: Vec::new(),
@@ -169,7 +172,18 @@ impl<'p> Interpreter<'p> {
         }
     }
 
+    /// `value` is being tested.
+    pub fn note_probe(&mut self, value: &Known<'p>) {
+        self.probed.extend(match value {
+            Known::Test(Condition { key, test: Test::Truthy | Test::IsSet | Test::Equals(Value::None), .. }) => {
+                Some(key.clone())
+            }
+            _ => value.stems_from(),
+        });
+    }
+
     pub fn truth(&mut self, value: &Known<'p>, test: &'p Expr) -> bool {
+        self.note_probe(value);
         match value {
             Known::Test(condition) => self.decide_condition(condition.clone()),
             Known::Part(Part { key, is_whole: true, .. }) => self.decide_condition(Condition::that(key, Test::Truthy)),

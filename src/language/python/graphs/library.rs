@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ruff_python_ast::{Expr, ExprCall};
 
 use super::interpreter::Interpreter;
-use super::values::{Arguments, Function, Known, List, Part, shared};
+use super::values::{Arguments, Dict, Function, Known, List, Part, shared};
 use crate::model::value::Value;
 
 /// A range of this length or more is not worth spelling out.
@@ -32,12 +32,16 @@ impl<'p> Interpreter<'p> {
             ("RunnableLambda", _) => first,
             ("partial", Known::Function(function)) => partial(function, arguments),
             ("len", Known::List(list)) if !list.borrow().is_open => int(list.borrow().items.len() as i128),
-            ("len" | "int" | "float" | "bool", Known::Part(Part { key, .. }) | Known::Measure(key)) => {
+            ("len" | "int" | "float" | "bool" | "str", Known::Part(Part { key, .. }) | Known::Measure(key)) => {
                 Known::Measure(key.clone())
             }
             ("hasattr" | "isinstance", Known::Dict(dict)) => {
                 self.has_inspected_state |= dict.borrow().is_state;
                 Known::Opaque
+            }
+            ("deepcopy" | "copy", Known::Dict(dict)) if dict.borrow().is_state => {
+                let dict = dict.borrow();
+                Known::Dict(shared(Dict { is_detached: dict.is_detached || name == "deepcopy", ..dict.clone() }))
             }
             ("range", _) => range(&arguments.positional).unwrap_or_default(),
             ("enumerate", _) => enumerate(&first, arguments.get(1, "start")),

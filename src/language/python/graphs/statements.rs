@@ -130,7 +130,11 @@ impl<'p> Interpreter<'p> {
             let value = self.value(test);
             // Both ways end alike, so one path serves for both.
             if is_inert && self.settled(&value).is_none() {
-                self.block(body)?;
+                self.note_probe(&value);
+                let had_raised = self.has_raised;
+                // If a call raises, the other way is the one that goes on.
+                let _ = self.block(body);
+                self.has_raised = had_raised;
                 continue;
             }
             if is_beside_the_point && self.settled(&value).is_none() {

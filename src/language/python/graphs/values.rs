@@ -74,6 +74,8 @@ pub(super) struct Dict<'p> {
     pub is_open: bool,
     /// It is the state or a copy of it, so every other key has its channel's value.
     pub is_state: bool,
+    /// It is a deep copy of the state, which shares nothing with the channels.
+    pub is_detached: bool,
     pub carries: Option<String>,
     /// Any of the entries that it carries may have been replaced.
     pub is_overwritten: bool,
@@ -92,6 +94,8 @@ pub(super) struct Part {
     pub is_whole: bool,
     /// It was reached through `.copy()`, which only shares its parts for a plain container.
     pub is_through_copy: bool,
+    /// It was reached through a deep copy.
+    pub is_detached: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -294,6 +298,7 @@ impl<'p> Dict<'p> {
         }
         self.is_open |= other.is_open;
         self.is_state |= other.is_state;
+        self.is_detached |= other.is_detached;
         self.is_overwritten |= other.is_overwritten || (other.is_open && self.carries.is_some());
         self.carries = self.carries.take().or(other.carries.clone());
     }

@@ -17,7 +17,7 @@ from langgraph.store.memory import InMemoryStore
 
 from .. import shapes
 from ..snapshots import bound_names
-from ..world.absent import TEXT, Result
+from ..world.absent import TEXT, Result, StandIn
 from ..world.models import Models, StandInModel
 from ..world.scene import scene
 
@@ -108,6 +108,8 @@ def argument(name: str, hint: Any, depth: int) -> Any:
     # Without a type, the names that LangGraph's own functions use are all that there is to go by.
     if {"llm", "model"} & set(name.lower().split("_")):
         return StandInModel()
+    if isinstance(hint, StandIn):
+        return Result(name)
     return {"config": {"configurable": {}}, "checkpointer": None, "tools": []}.get(name, Result(name))
 
 

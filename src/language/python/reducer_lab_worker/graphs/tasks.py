@@ -10,16 +10,17 @@ from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph._internal._runnable import RunnableSeq
-from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand
+from langgraph.errors import GraphBubbleUp, GraphInterrupt, InvalidUpdateError, ParentCommand
 from langgraph.pregel._read import DEFAULT_BOUND
 from langgraph.pregel._retry import _should_retry_on
+from langgraph.pregel._write import ChannelWriteTupleEntry
 from langgraph.types import Command, Send
 
 from ..watchdog import Hang, Stopped
 from ..world import scene
 from ..world.absent import TEXT, Result, StandIn
 from . import functions, hints
-from .observe import Call
+from .observe import Call, as_list
 from .take import current
 
 # These are LangGraph's own business, or end the run.
@@ -82,6 +83,8 @@ class Node:
         if isinstance(result, StandIn) and self.node is not None and self.node.channels != "__start__":
             raise Stopped("it returns what a stand-in gave it")
         current[0].note(self.task.name, None, self.is_inner)
+        if not self.is_inner and self.node is not None and is_refused(self.node, result):
+            current[0].seen[self.task.id]["refused"] = type(result).__name__
 
     def recover(self, error: BaseException) -> Any:
         self.failures += 1
@@ -103,6 +106,19 @@ class Node:
         who.notes["is_invented"] = True
         drawn = scene.ask("write", node=self.task.name)
         return Command(update=drawn["update"], goto=drawn["goto"])
+
+
+def is_refused(node: Any, result: Any) -> bool:
+    """Asks the function by which LangGraph makes writes of a node's result."""
+    if any(isinstance(it, (dict, Command)) for it in as_list(result)):
+        return False
+    try:
+        for entry in (it for writer in node.writers[:1] for it in getattr(writer, "writes", ())[:1]):
+            if isinstance(entry, ChannelWriteTupleEntry):
+                entry.mapper(result)
+    except InvalidUpdateError:
+        return True
+    return False
 
 
 class Router:
