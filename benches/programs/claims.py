@@ -179,4 +179,6 @@ def judge(finding: dict[str, Any], truth: Truth) -> str:
         isinstance(run.failure, ValidationError) or (run.failure and not run.reached(claim.nodes)) for run in truth.runs
     )
     is_seen = any(run.reached(claim.nodes) and not run.failure for run in truth.runs)
+    # Nor does one get past a join that waits in vain.
+    is_cut_short = is_cut_short or any(step.waiting for run in truth.runs for step in run.steps[-1:])
     return "hidden" if is_cut_short and not is_seen else "contradicted"

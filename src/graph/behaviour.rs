@@ -151,6 +151,8 @@ pub(crate) struct Move {
     pub ends: bool,
     /// No code was seen to make it. A path map or an annotation only allows it.
     pub is_assumed: bool,
+    /// It is assumed, and may also be a `Send`.
+    pub may_send: bool,
     /// Something other than the state has a say in it.
     pub is_by_chance: bool,
 }
@@ -232,7 +234,7 @@ impl Move {
     }
 
     pub fn assumed(node: usize) -> Self {
-        Self { is_assumed: true, is_by_chance: true, ..Self::to(vec![node]) }
+        Self { is_assumed: true, may_send: true, is_by_chance: true, ..Self::to(vec![node]) }
     }
 
     pub fn targets(&self) -> impl Iterator<Item = usize> {

@@ -92,7 +92,7 @@ fn may_be_supplied(case: &Case<'_>, task: &Task, read: &Read) -> bool {
         let mut moves = case.facts.nodes[source].choices.iter().flatten();
         case.facts.topology.vertices[source].edges.contains(&task.node)
             || case.facts.topology.joins.iter().any(|join| join.target == task.node)
-            || moves.any(|it| !it.is_assumed && it.nodes.contains(&task.node))
+            || moves.any(|it| !it.may_send && it.nodes.contains(&task.node))
     };
     let is_given_the_state =
         !is_source || read.by != Doer::Node || case.predecessors.of(task.node).iter().any(leads_surely);

@@ -178,7 +178,8 @@ impl<'p> Interpreter<'p> {
             Known::Test(Condition { key, test: Test::Truthy | Test::IsSet | Test::Equals(Value::None), .. }) => {
                 Some(key.clone())
             }
-            _ => value.stems_from(),
+            Known::Part(Part { key, is_whole: true, .. }) => Some(key.clone()),
+            _ => None,
         });
     }
 

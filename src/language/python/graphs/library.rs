@@ -32,7 +32,7 @@ impl<'p> Interpreter<'p> {
             ("RunnableLambda", _) => first,
             ("partial", Known::Function(function)) => partial(function, arguments),
             ("len", Known::List(list)) if !list.borrow().is_open => int(list.borrow().items.len() as i128),
-            ("len" | "int" | "float" | "bool" | "str", Known::Part(Part { key, .. }) | Known::Measure(key)) => {
+            ("len" | "int" | "float" | "bool", Known::Part(Part { key, .. }) | Known::Measure(key)) => {
                 Known::Measure(key.clone())
             }
             ("hasattr" | "isinstance", Known::Dict(dict)) => {

@@ -137,7 +137,8 @@ impl<'p> Outliner<'p> {
             return Some(vec![known]);
         }
         let allowed = self.allowed_moves(path_map, annotation)?;
-        Some(allowed.into_iter().map(|it| Move { conditions: path.conditions.clone(), ..it }).collect())
+        let may_send = targets.items.iter().any(|it| it.constant().is_none() && it.stems_from().is_none());
+        Some(allowed.into_iter().map(|it| Move { conditions: path.conditions.clone(), may_send, ..it }).collect())
     }
 
     fn keys_of(&self, argument: &Known<'p>) -> Option<Vec<String>> {
@@ -157,6 +158,7 @@ impl<'p> Outliner<'p> {
         let one_of = |name: &&str| Move {
             nodes: self.index(name).into_iter().collect(),
             is_assumed: true,
+            may_send: true,
             is_by_chance: true,
             ..Move::default()
         };
@@ -181,6 +183,7 @@ pub(super) fn distinct_moves(moves: Vec<Move>) -> Vec<Move> {
                 known.conditions.retain(|condition| new.conditions.contains(condition));
                 known.arguments.extend(new.arguments);
                 known.ends |= new.ends;
+                known.may_send &= new.may_send;
                 known.is_assumed &= new.is_assumed;
                 known.is_by_chance |= new.is_by_chance;
             }
