@@ -136,6 +136,11 @@ impl Facts {
         self.blind_spots.iter().any(|it| matches!(&it.hides, Hidden::Node(name) if name == self.node_name(node)))
     }
 
+    /// Whether a run may take a route that is not among the known ones.
+    pub fn has_unknown_routes(&self) -> bool {
+        self.blind_spots.iter().any(|it| matches!(it.hides, Hidden::Routes | Hidden::Anything))
+    }
+
     /// Whether the node counts what earlier ones wrote, and does nothing and goes nowhere until all have.
     pub fn is_a_gate(&self, node: usize, predecessors: &Predecessors) -> bool {
         let own = &self.nodes[node];

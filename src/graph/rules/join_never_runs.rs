@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::case::Case;
 use crate::graph::behaviour::Move;
-use crate::graph::facts::{Facts, Hidden, reachable};
+use crate::graph::facts::{Facts, reachable};
 use crate::graph::log::{LogKind, Step};
 use crate::graph::topology::{ENTRY, Join};
 use crate::model::finding::Finding;
@@ -68,7 +68,7 @@ fn in_a_turn<'a>(case: &Case<'a>, join: &Join) -> Skipped<'a> {
 
 fn on_some_route<'a>(case: &Case<'a>, join: &Join) -> Skipped<'a> {
     let facts = case.facts;
-    if facts.blind_spots.iter().any(|spot| matches!(spot.hides, Hidden::Routes | Hidden::Anything)) {
+    if facts.has_unknown_routes() {
         return None;
     }
     for (step, _, task) in case.log.tasks() {

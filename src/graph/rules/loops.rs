@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::case::Case;
 use crate::graph::behaviour::Move;
-use crate::graph::facts::{Facts, Hidden, reachable};
+use crate::graph::facts::{Facts, reachable};
 use crate::graph::log::{Step, Stop};
 
 /// A run is in a loop once it has made the same round this often.
@@ -36,7 +36,7 @@ impl Loop<'_> {
 
 pub(super) fn possible<'a>(case: &Case<'a>) -> Vec<Loop<'a>> {
     let facts = case.facts;
-    let has_unknown_routes = facts.blind_spots.iter().any(|it| matches!(it.hides, Hidden::Routes | Hidden::Anything));
+    let has_unknown_routes = facts.has_unknown_routes();
     let mut found = Vec::new();
     for (step, _, task) in case.log.tasks() {
         let (node, before) = (task.node, case.predecessors.ancestors(task.node));

@@ -2,7 +2,6 @@
 
 use super::case::Case;
 use crate::graph::behaviour::{Doer, Read};
-use crate::graph::facts::Hidden;
 use crate::graph::log::Task;
 use crate::model::finding::Finding;
 use crate::model::rule::{Page, Rule, Severity};
@@ -45,7 +44,10 @@ pub(super) fn trigger(case: &mut Case<'_>) {
                 case.report(&case.log.steps[step], finding(case, task, read, &why_withheld(case, &read.key)));
             }
         }
-        let Some(sent) = sent_keys(case, task.node).filter(|_| !case.log.is_observed()) else { continue };
+        if case.log.is_observed() {
+            continue;
+        }
+        let Some(sent) = sent_keys(case, task.node) else { continue };
         for read in case.facts.nodes[task.node].reads.iter().flatten() {
             if read.is_of_the_input && read.by == Doer::Node && !sent.contains(&&read.key) {
                 case.report(&case.log.steps[step], finding(case, task, read, "which no `Send` to it supplies."));
@@ -61,7 +63,7 @@ fn sent_keys<'a>(case: &Case<'a>, node: usize) -> Option<Vec<&'a String>> {
     let may_get_the_state = moves().any(|it| it.nodes.contains(&node))
         || facts.topology.vertices.iter().any(|it| it.edges.contains(&node))
         || facts.topology.joins.iter().any(|it| it.target == node)
-        || facts.blind_spots.iter().any(|it| matches!(it.hides, Hidden::Routes | Hidden::Anything));
+        || facts.has_unknown_routes();
     let arguments = moves().flat_map(|it| &it.arguments).filter(|(target, _)| *target == node);
     let all: Vec<&Vec<String>> = arguments.map(|(_, keys)| keys.as_ref()).collect::<Option<_>>()?;
     (!may_get_the_state && !all.is_empty()).then(|| all.into_iter().flatten().collect())
