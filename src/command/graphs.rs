@@ -78,7 +78,11 @@ impl<'a> Maker<'a> {
         let refusal = refusal(context.run.unwrap_or(self.scope.config.run));
         context.progress.start(jobs.len(), "graphs");
         let work = |job: &Job| {
-            let outcome = refusal.map_or_else(|| self.work(job, &jobs), |why| Ok(Outcome::failed(why.into())));
+            let outcome = match refusal {
+                None => self.work(job, &jobs),
+                Some(_) if self.has_a_site(job, &jobs) => Ok(Outcome::default()),
+                Some(why) => Ok(Outcome::failed(why.into())),
+            };
             context.progress.advance();
             outcome
         };
@@ -98,7 +102,6 @@ impl<'a> Maker<'a> {
         let (mut parts, mut report) = (Vec::new(), Report::new(context.seed));
         let mut known = HashSet::new();
         let mut to_read = Vec::new();
-        let are_all_built = jobs.iter().zip(&outcomes).all(|(job, it)| job.is_named() || it.failure.is_none());
         for (job, outcome) in jobs.iter().zip(outcomes) {
             let place = self.place(&job.site);
             let is_here = |at: &Location| at.file == place.file && job.site.lines.contains(&at.line);
@@ -111,13 +114,9 @@ impl<'a> Maker<'a> {
             installations.extend(outcome.installations);
             report.not_analysed.extend(outcome.gaps);
             if let Some(failure) = outcome.failure {
-                if has_a_site(job, jobs) {
+                if self.has_a_site(job, jobs) {
                     let reason = format!("`{}` was not built as `langgraph.json` names it: {failure}", job.site.name);
-                    report.not_analysed.extend(are_all_built.then_some(Gap {
-                        location: place,
-                        reason,
-                        hides_reducers: false,
-                    }));
+                    report.not_analysed.push(Gap { location: place, reason, hides_reducers: false });
                     continue;
                 }
                 let coverage = GraphCoverage {
@@ -163,15 +162,15 @@ impl<'a> Maker<'a> {
     /// The configured graphs come first, since they take the place of their sites.
     fn jobs(&self) -> Result<Vec<Job>> {
         let Scope { config, files, served, .. } = self.scope;
+        let site_at = |file: &PathBuf, line, name: &str, ways| Site {
+            file: file.clone(),
+            lines: line..=line,
+            name: name.into(),
+            ways,
+            is_inherited: false,
+        };
         let named = |file: &PathBuf, target: &str, name: &str| {
-            let (way, at) = self.maker.way_to(file, target)?;
-            Ok(Site {
-                file: file.clone(),
-                lines: at.line..=at.line,
-                name: name.into(),
-                ways: vec![way],
-                is_inherited: false,
-            })
+            self.maker.way_to(file, target).map(|(way, at)| site_at(file, at.line, name, vec![way]))
         };
         let mut jobs = Vec::new();
         for (name, settings) in &config.graphs {
@@ -185,16 +184,7 @@ impl<'a> Maker<'a> {
         for (file, name) in served.iter().filter(|(file, _)| self.front_end.reads(file)) {
             let (site, found) = match named(file, name, name) {
                 Ok(site) => (site, Ok(())),
-                Err(why) => (
-                    Site {
-                        file: file.clone(),
-                        lines: 1..=1,
-                        name: name.clone(),
-                        ways: Vec::new(),
-                        is_inherited: false,
-                    },
-                    Err(why),
-                ),
+                Err(why) => (site_at(file, 1, name, Vec::new()), Err(why)),
             };
             let is_it = |it: &Job| it.site.file == site.file && it.site.lines.contains(site.lines.start());
             if found.is_err() || !jobs.iter().any(is_it) {
@@ -203,12 +193,17 @@ impl<'a> Maker<'a> {
         }
         Ok(jobs)
     }
-}
 
-/// An entry of `langgraph.json` that does not load is most likely a site that its file leads to, which is listed itself.
-fn has_a_site(job: &Job, all: &[Job]) -> bool {
-    let leads_to_it = |site: &Site| site.file == job.site.file || site.ways.iter().any(|it| it.file == job.site.file);
-    matches!(job.origin, Origin::Served(Ok(()))) && all.iter().any(|it| !it.is_named() && leads_to_it(&it.site))
+    /// Whether it is an entry of `langgraph.json` whose value comes from a site, which is listed itself.
+    fn has_a_site(&self, job: &Job, all: &[Job]) -> bool {
+        if !matches!(job.origin, Origin::Served(Ok(()))) {
+            return false;
+        }
+        let origins = self.maker.origins(&job.site.file, &job.site.name);
+        let is_an_origin =
+            |site: &Site| origins.iter().any(|(file, lines)| site.file == *file && lines.contains(site.lines.start()));
+        all.iter().any(|it| !it.is_named() && is_an_origin(&it.site))
+    }
 }
 
 fn is_wired_alike(built: &Facts, read: &Facts) -> bool {

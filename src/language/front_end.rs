@@ -60,6 +60,9 @@ pub(crate) trait GraphMaker: Sync {
     /// The way to the graph that `name` gives in `file`, and where that name is bound.
     fn way_to(&self, file: &Path, name: &str) -> Result<(Way, Location)>;
 
+    /// The lines of the code that the value of `name` in `file` may come from.
+    fn origins(&self, file: &Path, name: &str) -> Vec<(&Path, RangeInclusive<u32>)>;
+
     /// A process in which to make graphs. `project` says which libraries it should start with.
     fn studio(&self, project: &[PathBuf], invariants: &[GraphInvariant]) -> Result<Studio<'_>>;
 

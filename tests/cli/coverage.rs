@@ -178,6 +178,79 @@ fn each_entry_of_langgraph_json_is_listed_once() {
 }
 
 #[test]
+fn an_entry_of_langgraph_json_is_the_site_that_it_comes_from_and_no_other() {
+    let source = "
+        from langgraph.graph import START, MessagesState, StateGraph
+        builder = StateGraph(MessagesState).add_node('a', lambda state: {}).add_edge(START, 'a')
+        graph = builder.compile()
+        bought = __import__('absent').graph
+        ";
+    let sandbox = Sandbox::app(source).with("front.py", "from app import graph");
+    for (entry, code) in [("./front.py:graph", 0), ("./app.py:graph", 0), ("./app.py:bought", 3)] {
+        sandbox.write("langgraph.json", json!({"graphs": {"main": entry}}).to_string());
+        for run in ["never", "auto"] {
+            let run = sandbox.run(&format!("check --run {run}"));
+            assert_eq!(run.exits(code).stdout.contains("bought"), code == 3, "{}", run.stdout);
+        }
+    }
+}
+
+#[test]
+fn a_base_class_is_run_unless_it_leaves_the_wiring_to_its_heir() {
+    let source = "
+        from langgraph.graph import START, MessagesState, StateGraph
+        class Base:
+            def __init__(self):
+                builder = StateGraph(MessagesState).add_node('a', lambda state: {}).add_edge(START, 'a')
+                self.wire(builder)
+                self.graph = builder.compile()
+            def wire(self, builder): pass
+            def export(self): raise NotImplementedError
+        class Heir(Base):
+            def wire(self, builder): builder.add_node('b', lambda state: {}).add_edge('a', 'b')
+        ";
+    let names = |source: &str| -> Vec<_> {
+        let report = Sandbox::app(source).json("check");
+        let graphs = report["coverage"]["graphs"].as_array().unwrap().iter();
+        graphs.filter(|it| it["status"] != "read").map(|it| it["name"].clone()).collect()
+    };
+    assert_eq!(names(source), ["Base", "Heir"]);
+    assert_eq!(names(&source.replace("builder): pass", "builder): raise NotImplementedError")), ["Heir"]);
+}
+
+#[test]
+fn a_node_is_not_read_if_a_tool_or_a_helper_of_it_is_not() {
+    let source = |node: &str| {
+        format!(
+            "
+            from langchain.tools import ToolRuntime
+            from langgraph.graph import START, MessagesState, StateGraph
+            from langgraph.prebuilt import ToolNode
+            import shop
+            def answers(query: str): return shop.find(query)
+            def commands(runtime: ToolRuntime): return shop.order(runtime)
+            def refuse(): raise ValueError
+            class Till:
+                def total(self): raise NotImplementedError
+            def checks(state): return {{}} if state['messages'] else refuse()
+            def adds_up(state): return {{}} if state['messages'] else Till().total()
+            graph = StateGraph(MessagesState).add_node('a', {node}).add_edge(START, 'a').compile()
+            "
+        )
+    };
+    for (node, checked) in [
+        ("ToolNode([answers])", 1),
+        ("ToolNode([answers, shop.tool])", 0),
+        ("ToolNode([commands])", 0),
+        ("checks", 1),
+        ("adds_up", 0),
+    ] {
+        let report = Sandbox::app(&source(node)).json("check --run never");
+        assert_eq!(report["coverage"]["graphs"][0]["nodes_checked"], checked, "{node}");
+    }
+}
+
+#[test]
 fn a_step_that_could_not_be_reordered_is_listed() {
     let source = "
         from langgraph.graph import END, START, StateGraph

@@ -1,10 +1,12 @@
 //! Python as a maker of graphs.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dialect::PythonDialect;
 use super::known_types::expand;
+use super::origins::origins;
 use super::runtime::Python;
 use super::source::Symbol;
 use crate::graph::simulation::Brief;
@@ -31,6 +33,12 @@ impl GraphMaker for Python<'_> {
             _ => 1,
         };
         Ok((self.way(module, Some(name.into()), false), self.workspace.location(file, line)))
+    }
+
+    fn origins(&self, file: &Path, name: &str) -> Vec<(&Path, RangeInclusive<u32>)> {
+        let Ok(module) = self.project.module(file) else { return Vec::new() };
+        let found = origins(&self.project, self.project.resolve_path(module, module.end(), &[name]));
+        found.into_iter().map(|(it, range)| (&*it.path, it.line(range.start())..=it.line(range.end()))).collect()
     }
 
     fn studio(&self, project: &[PathBuf], invariants: &[GraphInvariant]) -> Result<Studio<'_>> {

@@ -42,10 +42,17 @@ fn as_heir<'p>(project: &'p Project, class: At<'p, StmtClassDef>, making: Making
     None
 }
 
-/// Whether the class leaves some method for its heirs to write.
-pub(super) fn is_abstract(module: &Module, class: &StmtClassDef) -> bool {
-    let is_a_blank = |it: &StmtFunctionDef| {
-        module.at(it).has_decorator("abstractmethod") || it.body.last().is_some_and(Stmt::is_raise_stmt)
-    };
-    class.body.iter().filter_map(Stmt::as_function_def_stmt).any(is_a_blank)
+impl<'p> Heir<'p> {
+    /// Whether its ancestor, which is in `module`, makes no graph without it.
+    pub fn completes_its_ancestor(&self, project: &'p Project, module: &'p Module) -> bool {
+        let is_wired_here = |blank: &StmtFunctionDef| match project.attribute(self.class, &blank.name) {
+            Symbol::Function(own) => !std::ptr::eq(own.node, blank) && builds(project, own.module, &own.node.body),
+            _ => false,
+        };
+        let is_left_to_it = |it: &StmtFunctionDef| {
+            let only_raises = it.body.last().is_some_and(Stmt::is_raise_stmt) && !builds(project, module, &it.body);
+            module.at(it).has_decorator("abstractmethod") || (only_raises && is_wired_here(it))
+        };
+        self.ancestor.body.iter().filter_map(Stmt::as_function_def_stmt).any(is_left_to_it)
+    }
 }

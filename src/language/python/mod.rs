@@ -10,6 +10,7 @@ mod graphs;
 mod heirs;
 mod known_types;
 mod load;
+mod origins;
 mod reducer;
 mod reproduction;
 mod requests;

@@ -11,7 +11,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, Stmt, StmtClassDef, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
-use super::heirs::{Heir, heirs, is_abstract};
+use super::heirs::{Heir, heirs};
 use super::runtime::Python;
 use super::source::{At, Module, Symbol, dotted, mentions};
 use crate::language::front_end::Site;
@@ -154,9 +154,9 @@ impl<'p> Python<'p> {
         let wiring = self.modules_with(files, |text| text.contains("add_node"));
         let heirs = heirs(&self.project, &wiring, &|class| self.making_method(class));
         let is_left_to_heirs = |(module, (range, _)): &(&Module, (TextRange, _))| match holder(module, range.start()) {
-            Holder::Function(_, Some(class)) => {
-                heirs.iter().any(|it| std::ptr::eq(it.ancestor, class)) && is_abstract(module, class)
-            }
+            Holder::Function(_, Some(class)) => heirs
+                .iter()
+                .any(|it| std::ptr::eq(it.ancestor, class) && it.completes_its_ancestor(&self.project, module)),
             _ => false,
         };
         let own: Vec<Site> = places.into_iter().filter(|it| !is_left_to_heirs(it)).map(&mut site).collect();

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ruff_python_ast::{Expr, ExprCall, Parameters, StmtFunctionDef};
+use ruff_python_ast::{Expr, ExprCall, Parameters, Stmt, StmtFunctionDef};
 
 use super::builder::output_of;
 use super::interpreter::Interpreter;
@@ -52,6 +52,12 @@ impl<'p> Interpreter<'p> {
     pub fn invoke(&mut self, function: &Function<'p>, arguments: Arguments<'p>) -> Known<'p> {
         let returned = self.try_invoke(function, arguments);
         self.has_raised |= returned.is_none() && !self.is_building();
+        // Only a function whose job is to raise is trusted to do so on every path. A subclass may replace a method.
+        if let Body::Block(body) = function.body
+            && !(body.last().is_some_and(Stmt::is_raise_stmt) && function.given.positional.is_empty())
+        {
+            *self.helpers.entry(body.as_ptr()).or_default() |= returned.is_some();
+        }
         returned.unwrap_or_default()
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use ruff_python_ast::{Expr, StmtClassDef};
+use ruff_python_ast::{Expr, Stmt, StmtClassDef};
 use ruff_text_size::{Ranged, TextSize};
 
 use super::builder::builds;
@@ -79,6 +79,8 @@ pub(super) struct Interpreter<'p> {
     pub probed: Vec<String>,
     /// A function that it called has raised, which ends the path.
     pub has_raised: bool,
+    /// Whether each function that was called, known by its body, has returned.
+    pub helpers: HashMap<*const Stmt, bool>,
     /// The code has asked what kind of object the state is, so it may serve others too.
     pub has_inspected_state: bool,
     /// The keys that were set on the state, and then read or handed on.
@@ -114,6 +116,7 @@ impl<'p> Interpreter<'p> {
             state: shared(Dict::state()),
             probed: Vec::new(),
             has_raised: false,
+            helpers: HashMap::new(),
             has_inspected_state: false,
             used_again: Vec::new(),
             reads: Vec::new(),

@@ -1,6 +1,6 @@
 //! Turns a builder, as far as source shows it, into the facts about its graph.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use ruff_python_ast::Expr;
 use ruff_python_ast::helpers::map_subscript;
@@ -176,7 +176,7 @@ impl<'p> Outliner<'p> {
         by: &Doer,
         mut seen: impl FnMut(&mut Interpreter<'p>, Known<'p>),
     ) -> bool {
-        let (mut has_returned, mut a_helper_raises) = (false, false);
+        let mut helpers = HashMap::new();
         let are_all = each_path(&self.python.project, function.module, false, |it| {
             let state = Known::Dict(it.state.clone());
             // LangGraph passes these by name, so their defaults do not count.
@@ -187,8 +187,9 @@ impl<'p> Outliner<'p> {
                 Arguments { positional: vec![state], named }
             };
             let returned = it.try_invoke(function, arguments).filter(|_| !it.has_raised);
-            has_returned |= returned.is_some();
-            a_helper_raises |= it.has_raised;
+            for (&helper, &has_returned) in &it.helpers {
+                *helpers.entry(helper).or_insert(false) |= has_returned;
+            }
             match returned {
                 // Dicts cannot be added up, so of all that a generator yields LangGraph keeps the last.
                 Some(Known::Yields(all)) => seen(it, all.borrow().items.last().cloned().unwrap_or_default()),
@@ -196,7 +197,7 @@ impl<'p> Outliner<'p> {
                 None => {}
             }
         });
-        // A helper that always raises is most likely one that a subclass replaces.
-        are_all && (has_returned || !a_helper_raises)
+        // A helper that never returns is most likely misread, and what follows its call was not seen.
+        are_all && helpers.values().all(|&has_returned| has_returned)
     }
 }

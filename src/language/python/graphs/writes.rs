@@ -5,6 +5,7 @@ use super::input::Input;
 use super::interpreter::Interpreter;
 use super::outline::Outliner;
 use super::routes::{as_targets, distinct_moves};
+use super::tools::may_return_a_command;
 use super::values::{Builder, Dict, Entry, Function, Known, List, Node, Output, shared};
 use crate::graph::behaviour::{Behaviour, Doer, Move, Write, WriteBack};
 use crate::graph::facts::{ChannelKind, Facts, Hidden};
@@ -33,9 +34,13 @@ impl<'p> Outliner<'p> {
             let child = child.borrow().clone();
             Behaviour { writes: self.subgraph_writes(&child, &Dict::state(), &at), ..Behaviour::default() }
         } else if let Some(arguments) = node.action.built("ToolNode") {
-            let given = arguments.get(0, "tools").map(Known::elements).unwrap_or_default().items;
-            let functions = given.iter().filter_map(|tool| self.callable(tool, builder.at.module));
+            let given = arguments.get(0, "tools").map(Known::elements).unwrap_or_default();
+            let functions = given.items.iter().filter_map(|tool| self.callable(tool, builder.at.module));
             let tools: Vec<_> = functions.map(|it| (it.name.to_owned(), Some(it))).collect();
+            if given.is_open || tools.len() < given.items.len() {
+                let reason = format!("not all the tools of node `{}` could be followed", node.name);
+                self.give_up(Hidden::Node(node.name.clone()), &at, reason);
+            }
             self.read_tools(&node.name, &tools, input, &at)
         } else if let Some(function) = self.callable(&node.action, builder.at.module) {
             self.read_function(&node.name, Doer::Node, &function, input, &[], &at)
@@ -57,11 +62,15 @@ impl<'p> Outliner<'p> {
         at: &Location,
     ) -> Behaviour {
         let (mut paths, mut effects) = (Vec::new(), Effects::new(by.clone(), input));
+        let may_command = by != Doer::Node && may_return_a_command(&self.python.project, function);
         let are_all = self.paths(function, &by, |path, mut value| {
             // All else that a tool returns is its answer to the model.
             if by != Doer::Node {
-                let commands = as_targets(&value).items.into_iter().filter(|it| it.built("Command").is_some());
-                value = Known::list(commands.collect(), false);
+                let is_a_command = |it: &Known<'_>| it.built("Command").is_some();
+                let is_unknown = may_command && matches!(value, Known::Opaque);
+                if !is_unknown {
+                    value = Known::list(as_targets(&value).items.into_iter().filter(is_a_command).collect(), false);
+                }
             }
             let at = path.last_return.map_or(at.clone(), |at| self.python.place(at));
             let returned = self.returned(path, value, function, input, &at);

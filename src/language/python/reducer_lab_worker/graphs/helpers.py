@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from langgraph.graph import StateGraph
 
-from ..world import absent
-from ..world.scene import scene
+from ..world.absent import Result
+from ..world.scene import scene, spend
 
 
 def replace_the_failed(error: Exception, owns: Callable[[str], bool]) -> bool:
@@ -22,13 +22,17 @@ def replace_the_failed(error: Exception, owns: Callable[[str], bool]) -> bool:
     return False
 
 
+def instead_of(function: str) -> Result | None:
+    spend(f"`{function}`")
+    return None if function == "__init__" else Result(function)
+
+
 def replace(code: types.CodeType) -> bool:
     functions = [it for it in gc.get_referrers(code) if isinstance(it, types.FunctionType)]
     if code.co_freevars or not functions:
         return False
     # The function keeps its own module's names, so this code can use none of ours.
-    result = f"__import__('sys').modules[{absent.__name__!r}].Result({code.co_name!r})"
-    stand_in = eval(f"lambda *_, **__: {'None' if code.co_name == '__init__' else result}")
+    stand_in = eval(f"lambda *_, **__: __import__('sys').modules[{__name__!r}].instead_of({code.co_name!r})")
     for function in functions:
         function.__code__ = stand_in.__code__
     scene.stand_ins.add(f"function {code.co_name}")
