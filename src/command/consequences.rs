@@ -77,7 +77,7 @@ fn explains(cause: &Finding, effect: &Finding, graphs: &[Coverage]) -> bool {
         (Rule::MutatesSnapshot, Rule::FinishOrderDependent) => {
             is_an_error && is_of_its_graph && cause.shares_a_node_with(effect)
         }
-        (Rule::ReducerNotInstalled, Rule::WriteConflict | Rule::BadWrite) => {
+        (Rule::ReducerNotInstalled, Rule::WriteConflict | Rule::BadWrite | Rule::MissingReducer) => {
             is_of_its_key() && own_graphs().any(|it| it.lost_reducers.contains(&effect.subject))
         }
         (Rule::FirstWriteSkipsReducer, Rule::BadWrite) => {
@@ -88,6 +88,8 @@ fn explains(cause: &Finding, effect: &Finding, graphs: &[Coverage]) -> bool {
             is_of_its_graph && cause.key == effect.key && cause.shares_a_node_with(effect)
         }
         (Rule::UnknownKey, Rule::StuckLoop) => is_of_its_graph && is_a_slip(&cause.subject, &effect.subject),
+        (Rule::StuckLoop, Rule::IgnoredReset) => is_of_its_graph && cause.key == effect.key,
+        (Rule::MissingReducer, Rule::BrokenHistory) => is_of_its_graph,
         (Rule::StuckLoop, Rule::MutatesSnapshot) => cause.key == effect.key && cause.location == effect.location,
         _ => false,
     }
@@ -102,7 +104,10 @@ fn repeats(first: &Finding, other: &Finding, graphs: &[Coverage]) -> bool {
     (first.rule, &first.target) == (other.rule, &other.target)
         && match first.rule {
             Rule::Echo => first.key == other.key || first.shares_a_node_with(other),
-            Rule::OrderDependent => first.key == other.key,
+            Rule::OrderDependent | Rule::MissingReducer => first.key == other.key,
+            Rule::IgnoredReset | Rule::NodeMissesWrite | Rule::RouterMissesWrite => {
+                first.nodes.first() == other.nodes.first()
+            }
             Rule::MutatesSnapshot => first.key == other.key || first.location == other.location,
             Rule::UnknownRead => first.shares_a_node_with(other) && graphs.iter().any(has_both),
             _ => false,

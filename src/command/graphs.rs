@@ -13,7 +13,6 @@ use crate::graph::coverage::Analysis;
 use crate::graph::facts::{Facts, Hidden};
 use crate::graph::simulation::Given;
 use crate::graph::source::{self, ReadGraph};
-use crate::graph::topology::Vertex;
 use crate::language::front_end::Site;
 use crate::language::host::is_enforced;
 use crate::language::installed::Installation;
@@ -207,12 +206,14 @@ impl<'a> Maker<'a> {
 }
 
 fn is_wired_alike(built: &Facts, read: &Facts) -> bool {
-    let wiring = |facts: &Facts| -> HashSet<(String, Option<String>)> {
-        let targets = |vertex: &Vertex| {
-            let names = vertex.edges.iter().map(|&target| Some(facts.node_name(target).to_owned()));
-            names.chain([None]).map(|target| (vertex.name.clone(), target)).collect::<Vec<_>>()
-        };
-        facts.topology.vertices.iter().flat_map(targets).collect()
+    let wiring = |facts: &Facts| -> HashSet<(BTreeSet<String>, String)> {
+        let name = |node: usize| facts.node_name(node).to_owned();
+        let nodes = (0..facts.nodes.len()).map(|node| (BTreeSet::new(), name(node)));
+        let vertices = facts.topology.vertices.iter();
+        let edges = vertices.flat_map(|it| it.edges.iter().map(|&target| ([it.name.clone()].into(), name(target))));
+        let joins = facts.topology.joins.iter();
+        let joins = joins.map(|join| (join.sources.iter().copied().map(name).collect(), name(join.target)));
+        nodes.chain(edges).chain(joins).collect()
     };
     wiring(built) == wiring(read)
 }
@@ -226,12 +227,10 @@ fn from_source(variants: Vec<ReadGraph<'_>>, coverage: Option<GraphCoverage>, se
         return analysis;
     };
     if let Some(facts) = analysis.graphs.iter().map(|it| &it.facts).max_by_key(|facts| facts.nodes.len()) {
-        let spots = || facts.blind_spots.iter().map(|spot| &spot.hides);
-        let is_read = |name: &&String| spots().all(|hidden| *hidden != Hidden::Node((*name).clone()));
-        let names = facts.topology.vertices.iter().skip(1).map(|vertex| &vertex.name);
+        let named = 1..facts.nodes.len();
         // Each of these stands for at least one node that could not be named.
-        coverage.nodes = names.len() + spots().filter(|hidden| **hidden == Hidden::Anything).count();
-        coverage.nodes_checked = names.filter(is_read).count();
+        coverage.nodes = named.len() + facts.blind_spots.iter().filter(|it| it.hides == Hidden::Anything).count();
+        coverage.nodes_checked = named.filter(|&node| !facts.is_hidden(node)).count();
         coverage.status = GraphStatus::Read;
     }
     analysis.report.coverage.graphs.push(coverage);

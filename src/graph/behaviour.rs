@@ -113,6 +113,8 @@ pub(crate) struct Write {
     pub is_repeated: bool,
     pub overwrites: bool,
     pub removes_messages: bool,
+    /// Source shows a system message in it, with which a conversation starts anew.
+    pub instructs: bool,
 }
 
 /// How a write is related to what its channel already holds.
@@ -187,6 +189,14 @@ impl Behaviour {
         self.writes.iter().filter(move |write| write.key == key)
     }
 
+    /// Whether it empties `key` on every path that writes it, and mostly does the same to its other keys.
+    pub fn resets(&self, key: &str) -> bool {
+        let keys: BTreeSet<&str> = self.writes.iter().filter(|it| it.is_news()).map(|it| it.key.as_str()).collect();
+        let is_emptied = |key: &str| self.writes_to(key).filter(|it| it.is_news()).all(|it| it.value.is_blank());
+        let emptied = keys.iter().filter(|key| is_emptied(key)).count();
+        keys.contains(key) && is_emptied(key) && emptied > 1 && emptied * 2 > keys.len()
+    }
+
     /// Its own reads and those of its routers.
     pub fn all_reads(&self) -> impl Iterator<Item = &Read> {
         self.missed.iter().chain(self.reads.iter().flatten()).chain(&self.router_reads)
@@ -222,6 +232,11 @@ impl Write {
         Self { members, overwrites: is_overwrite(&value), ..Self::certain(key, location, value) }
     }
 
+    /// Whether it is more than the channel's own value, handed back.
+    pub fn is_news(&self) -> bool {
+        self.write_back != Some(WriteBack::Unchanged) && !self.is_incidental
+    }
+
     /// Whether both can be made from one state.
     pub fn can_meet(&self, other: &Write) -> bool {
         Condition::are_compatible(&self.conditions, &other.conditions)
@@ -233,8 +248,9 @@ impl Move {
         Self { nodes, ..Self::default() }
     }
 
-    pub fn assumed(node: usize) -> Self {
-        Self { is_assumed: true, may_send: true, is_by_chance: true, ..Self::to(vec![node]) }
+    /// With no node, it leads to the end.
+    pub fn assumed(node: impl Into<Option<usize>>) -> Self {
+        Self { is_assumed: true, may_send: true, is_by_chance: true, ..Self::to(node.into().into_iter().collect()) }
     }
 
     pub fn targets(&self) -> impl Iterator<Item = usize> {

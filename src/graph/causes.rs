@@ -9,8 +9,8 @@ use crate::model::finding::Finding;
 use crate::model::rule::{Rule, Severity};
 
 /// The rules that only fire because tasks share a step.
-const OF_MEETINGS: [Rule; 4] =
-    [Rule::WriteConflict, Rule::OrderDependent, Rule::RouterMissesWrite, Rule::JoinRunsTwice];
+const OF_MEETINGS: [Rule; 5] =
+    [Rule::WriteConflict, Rule::OrderDependent, Rule::RouterMissesWrite, Rule::NodeMissesWrite, Rule::JoinRunsTwice];
 
 type Meetings = HashSet<[usize; 2]>;
 
@@ -115,10 +115,11 @@ fn link_keys_of_the_whole_state(facts: &Facts, findings: &mut [Finding]) {
             };
             let all: Vec<usize> = (0..findings.len()).filter(|&it| is_free(&findings[it])).collect();
             if let Some(&gravest) = all.iter().min_by_key(|&&it| findings[it].severity) {
-                let why = format!(
-                    "`{}` returns the whole state. Return only the keys that it changes",
-                    facts.node_name(node)
-                );
+                let remedy = match facts.topology.vertices[node].is_a_subgraph {
+                    true => "Give it an output schema with only the keys that it changes",
+                    false => "Return only the keys that it changes",
+                };
+                let why = format!("`{}` returns the whole state. {remedy}", facts.node_name(node));
                 findings[gravest] = findings[gravest].clone().with_fact("cause", why);
                 follow(findings, gravest, all);
             }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::sketch::Hole;
-use crate::model::messages::is_message;
+use crate::model::messages::{MESSAGE_PREFIX, is_message};
 use crate::model::shape::Shape;
 use crate::model::value::Value;
 
@@ -31,6 +31,7 @@ pub(crate) struct DeclaredType {
     pub item_sorts: Vec<Sort>,
     /// Some part of it may be anything.
     pub is_loose: bool,
+    pub holds_messages: bool,
 }
 
 impl Sort {
@@ -78,6 +79,7 @@ impl From<&Shape> for DeclaredType {
             sorts: sorts(shape.alternatives()),
             item_sorts: sorts(items),
             is_loose: shape.any(|it| *it == Shape::Any),
+            holds_messages: shape.any(|it| matches!(it, Shape::Object(class, _) if class.starts_with(MESSAGE_PREFIX))),
         }
     }
 }

@@ -13,6 +13,9 @@ use crate::model::language::Language;
 use crate::model::report::Gap;
 use crate::model::span::Location;
 
+/// The one channel of a state that has no keys.
+pub(crate) const ROOT_KEY: &str = "__root__";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Facts {
     /// As the user would name it.
@@ -32,8 +35,8 @@ pub(crate) struct Facts {
     pub keeps_threads: bool,
     /// Whether every channel is known, so that any other key is unknown to LangGraph too.
     pub knows_every_key: bool,
-    /// Keys that may hold something before any node has written them.
-    pub supplied: Vec<String>,
+    /// The keys that a caller is known to give.
+    pub inputs: Vec<String>,
     /// The names of the invariants that its runs are held to.
     pub invariants: Vec<String>,
     pub topology: Topology,
@@ -106,7 +109,7 @@ impl Facts {
             is_validated: false,
             keeps_threads: false,
             knows_every_key: true,
-            supplied: Vec::new(),
+            inputs: Vec::new(),
             invariants: Vec::new(),
             nodes: vec![Arc::default(); topology.vertices.len()],
             topology,
@@ -129,6 +132,11 @@ impl Facts {
 
     pub fn is_kind(&self, key: &str, kind: ChannelKind) -> bool {
         self.channels.get(key) == Some(&kind)
+    }
+
+    /// Whether `key` may hold something before any node of a run has written it.
+    pub fn is_supplied(&self, key: &str) -> bool {
+        self.keeps_threads || self.inputs.iter().any(|it| it == key)
     }
 
     /// Whether some of what the node does could not be followed.

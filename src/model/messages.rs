@@ -8,12 +8,26 @@ pub(crate) const MESSAGE_PREFIX: &str = "langchain_core.messages";
 /// A removal with this id clears the list.
 pub const REMOVE_ALL_MESSAGES: &str = "__remove_all__";
 
+pub(crate) fn message(class: &str, fields: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
+    Value::Object(format!("{MESSAGE_PREFIX}:{class}").into(), Box::new(Value::record(fields)))
+}
+
 pub(crate) fn is_message(value: &Value) -> bool {
     matches!(value, Value::Object(class, _) if class.starts_with(MESSAGE_PREFIX))
 }
 
 pub(crate) fn is_removal(value: &Value) -> bool {
     matches!(value, Value::Object(class, _) if class.strip_prefix(MESSAGE_PREFIX) == Some(":RemoveMessage"))
+}
+
+/// Also as the dict that providers take.
+pub(crate) fn is_any_message(value: &Value) -> bool {
+    is_message(value) || (value.get("role").is_some() && value.get("content").is_some())
+}
+
+pub(crate) fn is_instruction(value: &Value) -> bool {
+    matches!(value, Value::Object(class, _) if class.strip_prefix(MESSAGE_PREFIX) == Some(":SystemMessage"))
+        || value.get("role").and_then(Value::as_str) == Some("system")
 }
 
 /// In either of the spellings that people write.

@@ -251,6 +251,66 @@ fn a_node_is_not_read_if_a_tool_or_a_helper_of_it_is_not() {
 }
 
 #[test]
+fn a_factory_goes_on_past_a_statement_that_fails_unless_it_uses_the_builder() {
+    let source = "
+        from langgraph.graph import START, MessagesState, StateGraph
+        def build(settings):
+            if not isinstance(settings, dict):
+                raise TypeError
+            host, port, user = settings.address()
+            builder = StateGraph(MessagesState)
+            builder.add_node('a', lambda state: eval('dict(mesages=1)')).add_edge(START, 'a')
+            return builder.compile()
+        ";
+    let report = Sandbox::app(source).json("check");
+    assert_eq!(findings(&report), ["unknown-key mesages"]);
+    let reasons = report["not_analysed"].to_string();
+    assert!(reasons.contains("raises TypeError") && reasons.contains("raises ValueError"), "{reasons}");
+    Sandbox::app(&source.replace("START, 'a')", "START, 'a').add_node(1 / 0)")).run("check").exits(3);
+}
+
+#[test]
+fn an_agent_is_found_when_a_thread_or_a_partial_makes_it() {
+    let source = "
+        import asyncio, functools, inspect
+        from langchain.agents import create_agent
+        make = functools.partial(create_agent, 'openai:gpt-4o')
+        first = make(tools=[])
+        async def second(): return await asyncio.to_thread(create_agent, 'openai:gpt-4o')
+        inspect.signature(create_agent)
+        ";
+    let report = Sandbox::app(source).json("check");
+    let graphs = report["coverage"]["graphs"].as_array().unwrap();
+    let listed: Vec<_> = graphs.iter().map(|it| json!([it["name"], it["status"]])).collect();
+    assert_eq!(json!(listed), json!([["first", "run"], ["second", "run"]]));
+}
+
+#[test]
+fn a_graph_runs_beside_a_langchain_without_create_agent_and_with_a_context_that_cannot_be_drawn() {
+    let source = "
+        import langchain.agents, pydantic
+        from langgraph.graph import START, MessagesState, StateGraph
+        class Context(pydantic.BaseModel):
+            code: str = pydantic.Field(min_length=99)
+        builder = StateGraph(MessagesState, context_schema=Context)
+        graph = builder.add_node('a', lambda state: {}).add_edge(START, 'a').compile()
+        ";
+    let sandbox = Sandbox::app(source).with("old/langchain/__init__.py", "").with("old/langchain/agents.py", "");
+    let output = sandbox.command("check app.py --format json").env("PYTHONPATH", sandbox.path("old")).output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["coverage"]["graphs"][0]["status"], "run");
+}
+
+#[test]
+fn a_package_is_the_users_own_under_either_of_its_names() {
+    let source = "from langgraph.graph import START, MessagesState, StateGraph\nfrom src import shop\n\
+        from shop.nodes import sell\nStateGraph(MessagesState).add_node('sell', sell).add_edge(START, 'sell')";
+    let sandbox = Sandbox::new().with("src/__init__.py", "").with("src/shop/__init__.py", "");
+    let sandbox = sandbox.with("src/shop/nodes.py", "def sell(state): return {'sold': 1}");
+    assert_eq!(sandbox.with("src/shop/graph.py", source).findings("check"), ["unknown-key sold"]);
+}
+
+#[test]
 fn a_step_that_could_not_be_reordered_is_listed() {
     let source = "
         from langgraph.graph import END, START, StateGraph
@@ -288,7 +348,7 @@ fn an_agent_runs_without_middleware_that_cannot_be_made_and_says_so() {
         def spend(state, runtime): return {'budget': 1}
         create_agent('openai:gpt-5', middleware=[Budget(), spend])
         ";
-    Sandbox::app(source).run("check").says("so it ran without that").says("0 warnings");
+    Sandbox::app(source).run("check").says("so it may have run without some").says("0 warnings");
     assert_eq!(Sandbox::app(&source.replace("Budget(), ", "")).findings("check"), ["unknown-key budget"]);
 }
 

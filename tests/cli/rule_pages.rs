@@ -14,10 +14,10 @@ const IMPORTS: &str = "import itertools, operator
 from dataclasses import dataclass
 from typing import *
 from langchain_core.language_models import FakeListChatModel
-from langchain_core.messages import AIMessage, AnyMessage, RemoveMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, RemoveMessage, ToolMessage
 from langgraph.channels import DeltaChannel
 from langgraph.graph import END, START, MessagesState, StateGraph, add_messages
-from langgraph.types import Command
+from langgraph.types import Command, Overwrite
 ";
 const MODES: [&str; 4] = ["`check --run never`", "`fuzz`, live", "`fuzz`, recorded", "The engine"];
 const FAULTY: char = '-';

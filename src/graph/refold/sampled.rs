@@ -10,7 +10,7 @@ use crate::graph::facts::{BlindSpot, ChannelKind, Facts, Hidden};
 use crate::graph::log::{Contest, Echo, Holding, OrderEffect, Reordering, RunLog};
 use crate::graph::sketch::Hole;
 use crate::model::law::Claim;
-use crate::model::messages::MESSAGE_PREFIX;
+use crate::model::messages;
 use crate::model::outcome::Outcome;
 use crate::model::scenario::Scenario;
 use crate::model::value::{Likeness, Value};
@@ -66,7 +66,8 @@ fn questions(facts: &Facts, log: &RunLog) -> BTreeMap<String, Questions> {
             if let Some(write_back) = write.write_back {
                 all.entry(write.key.clone()).or_default().write_backs.push(([step, position, index], write_back));
             }
-            let is_emptying = write.value.is_blank() && !write.overwrites && is_waited_on(&write.key);
+            let is_meant_to_empty = || is_waited_on(&write.key) || task.behaviour.resets(&write.key);
+            let is_emptying = write.value.is_blank() && !write.overwrites && is_meant_to_empty();
             if write.removes_messages || is_emptying {
                 let update = if is_emptying { write.value.clone() } else { removal().updates.remove(0) };
                 all.entry(write.key.clone()).or_default().clearings.push(([step, position, index], update));
@@ -289,14 +290,12 @@ fn keeps_one_write_whole(clash: &Reordering) -> bool {
 }
 
 fn message(id: &str) -> Value {
-    let body = Value::record([("content", id.into()), ("id", id.into())]);
-    Value::Object(format!("{MESSAGE_PREFIX}:HumanMessage").into(), Box::new(body))
+    messages::message("HumanMessage", [("content", id.into()), ("id", id.into())])
 }
 
 /// A thread of one message, and its removal.
 fn removal() -> Scenario {
-    let marker =
-        Value::Object(format!("{MESSAGE_PREFIX}:RemoveMessage").into(), Box::new(Value::record([("id", "a".into())])));
+    let marker = messages::message("RemoveMessage", [("id", "a".into())]);
     Scenario {
         start: Value::list([]),
         history: vec![Value::list([message("a")])],

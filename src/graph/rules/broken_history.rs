@@ -35,6 +35,8 @@ pub(super) const PAGE: Page = Page {
  graph = builder.compile()"#,
 };
 
+const MAX_LISTED: usize = 12;
+
 /// Only the first counts, since a real run would end there.
 pub(super) fn trigger(case: &mut Case<'_>) {
     let steps = &case.log.steps;
@@ -83,7 +85,9 @@ fn finding(case: &Case<'_>, earlier: &[Step], task: &Task, prompt: &Prompt, faul
         Turn::Other => "message".into(),
     };
     let location = culprit(earlier).or(prompt.location.as_ref()).unwrap_or(case.location_of(task.node));
+    let mut sent: Vec<String> = prompt.turns.iter().take(MAX_LISTED).map(word).collect();
+    sent.extend((prompt.turns.len() > MAX_LISTED).then(|| format!("and {} more", prompt.turns.len() - MAX_LISTED)));
     Finding::new(&PAGE, &prompt.sender, location, format!("`{}` sends the model {fault}", prompt.sender))
         .with_node(case.node_of(task), location)
-        .with_fact("it sends", prompt.turns.iter().map(word).collect::<Vec<_>>().join(", "))
+        .with_fact("it sends", sent.join(", "))
 }

@@ -11,7 +11,7 @@ use crate::model::value::Value;
 
 pub(super) struct Case<'a> {
     pub facts: &'a Facts,
-    source: &'a Facts,
+    pub source: &'a Facts,
     pub log: &'a RunLog,
     pub predecessors: Predecessors,
     /// What a rule could not decide.
@@ -63,6 +63,10 @@ impl<'a> Case<'a> {
     /// What the node was seen to do, and what its source shows.
     pub fn accounts(&self, node: usize) -> impl Iterator<Item = &'a Behaviour> + Clone + use<'a> {
         [self.facts, self.source].into_iter().filter_map(move |facts| facts.nodes.get(node).map(|it| &**it))
+    }
+
+    pub fn all_accounts(&self) -> impl Iterator<Item = &'a Behaviour> + use<'a> {
+        self.facts.nodes.iter().chain(&self.source.nodes).map(|it| &**it)
     }
 
     pub fn is_a_gate(&self, node: usize) -> bool {

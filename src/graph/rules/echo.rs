@@ -62,14 +62,13 @@ fn can_start(case: &Case<'_>, task: &Task, write: &Write) -> bool {
 
 /// Whether `key` can hold something by the time that `task` runs.
 fn can_be_filled(case: &Case<'_>, task: &Task, key: &str) -> bool {
-    case.facts.supplied.iter().any(|it| it == key)
-        || case.facts.writes_by(case.predecessors.ancestors(task.node), key).next().is_some()
+    case.facts.is_supplied(key) || case.facts.writes_by(case.predecessors.ancestors(task.node), key).next().is_some()
 }
 
 /// A key that no code names may be one that no caller fills either.
 fn is_in_use(case: &Case<'_>, key: &str) -> bool {
     let mut all = (1..case.facts.nodes.len()).flat_map(|node| case.accounts(node));
-    case.facts.supplied.iter().any(|it| it == key)
+    case.facts.is_supplied(key)
         || all.any(|it| it.writes_to(key).any(|it| !it.is_incidental) || it.all_reads().any(|it| it.key == key))
 }
 

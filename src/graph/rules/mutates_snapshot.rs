@@ -12,9 +12,9 @@ use crate::model::rule::{Page, Rule, Severity};
 pub(super) const PAGE: Page = Page {
     rule: Rule::MutatesSnapshot,
     severity: Severity::Error,
-    when: "A node changes a channel's value in place. It is an error if a parallel task can see the change or a \
-        reducer then duplicates it, and a warning if the change is never written. So is setting a key on the state that \
-        a node or a router was given, without returning it.",
+    when: "A node changes a channel's value in place, or a node or a router sets a key on its state and does not \
+        return it. It is an error if a parallel task can see the change or a reducer then duplicates it, and a warning if \
+        the change is never written.",
     consequence: "The value is shared with parallel tasks and with checkpoints that are being saved, so the change \
         bypasses the reducer and lands in the order that tasks finish. A key that is only set is lost.",
     fix: "Leave the value as it is, and return an update: only what is new if the key has a reducer, and else a changed \

@@ -1,7 +1,7 @@
 //! A router that decides before a sibling's write is visible.
 
 use super::case::Case;
-use crate::graph::behaviour::{Read, Write, WriteBack};
+use crate::graph::behaviour::{Read, Write};
 use crate::graph::log::Task;
 use crate::model::finding::Finding;
 use crate::model::rule::{Page, Rule, Severity};
@@ -14,7 +14,7 @@ pub(super) const PAGE: Page = Page {
         stale value.",
     fix: "Put the router after a node that joins the branches.",
     other_fixes: &[],
-    exempt: "A router that reads the last item of what its own node has just written.",
+    exempt: "A router that reads the last item of what its own node has just written, and one that idles until the sibling has run.",
     example: r#"
  class State(TypedDict):
      frost: bool
@@ -36,12 +36,14 @@ pub(super) fn trigger(case: &mut Case<'_>) {
         let writers = step.writers();
         for task in &step.tasks {
             for read in task.behaviour.router_reads.iter().filter(|read| case.facts.channels.contains_key(&read.key)) {
-                if read.is_of_last_item && task.behaviour.writes_to(&read.key).any(is_news) {
+                if read.is_of_last_item && task.behaviour.writes_to(&read.key).any(Write::is_news) {
                     continue;
                 }
                 let all = writers.get(read.key.as_str()).into_iter().flatten().map(|&other| &step.tasks[other]);
-                let missed = all.filter(|other| other.identity() != task.identity()).find_map(|sibling| {
-                    let write = sibling.behaviour.writes_to(&read.key).find(|it| is_news(it) && overlaps(it, read))?;
+                let may_be_missed =
+                    |other: &&Task| other.identity() != task.identity() && !waits_for(case, task, other);
+                let missed = all.filter(may_be_missed).find_map(|sibling| {
+                    let write = sibling.behaviour.writes_to(&read.key).find(|it| it.is_news() && overlaps(it, read))?;
                     Some((sibling, write))
                 });
                 if let Some((sibling, write)) = missed {
@@ -52,8 +54,9 @@ pub(super) fn trigger(case: &mut Case<'_>) {
     }
 }
 
-fn is_news(write: &Write) -> bool {
-    write.write_back != Some(WriteBack::Unchanged) && !write.is_incidental
+/// A gate idles now, and the sibling starts it again.
+fn waits_for(case: &Case<'_>, task: &Task, sibling: &Task) -> bool {
+    case.is_a_gate(task.node) && case.source.predecessors().ancestors(task.node).contains(&sibling.node)
 }
 
 fn overlaps(write: &Write, read: &Read) -> bool {

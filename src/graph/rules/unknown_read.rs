@@ -15,8 +15,8 @@ pub(super) const PAGE: Page = Page {
     consequence: "The read raises, or always gives its default, even if the caller or a node sets the key.",
     fix: "Correct the spelling, add the key to the state, or annotate the function with a schema that has it.",
     other_fixes: &[],
-    exempt: "A key that a Send supplies or that a router gets from its own node, and code that also serves a graph with \
-        the key. So is a key that a node first tests for a value, unless it is a near spelling or decides a route.",
+    exempt: "A key that a Send supplies or that a router gets from its own node, code that also serves a graph with the \
+        key, and a key that a node first tests for a value, unless it is a near spelling or decides a route.",
     example: r#"
  class Question(TypedDict):
      dish: str

@@ -57,6 +57,8 @@ struct Campaign<'a, S> {
     clean_writes: BTreeSet<(String, String)>,
     /// Why the runs ended early, unless one of them did not.
     early_end: Option<Option<String>>,
+    /// The first script in which a model was sent a tool call.
+    with_tool_calls: Option<Script>,
 }
 
 /// `stored` are the scripts of known findings, which are run first.
@@ -79,6 +81,7 @@ pub(crate) fn simulate<S: Stage>(
         gaps: Vec::new(),
         clean_writes: BTreeSet::new(),
         early_end: None,
+        with_tool_calls: None,
     };
     let mut whole_runs = 0;
     let mut all = || {
@@ -89,6 +92,7 @@ pub(crate) fn simulate<S: Stage>(
         let searched = campaign.search(given);
         whole_runs = campaign.progress.runs;
         searched?;
+        campaign.try_long_histories(given)?;
         campaign.call_the_rest_alone(given)?;
         campaign.shrink()
     };
@@ -132,6 +136,23 @@ impl<S: Stage> Campaign<'_, S> {
         Ok(())
     }
 
+    /// No run is long enough to reach the window of a trim.
+    fn try_long_histories(&mut self, given: &Given) -> Result<()> {
+        let Some(known) = self.with_tool_calls.take().filter(|_| given.inputs.is_empty()) else { return Ok(()) };
+        self.stage.author().is_terse = true;
+        for is_shifted in [false, true] {
+            let is_broken = |it: &Sighting| it.finding.rule == Rule::BrokenHistory;
+            let script = self.stage.author().after_a_long_history(&known, is_shifted);
+            let Some(script) = script.filter(|_| !self.sightings.0.iter().any(is_broken)) else { break };
+            let seen = self.observe(script)?;
+            let script = self.stage.author().script.clone();
+            let found = self.judge(seen, &script).into_iter().filter(is_broken).collect();
+            self.sightings.add(found);
+        }
+        self.stage.author().is_terse = false;
+        Ok(())
+    }
+
     fn call_the_rest_alone(&mut self, given: &Given) -> Result<()> {
         let brief = self.stage.author().brief.clone();
         self.stage.author().has_given_input = false;
@@ -168,6 +189,9 @@ impl<S: Stage> Campaign<'_, S> {
         }
         if script.alone.is_none() {
             self.task_order.note(&seen.log);
+            if seen.log.tasks().iter().any(|(.., task)| !task.behaviour.prompts.is_empty()) {
+                self.with_tool_calls.get_or_insert_with(|| script.clone());
+            }
             let early_end = unexplained_stop(&seen.log);
             self.early_end = Some(self.early_end.take().unwrap_or(early_end.clone()).and(early_end));
             self.meetings.vary(self.stage, &mut seen, self.budget, self.options.seed)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use crate::model::messages::MESSAGE_PREFIX;
+use crate::model::messages::{MESSAGE_PREFIX, message};
 use crate::model::shape::{Field, Shape};
 use crate::model::value::{SeqKind, Value};
 use crate::reducer::generate::Random;
@@ -27,10 +27,6 @@ pub(super) struct Drawer<'a> {
     pub missed_keys: &'a BTreeSet<String>,
     /// Set once a value of no known type was drawn.
     pub has_guessed: &'a mut bool,
-}
-
-pub(super) fn message(class: &str, fields: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
-    Value::Object(format!("{MESSAGE_PREFIX}:{class}").into(), Box::new(Value::record(fields)))
 }
 
 pub(super) fn holds_messages(shape: &Shape) -> bool {

@@ -6,8 +6,10 @@ use rand::RngExt;
 
 use super::author::Author;
 use super::brief::{Hints, Part};
-use super::draw::{holds_messages, message};
+use super::draw::holds_messages;
+use super::history::long_history;
 use crate::graph::facts::ChannelKind;
+use crate::model::messages::message;
 use crate::model::script::{Alone, Script};
 use crate::model::shape::{Field, Shape};
 use crate::model::value::Value;
@@ -26,6 +28,8 @@ pub(super) struct Needs {
     pub input_keys: BTreeSet<String>,
     pub config_keys: BTreeSet<String>,
     pub has_stopped: bool,
+    /// A run ended before any node had started, perhaps on a context that its class refused.
+    pub has_failed_to_start: bool,
 }
 
 /// The fields of a record, or of a class that is built from one, and whether a required one cannot be left out.
@@ -46,6 +50,17 @@ impl Author {
             _ => (0..=number.min(1)).map(|_| self.input(number, needs)).collect(),
         };
         Script { turns, ..self.setting(given, needs) }
+    }
+
+    /// `script` with a long history before the question of its first turn, if that has one.
+    pub(super) fn after_a_long_history(&self, script: &Script, is_shifted: bool) -> Option<Script> {
+        let mut input = script.turns.first()?.entries()?.to_vec();
+        let is_a_conversation =
+            |key: &Value| key.as_str().and_then(|it| self.brief.shapes.get(it)).is_some_and(holds_messages);
+        let (_, messages) = input.iter_mut().find(|(key, _)| is_a_conversation(key))?;
+        let tool = self.brief.parts.iter().find_map(|it| it.call.as_ref()).map_or("call", |it| &it.tool);
+        *messages = long_history(messages.as_list()?, tool, is_shifted);
+        Some(Script { turns: vec![Value::Map(input)], ..script.clone() })
     }
 
     /// A script in which `part` is called on a state that has every key, if it can be called by itself.
@@ -85,9 +100,10 @@ impl Author {
         });
         let mut config = given.config.as_ref().and_then(Value::entries).unwrap_or_default().to_vec();
         config.extend(needs.config_keys.iter().map(|key| (key.as_str().into(), self.drawer(&[]).word())));
+        let is_refused = given.context.is_none() && context.is_some() && needs.has_failed_to_start;
         Script {
-            has_any_context: context.is_none() && needs.has_stopped && self.random.random(),
-            context,
+            has_any_context: is_refused || (context.is_none() && needs.has_stopped && self.random.random()),
+            context: context.filter(|_| !is_refused),
             config: (!config.is_empty()).then_some(Value::Map(config)),
             ..Script::default()
         }

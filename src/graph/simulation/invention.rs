@@ -3,11 +3,12 @@
 use rand::seq::IndexedRandom;
 
 use super::author::Author;
-use super::draw::{holds_messages, message};
+use super::draw::holds_messages;
 use crate::graph::behaviour::{Doer, Move, Write};
 use crate::graph::facts::ChannelKind;
 use crate::graph::sketch::Hole;
 use crate::model::messages::is_message;
+use crate::model::messages::message;
 use crate::model::shape::Shape;
 use crate::model::value::Value;
 

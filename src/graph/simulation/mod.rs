@@ -9,6 +9,7 @@ mod brief;
 mod budget;
 mod campaign;
 mod draw;
+mod history;
 mod inputs;
 mod invention;
 mod meetings;

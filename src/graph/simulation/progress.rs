@@ -41,6 +41,7 @@ impl Progress {
         let known = (self.has_run.len(), self.steps.len(), self.needs.input_keys.len() + author.missed_keys.len());
         self.runs += 1;
         self.finished_runs += usize::from(remarks.is_finished);
+        self.needs.has_failed_to_start |= !remarks.is_finished && log.steps.is_empty();
         self.tasks += remarks.attempts.len();
         self.stand_ins.extend(remarks.stand_ins.iter().cloned());
         for attempt in &remarks.attempts {

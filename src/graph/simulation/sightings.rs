@@ -93,9 +93,10 @@ impl Sighting {
             || (self.finding.rule, self.finding.severity) == (Rule::BadWrite, Severity::Error)
     }
 
-    /// Even its simplest script has a reply that calls tools, which a model need not give.
+    /// Even its simplest script has a reply that calls tools, now or in its input, which a model need not give.
     fn needs_a_call(&self) -> bool {
-        self.script.answers.iter().any(|it| it.value.get("tool_calls").is_some())
+        let mut values = self.script.answers.iter().map(|it| &it.value).chain(&self.script.turns);
+        values.any(|it| it.any(&|part| part.get("tool_calls").is_some()))
     }
 
     /// A guess is never an error, and nor is a failure that needs some route or reply, or an earlier turn.
@@ -115,7 +116,12 @@ fn may_be_invented(finding: &Finding) -> bool {
     match finding.rule {
         // An invented write may equal a real one, which then only seems to be written back.
         Rule::Echo => finding.severity == Severity::Warning,
-        Rule::JoinNeverRuns | Rule::UnknownRead | Rule::StuckLoop | Rule::BadWrite | Rule::BrokenHistory => true,
+        Rule::JoinNeverRuns
+        | Rule::UnknownRead
+        | Rule::StuckLoop
+        | Rule::BadWrite
+        | Rule::BrokenHistory
+        | Rule::MissingReducer => true,
         _ => false,
     }
 }

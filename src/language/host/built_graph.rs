@@ -71,11 +71,11 @@ impl<'a> BuiltGraph<'a> {
         facts.unset_at_first =
             description.declared.iter().filter(|it| it.start.is_empty()).map(|it| it.key.clone()).collect();
         if description.lacks_middleware {
-            let reason = "some of its middleware could not be made, so it ran without that".into();
+            let reason = "the code that makes its middleware failed, so it may have run without some".into();
             facts.blind_spots.push(BlindSpot { hides: Hidden::Anything, location: location.clone(), reason });
         }
         facts.knows_every_key = description.input_keys.is_some() && !description.lacks_middleware;
-        facts.supplied.clone_from(&description.supplied);
+        facts.inputs.clone_from(&description.supplied);
         facts.invariants = studio.invariants.iter().map(|it| it.function.label.clone()).collect();
         Self { studio, dialect, recipe, description, facts }
     }

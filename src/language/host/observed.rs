@@ -130,14 +130,14 @@ impl BuiltGraph<'_> {
             },
             ..Behaviour::default()
         };
+        let of_hooks = task.missed_by_hooks.iter().map(|(hook, missed)| (missed, Doer::Hook(hook.clone())));
+        for (missed, by) in of_hooks.chain([(&task.missed, Doer::Node)]) {
+            behaviour.missed.extend(described.iter().flat_map(|it| self.withheld(missed, &it.input, &by)));
+        }
         if let Some(watched) = task.watched.as_ref().filter(|_| !task.is_invented) {
             let read = |key: &String| Read::whole(key, location);
             let change = |key: &String| Change { key: key.clone(), location: location.clone(), ..Change::default() };
             behaviour.reads = watched.reads.as_ref().map(|keys| keys.iter().map(read).collect());
-            let of_hooks = task.missed_by_hooks.iter().map(|(hook, missed)| (missed, Doer::Hook(hook.clone())));
-            for (missed, by) in of_hooks.chain([(&watched.missed, Doer::Node)]) {
-                behaviour.missed.extend(described.iter().flat_map(|it| self.withheld(missed, &it.input, &by)));
-            }
             behaviour.changes = watched.changed.iter().map(change).collect();
             let dropped = watched.returned.iter().filter(|it| self.is_dropped_by_mistake(task, watched, &it.key));
             behaviour.writes.extend(dropped.map(|it| placed(Write::certain(&it.key, location, Hole::Unknown.into()))));

@@ -21,6 +21,13 @@ impl<'p> Visitor<'p> for Names<'p> {
     }
 }
 
+/// Each dotted name in `expr`.
+pub(super) fn names_in(expr: &Expr) -> Vec<&Expr> {
+    let mut names = Names::default();
+    names.visit_expr(expr);
+    names.0
+}
+
 /// The definition of `symbol`, and those of all that it names in turn.
 pub(super) fn origins<'p>(project: &'p Project, symbol: Symbol<'p>) -> Vec<(&'p Module, TextRange)> {
     let (mut symbols, mut seen, mut found) = (vec![symbol], HashSet::new(), Vec::new());

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::load::Source;
 use super::runtime::Python;
-use super::source::{Field, ROOT_KEY, Slicer};
+use super::source::{Field, Slicer};
 use super::standalone::program;
+use crate::graph::facts::ROOT_KEY;
 use crate::model::law::Claim;
 use crate::model::value::Value;
 use crate::model::witness::{SideKind, Witness};

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use ruff_python_ast::helpers::{map_callable, map_subscript};
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{Expr, Stmt, StmtClassDef, StmtFunctionDef};
+use ruff_python_ast::{Expr, ExprCall, Stmt, StmtClassDef, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::heirs::{Heir, heirs};
@@ -16,6 +16,7 @@ use super::runtime::Python;
 use super::source::{At, Module, Symbol, dotted, mentions};
 use crate::language::front_end::Site;
 use crate::language::host::protocol::build::Way;
+use crate::model::span::Location;
 use crate::project::Files;
 
 /// By package and name.
@@ -39,6 +40,8 @@ const MAX_WAYS: usize = 6;
 struct Calls<'p> {
     /// What each calls, and all of it.
     calls: Vec<(&'p Expr, TextRange)>,
+    /// Those that are given a name first, which they may call in turn.
+    relays: Vec<&'p ExprCall>,
     classes: Vec<&'p StmtClassDef>,
 }
 
@@ -58,6 +61,7 @@ impl<'p> Visitor<'p> for Calls<'p> {
     fn visit_expr(&mut self, expr: &'p Expr) {
         if let Expr::Call(call) = expr {
             self.calls.push((map_subscript(&call.func), call.range()));
+            self.relays.extend(call.arguments.args.first().and_then(dotted).map(|_| call));
         }
         visitor::walk_expr(self, expr);
     }
@@ -143,11 +147,12 @@ impl<'p> Python<'p> {
                     None => (variable(module, range), vec![self.way(module, None, matches!(own, Holder::Script))]),
                 },
             };
+            let goal = Location { file: module.path.display().to_string(), line: module.line(range.start()) };
             Site {
                 file: module.path.clone(),
-                lines: module.line(range.start())..=module.line(range.end()),
+                lines: goal.line..=module.line(range.end()),
                 name,
-                ways,
+                ways: ways.into_iter().map(|way| Way { goal: Some(goal.clone()), ..way }).collect(),
                 is_inherited: false,
             }
         };
@@ -200,14 +205,26 @@ impl<'p> Python<'p> {
             Symbol::Class(class) => {
                 std::ptr::eq(class.module, module) && is_subclass(class.node) && !has_constructor(class.node)
             }
+            Symbol::Value(At { module, node: Expr::Call(call) }) => {
+                self.hands_a_maker_to(module.at(call), ("functools", "partial"))
+            }
             _ => is_maker(callee),
         };
-        let Calls { calls, classes } = calls_of(module);
+        let Calls { calls, relays, classes } = calls_of(module);
         let made = calls.into_iter().filter(|(callee, _)| makes_one(callee)).map(|(_, range)| (range, None));
         let subclasses = classes.into_iter().filter(|it| is_subclass(it) && has_constructor(it));
+        let in_threads =
+            relays.into_iter().filter(|&it| self.hands_a_maker_to(module.at(it), ("asyncio", "to_thread")));
+        let made = made.chain(in_threads.map(|call| (call.range(), None)));
         let mut places: Vec<_> = made.chain(subclasses.map(|it| (it.range, Some(it)))).collect();
         places.sort_by_key(|(range, _)| range.start());
         places
+    }
+
+    fn hands_a_maker_to(&'p self, call: At<'p, ExprCall>, function: (&str, &str)) -> bool {
+        let first = call.node.arguments.args.first().map(|it| self.project.resolve(call.with(it)));
+        first.is_some_and(|it| it.external().is_some_and(|it| MAKERS.contains(&it)))
+            && self.project.resolve(call.with(&*call.node.func)).external() == Some(function)
     }
 
     /// A caller has the real arguments, so callers come first where the function needs some.

@@ -38,17 +38,37 @@ fn importable(module: &Module) -> (String, &Path) {
     (name, root)
 }
 
-fn knows_its_package(module: &Module) -> bool {
+/// Whether it imports from the package of this name, by that name.
+fn imports_from(module: &Module, package: &str, counts_relative: bool) -> bool {
     let mut statements = Vec::new();
     imports(&module.body, &mut statements);
-    let top = |name: &str| name.split('.').next().map(String::from);
     let mut sources = statements.iter().filter_map(|it| it.as_import_from_stmt());
-    sources.any(|it| it.level > 0 || it.module.as_deref().and_then(top) == top(&module.name))
+    sources.any(|it| match it.level {
+        0 => it.module.as_deref().and_then(|name| name.split('.').next()) == Some(package),
+        _ => counts_relative,
+    })
+}
+
+fn knows_its_package(module: &Module) -> bool {
+    imports_from(module, module.name.split('.').next().unwrap_or_default(), true)
+}
+
+/// Whether it names its own package from `folder` down, as when `src` has an `__init__.py` and is a root all the same.
+fn starts_from(module: &Module, folder: &Path) -> bool {
+    let package = module.path.strip_prefix(folder).ok().and_then(|below| below.parent()?.iter().next());
+    package.is_some_and(|it| imports_from(module, &it.to_string_lossy(), false))
 }
 
 impl Python<'_> {
     pub(super) fn way(&self, module: &Module, name: Option<String>, as_script: bool) -> Way {
-        Way { file: module.path.clone(), module: importable(module).0, name, as_script, world: self.world(module) }
+        Way {
+            file: module.path.clone(),
+            module: importable(module).0,
+            name,
+            as_script,
+            goal: None,
+            world: self.world(module),
+        }
     }
 
     pub(super) fn module_name(module: &Module) -> String {
@@ -68,7 +88,8 @@ impl Python<'_> {
         for folder in self.project.import_roots(module) {
             // A module that knows its package is no script, and its neighbours must not hide other packages.
             let is_inside = folder != root && folder.starts_with(root.join(name.split('.').next().unwrap_or_default()));
-            if folder.is_dir() && !roots.contains(&folder) && !(is_inside && knows_its_package(module)) {
+            let may_hide = is_inside && knows_its_package(module) && !starts_from(module, &folder);
+            if folder.is_dir() && !roots.contains(&folder) && !may_hide {
                 roots.push(folder);
             }
         }

@@ -34,6 +34,8 @@ pub(crate) struct Way {
     pub name: Option<String>,
     /// What only runs when the file is a script runs too.
     pub as_script: bool,
+    /// The call that it is meant to get to, by its full path.
+    pub goal: Option<Location>,
     #[serde(skip)]
     pub world: World,
 }

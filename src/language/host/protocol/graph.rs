@@ -116,7 +116,9 @@ pub(crate) struct TaskReply {
     pub idle_tools: Vec<String>,
     /// Where a subgraph made the `Command` by which it left for this graph.
     pub handed_up: Option<Location>,
-    /// For each hook, where it looked up each key that the state did not have.
+    /// Where its node looked up each key that the input did not have, whether or not it then stopped.
+    pub missed: BTreeMap<String, Location>,
+    /// The same for each hook.
     pub missed_by_hooks: BTreeMap<String, BTreeMap<String, Location>>,
     pub prompts: Vec<Prompt>,
     /// The class of its result, if LangGraph refused that.
@@ -143,8 +145,6 @@ pub(crate) struct Watched {
     pub given: Vec<String>,
     /// Those that it looked up. Missing if it took the input whole, or was not given the state.
     pub reads: Option<Vec<String>>,
-    /// Where the user's code looked up each key that the input did not have.
-    pub missed: BTreeMap<String, Location>,
     pub returned: Vec<Returned>,
     /// The channels whose value changed while it ran.
     pub changed: Vec<String>,

@@ -5,7 +5,8 @@ use ruff_python_ast::helpers::map_subscript;
 
 use crate::graph::declared::Sort;
 use crate::language::host::protocol::build::InputDescription;
-use crate::language::python::source::{At, Project, Schema};
+use crate::language::python::origins::names_in;
+use crate::language::python::source::{At, Project, Schema, Symbol};
 
 #[derive(Clone, Default)]
 pub(super) struct Input {
@@ -82,4 +83,14 @@ fn sort(name: &str) -> Option<Sort> {
         "dict" | "Dict" => Some(Sort::Map),
         _ => None,
     }
+}
+
+pub(super) fn names_a_message<'p>(project: &'p Project, annotation: At<'p, Expr>) -> bool {
+    libraries_in(project, annotation).iter().any(|path| path.split('.').nth(1) == Some("messages"))
+}
+
+/// The dotted name of each thing from a library that an annotation names.
+pub(super) fn libraries_in<'p>(project: &'p Project, annotation: At<'p, Expr>) -> Vec<String> {
+    let symbols = names_in(annotation.node).into_iter().map(|name| project.resolve(annotation.with(name)));
+    symbols.filter_map(|it| if let Symbol::External(path) = it { Some(path) } else { None }).collect()
 }

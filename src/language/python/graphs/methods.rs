@@ -33,7 +33,7 @@ impl<'p> Interpreter<'p> {
             }
             (Known::List(list), "copy") => Known::List(shared(list.borrow().clone())),
             (Known::List(list), _) => {
-                self.change_list(list, name, first);
+                self.change_list(list, name, arguments);
                 Known::Opaque
             }
             (Known::Dict(dict), "update") => {
@@ -55,7 +55,8 @@ impl<'p> Interpreter<'p> {
         }
     }
 
-    fn change_list(&self, list: &Shared<List<'p>>, method: &str, argument: Known<'p>) {
+    fn change_list(&self, list: &Shared<List<'p>>, method: &str, arguments: &Arguments<'p>) {
+        let argument = arguments.positional.first().cloned().unwrap_or_default();
         let is_repeated = self.open_loops > 0;
         match method {
             "append" => list.borrow_mut().extend(List {
@@ -67,6 +68,11 @@ impl<'p> Interpreter<'p> {
             "extend" => {
                 let more = argument.elements();
                 list.borrow_mut().extend(List { is_open: more.is_open || is_repeated, ..more });
+            }
+            "insert" if list.borrow().carries.is_some() && argument.constant().is_some() => {
+                let mut list = list.borrow_mut();
+                list.items.insert(0, arguments.positional.get(1).cloned().unwrap_or_default());
+                list.is_rearranged = true;
             }
             "insert" | "pop" | "remove" | "clear" | "sort" | "reverse" => {
                 *list.borrow_mut() =

@@ -41,6 +41,8 @@ impl<'p> Interpreter<'p> {
             (Known::Part(Part { key, is_whole: true, .. }), Known::Constant(value)) => {
                 Known::Test(Condition::that(key, Test::Equals(value.clone())))
             }
+            // A slice or a sum of texts passes for a list.
+            (Known::List(_), Known::Constant(Value::Str(_) | Value::Int(_) | Value::Float(_))) => Known::Opaque,
             (Known::List(_) | Known::Dict(_) | Known::Function(_) | Known::Builder(_), Known::Constant(_)) => {
                 Known::Constant(false.into())
             }

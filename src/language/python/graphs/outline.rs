@@ -99,7 +99,11 @@ impl<'p> Outliner<'p> {
             self.containers.extend(input::is_container(project, annotation).then(|| field.key.into()));
             self.facts.types.insert(
                 field.key.into(),
-                DeclaredType { sorts: input::sorts(project, annotation), ..DeclaredType::default() },
+                DeclaredType {
+                    sorts: input::sorts(project, annotation),
+                    holds_messages: input::names_a_message(project, annotation),
+                    ..DeclaredType::default()
+                },
             );
             self.fields.insert(field.key, field.clone());
         }
@@ -115,9 +119,10 @@ impl<'p> Outliner<'p> {
             self.add_schema(schema.as_ref());
         }
         let declared = builder.input.iter().flatten().flat_map(|it| &it.fields).map(|it| it.key);
-        let kept = self.fields.keys().copied().filter(|key| builder.has_checkpointer || *key == "messages");
+        let conversation = self.fields.keys().copied().filter(|key| *key == "messages");
+        self.facts.keeps_threads = builder.has_checkpointer;
         self.facts.is_validated = builder.state.as_ref().is_some_and(|it| it.is_model);
-        self.facts.supplied = declared.chain(kept).map(String::from).collect();
+        self.facts.inputs = declared.chain(conversation).map(String::from).collect();
     }
 
     fn wire(&mut self, builder: &Builder<'p>) {

@@ -152,16 +152,12 @@ impl<'p> Outliner<'p> {
     fn allowed_moves(&self, path_map: &PathMap<'p>, annotation: Option<At<'p, Expr>>) -> Option<Vec<Move>> {
         let mapped = path_map.as_deref().unwrap_or_default();
         let names: Vec<&str> = match annotation {
-            Some(annotation) if mapped.is_empty() => annotation.text().split(['"', '\'']).skip(1).step_by(2).collect(),
+            Some(annotation) if mapped.is_empty() && !annotation.node.is_string_literal_expr() => {
+                texts_in(annotation.node)
+            }
             _ => mapped.iter().filter_map(|(_, node)| node.text()).collect(),
         };
-        let one_of = |name: &&str| Move {
-            nodes: self.index(name).into_iter().collect(),
-            is_assumed: true,
-            may_send: true,
-            is_by_chance: true,
-            ..Move::default()
-        };
+        let one_of = |name: &&str| Move::assumed(self.index(name));
         (!names.is_empty()).then(|| names.iter().map(one_of).collect())
     }
 }
@@ -191,4 +187,15 @@ pub(super) fn distinct_moves(moves: Vec<Move>) -> Vec<Move> {
         }
     }
     distinct
+}
+
+/// The texts of the `Literal`s in an annotation.
+fn texts_in(annotation: &Expr) -> Vec<&str> {
+    match annotation {
+        Expr::StringLiteral(text) => vec![text.value.to_str()],
+        Expr::Subscript(it) => texts_in(&it.slice),
+        Expr::Tuple(it) => it.iter().flat_map(texts_in).collect(),
+        Expr::BinOp(it) => [texts_in(&it.left), texts_in(&it.right)].concat(),
+        _ => Vec::new(),
+    }
 }

@@ -1,10 +1,9 @@
 //! The tools of a `ToolNode`, which reach the state through injected arguments and write it through `Command`s.
 
-use ruff_python_ast::helpers::{any_over_expr, map_callable, map_subscript};
+use ruff_python_ast::helpers::{map_callable, map_subscript};
 use ruff_python_ast::{Expr, Parameters};
-use ruff_text_size::Ranged;
 
-use super::input::Input;
+use super::input::{Input, libraries_in};
 use super::interpreter::Interpreter;
 use super::outline::Outliner;
 use super::routes::distinct_moves;
@@ -12,7 +11,7 @@ use super::values::{Arguments, Dict, Function, Known, shared};
 use crate::graph::behaviour::{Behaviour, Doer, Move, Write};
 use crate::graph::facts::Hidden;
 use crate::graph::sketch::Hole;
-use crate::language::python::source::{At, Project, Symbol, dotted};
+use crate::language::python::source::{At, Project, Symbol};
 use crate::model::span::Location;
 
 impl<'p> Outliner<'p> {
@@ -85,10 +84,8 @@ impl<'p> Interpreter<'p> {
 /// A tool's `Command` must answer its call, so the tool says that it returns one, or asks for the call's id.
 pub(super) fn may_return_a_command<'p>(project: &'p Project, tool: &Function<'p>) -> bool {
     let names = |annotation: &'p Expr, wanted: &[&str]| {
-        any_over_expr(annotation, |it| {
-            let symbol = dotted(it).map(|path| project.resolve_path(tool.module, annotation.start(), &path));
-            symbol.is_some_and(|it| it.external().is_some_and(|(_, name)| wanted.contains(&name)))
-        })
+        let paths = libraries_in(project, tool.module.at(annotation));
+        paths.iter().filter_map(|path| path.rsplit('.').next()).any(|name| wanted.contains(&name))
     };
     let mut annotations = tool.parameters.into_iter().flatten().filter_map(|it| it.annotation());
     match tool.returns {

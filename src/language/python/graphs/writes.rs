@@ -280,6 +280,7 @@ fn plain_write(key: &str, at: &Location, value: &Known<'_>) -> Write {
         has_given_items: value.elements().items.iter().any(|it| matches!(it, Known::Part(part) if part.key == key)),
         overwrites: value.built("Overwrite").is_some(),
         removes_messages: value.removes_messages(),
+        instructs: value.elements().items.iter().any(|it| it.built("SystemMessage").is_some()),
         ..Write::certain(key, at, value.sketch(SKETCH_DEPTH))
     }
 }

@@ -22,6 +22,6 @@ pub(crate) use names::{Symbol, dotted};
 pub(crate) use notes::{Channel, positional};
 pub(crate) use program::{Imported, Link, Program, Snippet};
 pub(crate) use project::{Project, is_standard};
-pub(crate) use schemas::{DefaultValue, Field, ROOT_KEY, Schema};
+pub(crate) use schemas::{DefaultValue, Field, Schema};
 pub(crate) use slice::Slicer;
 pub(crate) use uses::read_names;

@@ -9,11 +9,11 @@ use super::module::{At, Module};
 use super::names::{Symbol, dotted};
 use super::notes::Channel;
 use super::project::Project;
+use crate::graph::facts::ROOT_KEY;
 use crate::reducer::declaration::Misfit;
 
 /// Longer chains of base classes are circular.
 pub(super) const MAX_ANCESTRY: usize = 16;
-pub(crate) const ROOT_KEY: &str = "__root__";
 /// Bases that are known to add no field.
 const EMPTY_BASES: [&str; 4] = ["TypedDict", "BaseModel", "Generic", "object"];
 /// What a subclass of `MessagesState` or `AgentState` inherits.

@@ -29,13 +29,13 @@ MAX_DEPTH = 3
 class OwnClasses:
     """The user's classes that were built as arguments. A default configuration may be one that the code turns down."""
 
-    classes = 0
+    are_used = False
     are_inert = False
 
 
 def make_inert() -> bool:
     """Returns whether that changes any argument."""
-    is_news, OwnClasses.are_inert = bool(OwnClasses.classes) and not OwnClasses.are_inert, True
+    is_news, OwnClasses.are_inert = OwnClasses.are_used and not OwnClasses.are_inert, True
     return is_news
 
 
@@ -126,7 +126,7 @@ def of_class(cls: type, depth: int) -> list[Any]:
     if isinstance(cls, enum.EnumMeta):
         return list(cls)[:1]
     if Models.is_users(cls) and depth < MAX_DEPTH and not OwnClasses.are_inert:
-        OwnClasses.classes += 1
+        OwnClasses.are_used = True
         try:
             return [call(cls, depth + 1)]
         except Exception:

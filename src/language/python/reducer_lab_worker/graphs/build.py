@@ -1,8 +1,10 @@
 """Gets the user's code to make its graphs, in one of the ways that Rust has found."""
 
+import ast
 import functools
 import inspect
 import logging
+import traceback
 from typing import Any
 
 from langchain_core.tools import BaseTool
@@ -15,13 +17,14 @@ from ..session import Session
 from ..watchdog import Hang, watch
 from ..world import install, scene
 from ..world.models import Models
-from ..world.modules import PATIENCE
+from ..world.modules import PATIENCE, Skipped
 from ..world.whole import Whole
 from . import arguments, declared, functions, helpers, steps, tools
 from .capture import Capture, Made, Making
+from .skipping import Skipper
 
-# How many failed helpers get a stand-in before a way is given up.
-MAX_REPLACED = 8
+# How many failed helpers and statements get a stand-in before a way is given up.
+MAX_REPLACED = 16
 
 
 @functools.cache
@@ -44,13 +47,14 @@ class Built(Whole):
         self.failure: BaseException | None = None
         # What the way's name gave.
         self.result: Made | None = None
+        self.skipper = Skipper()
 
     @property
     def made(self) -> Made:
         return capture().made[int(self.index)]
 
     def make(self) -> None:
-        vars(capture()).update(made=[], builders={})
+        vars(capture()).update(made=[], builders={}, may_lack_parts=False)
         Models.tools.clear()
         try:
             module = self.world.modules.load(self.way["file"], self.way["module"])
@@ -68,22 +72,36 @@ class Built(Whole):
         capture().compile_the_rest()
 
     def call_the_name(self, module: Any) -> None:
-        arguments.OwnClasses.classes, arguments.OwnClasses.are_inert = 0, False
+        arguments.OwnClasses.are_used, arguments.OwnClasses.are_inert = False, False
+        self.skipper = Skipper()
         made, builders = list(capture().made), dict(capture().builders)
         for tries_left in reversed(range(MAX_REPLACED + 1)):
             try:
                 result = self.evaluate_name(module)
                 break
             except Exception as error:
-                if not tries_left:
-                    raise
-                if not helpers.replace_the_failed(error, self.world.modules.owns) and not arguments.make_inert():
+                if not tries_left or not self.get_past(error):
                     raise
                 self.failure = self.failure or error
                 vars(capture()).update(made=list(made), builders=dict(builders))
         # It may return the graph among other things, or keep it in an attribute.
         new = capture().made[len(made) :]
         self.result = registered(result, self.way["file"]) or (new[-1] if new else None)
+
+    def get_past(self, error: Exception) -> bool:
+        """Puts a stand-in where `error` came from. Returns whether another try may get further."""
+        trace = [it for it in traceback.walk_tb(error.__traceback__) if self.owns(it[0].f_code.co_filename)]
+        frames, goal = [frame for frame, _ in trace], self.way["goal"]
+        maker = max((index for index, it in enumerate(frames) if helpers.is_making(it, goal)), default=0)
+        if helpers.replace_the_innermost(frames[maker + 1 :]) or arguments.make_inert():
+            return True
+        statement = self.skipper.skip(frames[: maker + 1], trace[maker][1], goal) if frames else None
+        if statement is None:
+            return False
+        self.world.modules.skipped.append(Skipped(frames[maker].f_code.co_filename, statement.lineno, error, []))
+        # It may have been adding to a list of tools or middleware.
+        capture().may_lack_parts |= not isinstance(statement, (ast.Assign, ast.AnnAssign, ast.Raise, ast.Assert))
+        return True
 
     def evaluate_name(self, module: Any) -> Any:
         watch.progress += 1
@@ -151,7 +169,7 @@ def survey(session: Session, program: dict[str, Any]) -> dict[str, Any]:
             if making.failure
         ],
         "skipped": [
-            {"location": {"file": it.file, "line": it.statement.line}, "error": session.describe_error(it.error)}
+            {"location": {"file": it.file, "line": it.line}, "error": session.describe_error(it.error)}
             for it in built.world.modules.skipped
         ],
         "has_made_up_arguments": scene.scene.has_made_up_arguments,

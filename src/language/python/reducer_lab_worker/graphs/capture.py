@@ -4,7 +4,7 @@ import copy
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -17,6 +17,7 @@ from ..world.absent import Base, StandIn
 from ..world.modules import Skipped
 from ..world.patches import when_imported, wrap
 from ..world.scene import scene
+from ..world.turns import callers
 
 Place = dict[str, Any]
 
@@ -53,6 +54,7 @@ class Capture:
         self.owns = owns
         self.made: list[Made] = []
         self.builders: dict[Any, Making] = {}
+        self.may_lack_parts = False
         wrap(StateGraph, "__init__", self.new_builder)
         wrap(StateGraph, "add_node", self.adding(lambda it: list(it.nodes)))
         wrap(StateGraph, "add_conditional_edges", self.adding(routers))
@@ -61,21 +63,27 @@ class Capture:
         wrap(entrypoint, "__call__", self.new_entrypoint)
         wrap(Pregel, "stream", self.start)
         wrap(Pregel, "astream", self.start)
-        when_imported("langchain.agents", lambda it: wrap(it, "create_agent", self.new_agent))
+        when_imported("langchain.agents", self.watch_agents)
+
+    def watch_agents(self, module: Any) -> None:
+        # LangChain has it from 1.0 on.
+        original = vars(module).get("create_agent")
+        # A library that is loaded already has its own reference.
+        for holder in list(sys.modules.values()) if original else ():
+            if type(holder) is ModuleType and vars(holder).get("create_agent") is original:
+                wrap(holder, "create_agent", self.new_agent)
 
     def making(self) -> Making | None:
-        frame: FrameType | None = sys._getframe()
         library_call = None
         middleware: list[Any] = []
-        while frame is not None and not self.owns(frame.f_code.co_filename):
+        for frame in () if scene.runs_graphs else callers():
+            if self.owns(frame.f_code.co_filename):
+                return Making({"file": frame.f_code.co_filename, "line": frame.f_lineno}, library_call, middleware)
             if not frame.f_code.co_filename.startswith("<"):
                 library_call = frame
             if frame.f_globals.get("__name__") == "langchain.agents.factory" and not middleware:
                 middleware = list(frame.f_locals.get("middleware", ()))
-            frame = frame.f_back
-        if frame is None or scene.runs_graphs:
-            return None
-        return Making({"file": frame.f_code.co_filename, "line": frame.f_lineno}, library_call, middleware)
+        return None
 
     def new_builder(self, initialise: Any, builder: Any, *arguments: Any, **keywords: Any) -> None:
         if making := self.making():
@@ -122,7 +130,7 @@ class Capture:
         given = list(middleware or ())
         real = [it for it in given if not isinstance(it, StandIn)]
         agent = create(*arguments, middleware=real, **options)
-        if len(real) < len(given) and (made := self.find(agent)):
+        if (len(real) < len(given) or self.may_lack_parts) and (made := self.find(agent)):
             made.making.lacks_middleware = True
         return agent
 

@@ -15,9 +15,8 @@ from ..world.models import described, is_model_class
 from . import declared, functions, hints, tools
 from .build import Built, capture
 from .capture import Made
+from .observe import ROOT
 
-# The one channel of a graph whose state has no keys.
-ROOT = "__root__"
 START = "__start__"
 MESSAGES = {"seq": ["list", {"object": ["langchain_core.messages:HumanMessage", "any"]}]}
 
@@ -73,7 +72,7 @@ def supplied(made: Made) -> list[str]:
     builder = made.builder
     is_narrowed = builder.input_schema is not builder.state_schema and not made.making.middleware
     declared_inputs = list(builder.schemas[builder.input_schema]) if is_narrowed else []
-    return [key for key in builder.channels if made.graph.checkpointer or key == "messages" or key in declared_inputs]
+    return [key for key in builder.channels if key == "messages" or key in declared_inputs]
 
 
 def shape(hint: Any) -> Any:

@@ -8,6 +8,7 @@ import types
 from typing import Any
 
 from langchain_core.runnables import Runnable
+from langgraph.graph import END
 from langgraph.graph.state import CompiledStateGraph
 
 from .. import guard
@@ -15,6 +16,7 @@ from ..snapshots import bound_names
 from ..world import install
 from ..world.absent import StandIn
 from ..world.models import described
+from ..world.modules import constants
 
 MAX_DEPTH = 4
 MAX_ITEMS = 32
@@ -75,11 +77,16 @@ def has_injected_arguments(tool: Any) -> bool:
     return bool(all_.keys() - described(tool)["schema"].get("properties", {}).keys() - {"run_manager"})
 
 
+def is_spelt(value: Any) -> bool:
+    """Whether the user's source has it, so that it gives away nothing of a data file."""
+    return value == END or any(value in constants(str(it.__file__)) for it in install.world().modules.loaded)
+
+
 def known(value: Any, depth: int = MAX_DEPTH) -> Any:
     """`value` as far as reading source can use it."""
     value = value.value if isinstance(value, enum.Enum) else value
     if value is None or type(value) in (bool, int, str):
-        is_safe = value is None or type(value) is bool or not guard.has_read_data()
+        is_safe = value is None or type(value) is bool or not guard.has_read_data() or is_spelt(value)
         return {"constant": value} if is_safe and (type(value) is not int or abs(value) < 2**53) else "opaque"
     if not depth or isinstance(value, (StandIn, type)):
         return "opaque"

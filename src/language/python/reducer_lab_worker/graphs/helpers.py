@@ -1,25 +1,30 @@
 """Puts a stand-in in the place of a helper that turns down what other stand-ins gave it."""
 
 import gc
-import traceback
 import types
-from collections.abc import Callable
+from typing import Any
 
 from langgraph.graph import StateGraph
 
 from ..world.absent import Result
+from ..world.models import Models
 from ..world.scene import scene, spend
 
 
-def replace_the_failed(error: Exception, owns: Callable[[str], bool]) -> bool:
-    """The innermost function of the user's that `error` passed through, unless that one was making a graph."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__) if owns(frame.f_code.co_filename)]
-    for frame in reversed(frames[1:] if scene.stand_ins else []):
-        if any(isinstance(it, StateGraph) for it in frame.f_locals.values()):
-            return False
-        if replace(frame.f_code):
-            return True
-    return False
+def attributes(thing: Any) -> dict[str, Any]:
+    return getattr(thing, "__dict__", {}) if Models.is_users(type(thing)) else {}
+
+
+def is_making(frame: types.FrameType, goal: dict[str, Any] | None) -> bool:
+    """Whether it holds a builder, or the call that is to make the graph."""
+    held = [it for value in frame.f_locals.values() for it in (value, *attributes(value).values())]
+    is_in_its_file = goal is not None and frame.f_code.co_filename == goal["file"]
+    has_the_call = is_in_its_file and any(goal and line == goal["line"] for *_, line in frame.f_code.co_lines())
+    return has_the_call or any(isinstance(it, StateGraph) for it in held)
+
+
+def replace_the_innermost(frames: list[types.FrameType]) -> bool:
+    return bool(scene.stand_ins) and any(replace(frame.f_code) for frame in reversed(frames))
 
 
 def instead_of(function: str) -> Result | None:

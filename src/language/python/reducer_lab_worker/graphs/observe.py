@@ -20,6 +20,8 @@ from .history import send_index
 from .spies import Lookups, spying_on, without_spies
 from .take import Take
 
+# The one channel of a graph whose state has no keys.
+ROOT = "__root__"
 # A node gets the channels' own values, so that what it hands back can be known by its identity.
 NODE_LEVELS = 1
 # Which entry or item a router looks at decides whether a sibling's write concerns it.
@@ -55,7 +57,8 @@ class Observer:
         reachable = held if has_state else self.shared_parts(state, held, config["metadata"]["langgraph_step"])
         # What a tool does to its own arguments, which are part of a message, harms nothing.
         if isinstance(node, ToolNode) and not any(map(functions.has_injected_arguments, node.tools_by_name.values())):
-            reachable = {}
+            conversation = getattr(node, "_messages_key", None) or getattr(node, "messages_key", None)
+            reachable = {key: it for key, it in reachable.items() if key not in (conversation, ROOT)}
         before = self.fingerprints(reachable)
         lookups = Lookups(NODE_LEVELS)
         # A library may ask for an exact type, so it gets the state itself.
@@ -67,11 +70,12 @@ class Observer:
             except ParentCommand as error:
                 leaving, command = error, error.args[0]
                 call.result = None if command.graph == Command.PARENT else command
+            finally:
+                self.task(config)["missed"] = missed(lookups, state)
         after = self.fingerprints(reachable)
         self.task(config)["watched"] = {
             "given": [key for key in given if isinstance(key, str)],
             "reads": None if lookups.is_whole or call.result is argument else list(map(str, lookups.keys)),
-            "missed": missed(lookups, state),
             "returned": [origin(key, value, given, items) for key, value in updates(call.result)],
             "changed": [key for key in before if before[key] != after[key]],
         }
@@ -84,14 +88,15 @@ class Observer:
     def watch_router(self, place: dict[str, Any] | None, state: Any, config: Any) -> Iterator[Call]:
         lookups = Lookups(ROUTER_LEVELS)
         lookups.is_whole = not (self.take.has_spies and place)
+        # One that stops keeps its place among the routers of its node.
+        noted: dict[str, Any] = {"location": place, "reads": {}, "missed": {}, "takes_it_whole": False}
+        self.task(config).setdefault("routers", []).append(noted)
         with spying_on(state, lookups) as argument:
             call = Call(argument)
             yield call
         call.result = without_spies(call.result, self.holds_data)
         reads = {str(key): [] if inner.is_whole else list(inner.keys) for key, inner in lookups.keys.items()}
-        self.task(config).setdefault("routers", []).append(
-            {"location": place, "reads": reads, "missed": missed(lookups, state), "takes_it_whole": lookups.is_whole}
-        )
+        noted.update(reads=reads, missed=missed(lookups, state), takes_it_whole=lookups.is_whole)
 
     def shared_parts(self, argument: Any, held: dict[str, Any], step: int) -> dict[str, Any]:
         """What a `Send`'s argument shares with each channel. Its task can reach nothing else."""

@@ -67,6 +67,7 @@ class StandIn:
         return self._result()
 
     __getitem__ = __enter__ = __neg__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _result
+    __invert__ = __and__ = __rand__ = __floordiv__ = __rfloordiv__ = __rshift__ = __matmul__ = __abs__ = _result
 
     def __or__(self, _: Any) -> Any:
         return self

@@ -40,7 +40,7 @@ class Skipped:
     """A statement that failed. What it would have made is a stand-in."""
 
     file: str
-    statement: Statement
+    line: int
     error: BaseException
     # The values of the names that it reads.
     used: list[Any]
@@ -53,15 +53,37 @@ def parsed(file: str) -> ast.Module:
 
 
 @functools.cache
+def future_flags(file: str) -> int:
+    imports = (it for it in parsed(file).body if isinstance(it, ast.ImportFrom) and it.module == "__future__")
+    return sum({getattr(__future__, it.name).compiler_flag for node in imports for it in node.names})
+
+
+def compiled(node: ast.stmt, file: str) -> CodeType:
+    code: CodeType = compile(ast.Module([node], []), file, "exec", future_flags(file), dont_inherit=True)
+    return code
+
+
+@functools.cache
 def statements(file: str) -> list[Statement]:
-    found, flags = [], 0
+    found = []
     for index, node in enumerate(parsed(file).body):
-        if isinstance(node, ast.ImportFrom) and node.module == "__future__":
-            flags |= sum(getattr(__future__, it.name).compiler_flag for it in node.names)
         # By itself, any text would be taken for the module's docstring.
         if not (index and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
-            code = compile(ast.Module([node], []), file, "exec", flags, dont_inherit=True)
+            code = compiled(node, file)
             found.append(Statement(code, node.lineno, set(code.co_names), bound_by(node)))
+    return found
+
+
+@functools.cache
+def constants(file: str) -> set[str | int]:
+    found: set[str | int] = set()
+    pending: list[Any] = [it.code for it in statements(file)]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, (CodeType, tuple, frozenset)):
+            pending += part.co_consts if isinstance(part, CodeType) else part
+        elif isinstance(part, (str, int)):
+            found.add(part)
     return found
 
 
@@ -148,7 +170,7 @@ class Modules:
             used = [names[name] for name in statement.reads if name in names]
             names.update({name: Name(name) for name in statement.binds if name not in names})
             if not isinstance(error, scene.Started):
-                self.skipped.append(Skipped(str(module.__file__), statement, error, used))
+                self.skipped.append(Skipped(str(module.__file__), statement.line, error, used))
                 self.on_skip(self.skipped[-1])
 
     def unload(self) -> None:

@@ -1,13 +1,12 @@
 """Notes the tool calls and results that a model is sent."""
 
-import sys
 from collections.abc import Callable
-from types import FrameType
 from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolMessage
 
 from . import scene
+from .turns import callers
 
 
 def turn(message: Any) -> Any:
@@ -29,9 +28,7 @@ def noting(owns: Callable[[str], bool], convert: Any, model: Any, given: Any) ->
     prompt, who = convert(model, given), scene.actor.get()
     turns = [turn(it) for it in prompt.to_messages()] if who else []
     if who and any(it != "other" for it in turns):
-        frame: FrameType | None = sys._getframe()
-        while frame is not None and not owns(frame.f_code.co_filename):
-            frame = frame.f_back
+        frame = next((it for it in callers() if owns(it.f_code.co_filename)), None)
         place = frame and {"file": frame.f_code.co_filename, "line": frame.f_lineno}
         sender = who.site.rpartition("/")[2]
         who.notes.setdefault("prompts", []).append({"sender": sender, "location": place, "turns": turns})

@@ -3,9 +3,13 @@
 import asyncio
 import concurrent.futures
 import selectors
+import sys
+import threading
 import time
+import traceback
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from types import FrameType
 from typing import Any
 
 from .. import chance
@@ -17,6 +21,8 @@ THREAD_PATIENCE = 2.0
 POLL_SECONDS = 0.05
 
 unfinished: list[concurrent.futures.Future[Any]] = []
+# In a thread of a pool, the frames that handed it its work.
+submitter = threading.local()
 
 
 class Queue:
@@ -87,12 +93,19 @@ async def turn(among: Any, is_reversed: bool = False) -> AsyncIterator[None]:
             loop.selector.queues.pop(among, None)
 
 
+def callers() -> list[FrameType]:
+    """The innermost first, and on into the thread that is waiting for this one."""
+    return [frame for frame, _ in traceback.walk_stack(sys._getframe())] + getattr(submitter, "frames", [])
+
+
 def submit_and_wait(
     submit: Any, executor: Any, function: Callable[..., Any], /, *arguments: Any, **keywords: Any
 ) -> Any:
     who, source = scene.actor.get(), chance.source.get()
+    frames = [] if scene.scene.runs_graphs else callers()
 
     def work() -> Any:
+        submitter.frames = frames
         scene.actor.set(who)
         chance.source.set(source)
         return function(*arguments, **keywords)
