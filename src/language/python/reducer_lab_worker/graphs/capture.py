@@ -58,7 +58,7 @@ class Capture:
         wrap(StateGraph, "__init__", self.new_builder)
         wrap(StateGraph, "add_node", self.adding(lambda it: list(it.nodes)))
         wrap(StateGraph, "add_conditional_edges", self.adding(routers))
-        wrap(StateGraph, "add_edge", self.adding(lambda it: [(None, edge) for edge in (*it.edges, *it.waiting_edges)]))
+        wrap(StateGraph, "add_edge", self.add_edge)
         wrap(StateGraph, "compile", self.compile)
         wrap(entrypoint, "__call__", self.new_entrypoint)
         wrap(Pregel, "stream", self.start)
@@ -102,6 +102,13 @@ class Capture:
             return result
 
         return add
+
+    def add_edge(self, original: Any, builder: Any, start_key: Any, end_key: Any) -> Any:
+        result = original(builder, start_key, end_key)
+        if builder in self.builders and (here := self.making()):
+            edge = (start_key if isinstance(start_key, str) else tuple(start_key), end_key)
+            self.builders[builder].places.setdefault((None, edge), here.place)
+        return result
 
     def compile(self, original: Any, builder: Any, checkpointer: Any = None, **options: Any) -> Any:
         making = self.builders.get(builder)
