@@ -108,7 +108,10 @@ fn repeats(first: &Finding, other: &Finding, graphs: &[Coverage]) -> bool {
             Rule::IgnoredReset | Rule::NodeMissesWrite | Rule::RouterMissesWrite => {
                 first.nodes.first() == other.nodes.first()
             }
-            Rule::MutatesSnapshot => first.key == other.key || first.location == other.location,
+            Rule::MutatesSnapshot => {
+                let is_a_habit = first.severity == Severity::Warning && first.shares_a_node_with(other);
+                first.key == other.key || first.location == other.location || is_a_habit
+            }
             Rule::UnknownRead => first.shares_a_node_with(other) && graphs.iter().any(has_both),
             _ => false,
         }

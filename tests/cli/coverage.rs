@@ -311,6 +311,41 @@ fn a_package_is_the_users_own_under_either_of_its_names() {
 }
 
 #[test]
+fn a_list_that_keeps_doubling_ends_the_run() {
+    let source = "
+        import operator
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            log: Annotated[list[str], operator.add]
+        builder = StateGraph(State).add_node('a', lambda state: {'log': state['log'] + ['a']})
+        builder.add_edge(START, 'a').add_edge('a', 'a')
+        ";
+    Sandbox::app(source).run("check").says("error[echo]").says("`log` keeps doubling");
+    assert!(!Sandbox::app(&source.replace("state['log'] + ", "")).run("check").stdout.contains("doubling"));
+}
+
+#[test]
+fn schemas_that_are_merged_in_no_fixed_order_lose_their_reducer() {
+    let source = "
+        import operator
+        from langchain.agents import factory
+        from langgraph.graph import START, StateGraph
+        class Kept(TypedDict):
+            log: Annotated[list[str], operator.add]
+        class Bare(TypedDict):
+            log: list[str]
+        builder = StateGraph(factory._resolve_schema({Kept, Bare})).add_edge(START, 'a').add_edge(START, 'b')
+        builder.add_node('a', lambda state: {'log': ['a']}).add_node('b', lambda state: {'log': ['b']})
+        ";
+    let merge = "def _resolve_schema(schemas): return list(schemas)[-1]";
+    let sandbox =
+        Sandbox::app(source).with("old/langchain/__init__.py", "").with("old/langchain/agents/__init__.py", "");
+    let sandbox = sandbox.with("old/langchain/agents/factory.py", merge);
+    let output = sandbox.command("check app.py --format json").env("PYTHONPATH", sandbox.path("old")).output().unwrap();
+    assert_eq!(findings(&serde_json::from_slice(&output.stdout).unwrap()), ["write-conflict log"]);
+}
+
+#[test]
 fn a_step_that_could_not_be_reordered_is_listed() {
     let source = "
         from langgraph.graph import END, START, StateGraph

@@ -50,7 +50,11 @@ fn replaced_conversations(case: &mut Case<'_>) {
                 _ if !case.log.is_observed() => true,
                 old => old.is_some_and(|old| !old.is_empty() && old.iter().all(|it| !items.contains(it))),
             };
-            if loses_some && is_only_new(case, write, items) && goes_on(case, task, key) && is_wanted(case, task, key) {
+            if loses_some
+                && is_only_new(case, task, write, items)
+                && goes_on(case, task, key)
+                && is_wanted(case, task, key)
+            {
                 let writer = case.doer(task, &write.by);
                 let message = format!("{writer} writes only its new messages to `{key}`, which has no reducer");
                 case.report(&case.log.steps[step], finding(case, task, key, write, message));
@@ -59,16 +63,22 @@ fn replaced_conversations(case: &mut Case<'_>) {
     }
 }
 
-fn is_only_new(case: &Case<'_>, write: &Write, items: &[Value]) -> bool {
+fn is_only_new(case: &Case<'_>, task: &Task, write: &Write, items: &[Value]) -> bool {
     let is_declared = case.facts.types.get(&write.key).is_some_and(|it| it.holds_messages);
     let starts_anew = items.is_empty() || write.instructs || items.iter().any(is_instruction);
-    let keeps_some = write.write_back.is_some() || write.has_given_items;
+    // Source may show that the same line keeps some on another path.
+    let same_line =
+        case.accounts(task.node).flat_map(|it| it.writes_to(&write.key)).filter(|it| it.location == write.location);
+    let keeps_some = same_line.chain([write]).any(|it| it.write_back.is_some() || it.has_given_items);
     (is_declared || items.iter().all(is_any_message)) && !starts_anew && !keeps_some
 }
 
 /// Whether the task takes part in a conversation, and neither opens it nor sums it up.
 fn goes_on(case: &Case<'_>, task: &Task, key: &str) -> bool {
-    let is_of_its_length = |it: &Condition| it.key == key && matches!(it.test, Test::Below { .. });
+    let is_of_its_length = |it: &Condition| {
+        it.key == key
+            && (matches!(it.test, Test::Below { .. }) || (matches!(it.test, Test::Truthy | Test::IsSet) && !it.holds))
+    };
     let writes = case.accounts(task.node).flat_map(|it| it.writes_to(key));
     let moves = case.all_accounts().flat_map(|it| it.choices.iter().flatten());
     let mut conditions = writes

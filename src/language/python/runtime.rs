@@ -33,6 +33,7 @@ const MODULES: &[(&str, &str)] = &worker_modules![
     "graphs/history",
     "graphs/observe",
     "graphs/run",
+    "graphs/schemas",
     "graphs/skipping",
     "graphs/spies",
     "graphs/steps",

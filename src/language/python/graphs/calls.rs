@@ -50,6 +50,9 @@ impl<'p> Interpreter<'p> {
     }
 
     pub fn invoke(&mut self, function: &Function<'p>, arguments: Arguments<'p>) -> Known<'p> {
+        if matches!(function.body, Body::Block(body) if self.unfollowed.contains(&body.as_ptr())) {
+            return self.lend(&arguments);
+        }
         let returned = self.try_invoke(function, arguments);
         self.has_raised |= returned.is_none() && !self.is_building();
         // Only a function whose job is to raise is trusted to do so on every path. A subclass may replace a method.

@@ -1,6 +1,6 @@
 //! The state of one path through code.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use ruff_python_ast::{Expr, Stmt, StmtClassDef};
@@ -81,6 +81,8 @@ pub(super) struct Interpreter<'p> {
     pub has_raised: bool,
     /// Whether each function that was called, known by its body, has returned.
     pub helpers: HashMap<*const Stmt, bool>,
+    /// Those that are not to be followed.
+    pub unfollowed: Rc<HashSet<*const Stmt>>,
     /// The code has asked what kind of object the state is, so it may serve others too.
     pub has_inspected_state: bool,
     /// The keys that were set on the state, and then read or handed on.
@@ -117,6 +119,7 @@ impl<'p> Interpreter<'p> {
             probed: Vec::new(),
             has_raised: false,
             helpers: HashMap::new(),
+            unfollowed: Rc::default(),
             has_inspected_state: false,
             used_again: Vec::new(),
             reads: Vec::new(),

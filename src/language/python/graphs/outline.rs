@@ -1,9 +1,10 @@
 //! Turns a builder, as far as source shows it, into the facts about its graph.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
-use ruff_python_ast::Expr;
 use ruff_python_ast::helpers::map_subscript;
+use ruff_python_ast::{Expr, Stmt};
 
 use super::input::{self, Input};
 use super::interpreter::Interpreter;
@@ -181,8 +182,26 @@ impl<'p> Outliner<'p> {
         by: &Doer,
         mut seen: impl FnMut(&mut Interpreter<'p>, Known<'p>),
     ) -> bool {
+        let (are_all, stuck) = self.paths_around(function, by, &Rc::default(), &mut seen);
+        if stuck.is_empty() {
+            return are_all;
+        }
+        // A helper that never returns is most likely misread, and what follows its call has not been seen yet.
+        let (are_all, stuck) = self.paths_around(function, by, &Rc::new(stuck), &mut seen);
+        are_all && stuck.is_empty()
+    }
+
+    /// Also returns the bodies of the helpers that never returned.
+    fn paths_around(
+        &self,
+        function: &Function<'p>,
+        by: &Doer,
+        unfollowed: &Rc<HashSet<*const Stmt>>,
+        seen: &mut impl FnMut(&mut Interpreter<'p>, Known<'p>),
+    ) -> (bool, HashSet<*const Stmt>) {
         let mut helpers = HashMap::new();
         let are_all = each_path(&self.python.project, function.module, false, |it| {
+            it.unfollowed = unfollowed.clone();
             let state = Known::Dict(it.state.clone());
             // LangGraph passes these by name, so their defaults do not count.
             let named = ["config", "runtime", "store", "writer"].map(|name| (name.into(), Known::Opaque)).into();
@@ -202,7 +221,6 @@ impl<'p> Outliner<'p> {
                 None => {}
             }
         });
-        // A helper that never returns is most likely misread, and what follows its call was not seen.
-        are_all && helpers.values().all(|&has_returned| has_returned)
+        (are_all, helpers.into_iter().filter(|(_, has_returned)| !has_returned).map(|(body, _)| body).collect())
     }
 }

@@ -19,7 +19,7 @@ from ..world import install, scene
 from ..world.models import Models
 from ..world.modules import PATIENCE, Skipped
 from ..world.whole import Whole
-from . import arguments, declared, functions, helpers, steps, tools
+from . import arguments, declared, functions, helpers, schemas, steps, tools
 from .capture import Capture, Made, Making
 from .skipping import Skipper
 
@@ -32,6 +32,7 @@ def capture() -> Capture:
     modules = install.world().modules
     made = Capture(modules.owns)
     modules.on_skip = made.on_skip
+    schemas.install()
     steps.install()
     tools.install()
     logging.disable()

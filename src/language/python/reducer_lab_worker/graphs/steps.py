@@ -9,13 +9,16 @@ from langgraph.pregel import _loop, _runner
 from langgraph.types import Command
 
 from .. import values
-from ..watchdog import watch
+from ..watchdog import Stopped, watch
 from ..world import prompts, scene, turns
 from ..world.patches import wrap
 from . import hints, tasks
 from .functions import is_users
 from .history import Step, Task, broken, describe_task, send_index, task_name, task_order
 from .take import Take, current
+
+# An echo in a loop would otherwise fill the memory before the run is out of steps.
+MAX_DOUBLINGS = 8
 
 
 def install() -> None:
@@ -85,6 +88,16 @@ def end_step(commit: Any, loop: Any) -> None:
         }
         reply["history"] = prompts.history_in(state)
         reply["broken"] = broken(take.session, state, take.detail["invariants"])
+    limit_growth(take, state)
+
+
+def limit_growth(take: Take, state: dict[str, Any]) -> None:
+    for key, items in ((key, it) for key, it in state.items() if type(it) is list):
+        length, doublings = take.growth.get(key, (0, 0))
+        doublings = 0 if len(items) < length else doublings + (0 < 2 * length <= len(items))
+        take.growth[key] = len(items), doublings
+        if doublings > MAX_DOUBLINGS:
+            raise Stopped(f"`{key}` keeps doubling in length")
 
 
 def outline(value: Any) -> Any:

@@ -45,6 +45,8 @@ class Take:
     calls: defaultdict[int, list[ToolCall]] = field(default_factory=lambda: defaultdict(list))
     attempts: list[dict[str, Any]] = field(default_factory=list)
     widest_inside: int = 0
+    # The length of each list of the state, and how often that has doubled.
+    growth: dict[str, tuple[int, int]] = field(default_factory=dict)
     # The hints of the task that was last to pause.
     paused: dict[str, list[Any]] = field(default_factory=dict)
     observer: Any = None
