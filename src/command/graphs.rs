@@ -38,6 +38,11 @@ pub(super) fn analyse<'a>(scope: &'a Scope<'a>, stored: &'a [&'a Finding]) -> Re
         parts.push(Maker { scope, front_end, maker, project, stored }.analyse(&mut installations)?);
     }
     let mut analysis = Analysis::merged(scope.context.seed, parts);
+    analysis.report.not_analysed.extend(scope.bad_manifests.iter().map(|(file, why)| Gap {
+        location: scope.context.workspace.location(file, 1),
+        reason: format!("the graphs that it names were not looked for: {why}"),
+        hides_reducers: false,
+    }));
     consequences::drop_shared_reads(&mut analysis.report.findings, &analysis.graphs);
     analysis.report.coverage.graphs.sort_by(|a, b| a.location.cmp(&b.location));
     analysis.report.coverage.graphs.iter_mut().for_each(|graph| graph.judge(scope.config.min_coverage()));
@@ -78,7 +83,9 @@ impl<'a> Maker<'a> {
         context.progress.start(jobs.len(), "graphs");
         let work = |job: &Job| {
             let outcome = match refusal {
+                None if job.site.is_left_to_heirs => Ok(Outcome::default()),
                 None => self.work(job, &jobs),
+                Some(_) if matches!(job.origin, Origin::Served(Err(_))) => self.work(job, &jobs),
                 Some(_) if self.has_a_site(job, &jobs) => Ok(Outcome::default()),
                 Some(why) => Ok(Outcome::failed(why.into())),
             };
@@ -127,11 +134,16 @@ impl<'a> Maker<'a> {
                 to_read.push((variants, Some(coverage)));
                 continue;
             }
+            if job.site.is_left_to_heirs {
+                to_read.push((variants, None));
+                continue;
+            }
             // Conditions that this build did not meet may wire it otherwise.
             if variants.len() > 1 {
                 variants.retain(|variant| {
                     outcome.built.iter().all(|(it, _)| !is_wired_alike(&it.graphs[0].facts, &variant.facts))
                 });
+                variants.iter_mut().for_each(|it| it.facts.is_wired_by_guess = true);
                 to_read.push((variants, None));
             }
             for (analysis, coverage) in outcome.built {
@@ -167,6 +179,7 @@ impl<'a> Maker<'a> {
             name: name.into(),
             ways,
             is_inherited: false,
+            is_left_to_heirs: false,
         };
         let named = |file: &PathBuf, target: &str, name: &str| {
             self.maker.way_to(file, target).map(|(way, at)| site_at(file, at.line, name, vec![way]))

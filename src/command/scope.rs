@@ -33,6 +33,7 @@ pub(super) struct Scope<'a> {
     pub files: Vec<PathBuf>,
     /// The graphs that a `langgraph.json` names, each with its file.
     pub served: Vec<(PathBuf, String)>,
+    pub bad_manifests: Vec<(PathBuf, String)>,
     /// The top of the project.
     pub folder: PathBuf,
     base: PathBuf,
@@ -46,6 +47,7 @@ struct Walker<'a> {
     walked: HashMap<(PathBuf, Option<usize>), Vec<PathBuf>>,
     roots: Vec<PathBuf>,
     served: Vec<(PathBuf, String)>,
+    bad_manifests: Vec<(PathBuf, String)>,
 }
 
 pub(super) fn existing(path: impl AsRef<Path>, base: &Path) -> Result<PathBuf> {
@@ -86,6 +88,7 @@ impl Walker<'_> {
             let mut files = Files::under(folder, &self.config.excluded, depth);
             self.roots.extend(files.follow_manifests(&self.config.excluded));
             self.served.append(&mut files.served);
+            self.bad_manifests.append(&mut files.bad_manifests);
             files.sources
         };
         self.walked.entry((folder.into(), depth)).or_insert_with(walk).clone()
@@ -128,14 +131,15 @@ impl<'a> Scope<'a> {
         let folder = project_root(focus).unwrap_or(focus).to_owned();
 
         let roots = vec![base.into(), base.join("src"), folder.clone(), folder.join("src")];
-        let mut walker = Walker { config: &config, walked: HashMap::new(), roots, served: Vec::new() };
+        let mut walker =
+            Walker { config: &config, walked: HashMap::new(), roots, served: Vec::new(), bad_manifests: Vec::new() };
         let lists: Vec<_> = targets.iter().map(|target| walker.files_for(target, base, &context.own)).collect();
         let targets: Vec<_> = targets.into_iter().zip(lists).collect();
         let whole = targets.iter().filter(|(target, _)| matches!(target, Target::Path(_)));
         let files = BTreeSet::from_iter(whole.flat_map(|(_, files)| files)).into_iter().cloned().collect();
-        let Walker { roots, served, .. } = walker;
+        let Walker { roots, served, bad_manifests, .. } = walker;
         let languages = Languages::new(context, &folder, roots)?;
-        Ok(Self { context, config, languages, files, served, folder, base: base.into(), targets })
+        Ok(Self { context, config, languages, files, served, bad_manifests, folder, base: base.into(), targets })
     }
 
     /// Whether one of the folders to be checked is `path`, or has it inside.

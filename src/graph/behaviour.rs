@@ -107,6 +107,8 @@ pub(crate) struct Write {
     pub write_back: Option<WriteBack>,
     /// It holds items that it took from the channel.
     pub has_given_items: bool,
+    /// Source shows that it is some of those items, and nothing else.
+    pub is_a_selection: bool,
     /// The key is only there because the whole state is written back.
     pub is_incidental: bool,
     /// Source shows another write of the key on the same path.

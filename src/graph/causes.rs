@@ -22,6 +22,11 @@ pub(crate) fn link(facts: &Facts, findings: &mut [Finding]) {
         link_to_early_joins(facts, &as_it_is, findings);
     }
     link_keys_of_the_whole_state(facts, findings);
+    let is_of_the_wiring = |it: &&mut Finding| OF_MEETINGS.contains(&it.rule) || it.rule == Rule::StrayEdge;
+    for finding in findings.iter_mut().filter(|_| facts.is_wired_by_guess).filter(is_of_the_wiring) {
+        let condition = "your settings can wire the graph this way, which could not be told";
+        *finding = finding.clone().with_fact("only if", condition).warning_unless(false);
+    }
 }
 
 /// The positions of the findings whose nodes would no longer meet in `mended`.

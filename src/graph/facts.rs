@@ -33,6 +33,8 @@ pub(crate) struct Facts {
     pub is_validated: bool,
     /// It has a checkpointer, so a thread has more than one turn.
     pub keeps_threads: bool,
+    /// A condition that wires it was answered by a stand-in, or otherwise than when it was built.
+    pub is_wired_by_guess: bool,
     /// Whether every channel is known, so that any other key is unknown to LangGraph too.
     pub knows_every_key: bool,
     /// The keys that a caller is known to give.
@@ -108,6 +110,7 @@ impl Facts {
             types: BTreeMap::new(),
             is_validated: false,
             keeps_threads: false,
+            is_wired_by_guess: false,
             knows_every_key: true,
             inputs: Vec::new(),
             invariants: Vec::new(),

@@ -83,6 +83,8 @@ pub(crate) struct Site {
     pub ways: Vec<Way>,
     /// It is a class whose ancestor makes the builder, so the graph is whatever a way gives.
     pub is_inherited: bool,
+    /// It is in a class that makes no graph without an heir.
+    pub is_left_to_heirs: bool,
 }
 
 #[derive(Clone)]

@@ -64,7 +64,7 @@ pub struct Gap {
     pub location: Location,
     /// Why it could not be followed.
     pub reason: String,
-    /// Whether it may hide a reducer, which makes the run inconclusive.
+    /// Whether it may hide a reducer or a graph, which makes the run inconclusive.
     #[serde(default)]
     pub hides_reducers: bool,
 }

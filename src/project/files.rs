@@ -20,6 +20,8 @@ pub(crate) struct Files {
     pub manifests: Vec<PathBuf>,
     /// The graphs that a `langgraph.json` names, each with its file.
     pub served: Vec<(PathBuf, String)>,
+    /// Each `langgraph.json` that could not be read, and why.
+    pub bad_manifests: Vec<(PathBuf, String)>,
 }
 
 /// The nearest folder, from `path` outwards, that is the top of a project.
@@ -85,7 +87,7 @@ impl Files {
         let manifests =
             paths.iter().filter(|path| MANIFESTS.iter().any(|name| path.ends_with(name))).cloned().collect();
         paths.retain(|path| Self::is_source(path));
-        Self { sources: paths, manifests, served: Vec::new() }
+        Self { sources: paths, manifests, ..Self::default() }
     }
 
     /// Also those that are hidden or that git ignores, though not those of an environment.
@@ -103,8 +105,10 @@ impl Files {
             let folder = manifest.parent().unwrap_or(manifest);
             let mut folders = vec![folder.to_owned()];
             if manifest.ends_with("langgraph.json") {
-                let text = read_text(manifest, Limit::Settings).unwrap_or_default();
-                let json: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+                let text = read_text(manifest, Limit::Settings).map_err(|it| it.to_string());
+                let json = text.and_then(|text| serde_json::from_str(&text).map_err(|it| it.to_string()));
+                let json: serde_json::Value =
+                    json.map_err(|why| self.bad_manifests.push((manifest.clone(), why))).unwrap_or_default();
                 let existing = |path: &str| folder.join(path).canonicalize().ok();
                 folders.extend(
                     json["dependencies"].as_array().into_iter().flatten().filter_map(|it| existing(it.as_str()?)),

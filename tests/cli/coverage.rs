@@ -211,8 +211,7 @@ fn a_base_class_is_run_unless_it_leaves_the_wiring_to_its_heir() {
         ";
     let names = |source: &str| -> Vec<_> {
         let report = Sandbox::app(source).json("check");
-        let graphs = report["coverage"]["graphs"].as_array().unwrap().iter();
-        graphs.filter(|it| it["status"] != "read").map(|it| it["name"].clone()).collect()
+        report["coverage"]["graphs"].as_array().unwrap().iter().map(|it| it["name"].clone()).collect()
     };
     assert_eq!(names(source), ["Base", "Heir"]);
     assert_eq!(names(&source.replace("builder): pass", "builder): raise NotImplementedError")), ["Heir"]);
@@ -343,6 +342,28 @@ fn schemas_that_are_merged_in_no_fixed_order_lose_their_reducer() {
     let sandbox = sandbox.with("old/langchain/agents/factory.py", merge);
     let output = sandbox.command("check app.py --format json").env("PYTHONPATH", sandbox.path("old")).output().unwrap();
     assert_eq!(findings(&serde_json::from_slice(&output.stdout).unwrap()), ["write-conflict log"]);
+}
+
+#[test]
+fn a_builder_that_its_function_abandons_is_read_and_not_run() {
+    let source = "
+        import os
+        from langgraph.graph import START, MessagesState, StateGraph
+        def build():
+            builder = StateGraph(MessagesState).add_node('a', lambda state: {}).add_edge(START, 'a')
+            if not os.path.exists('settings.json'):
+                return None
+            return builder.add_node('b', lambda state: {'mesages': []}).add_edge('a', 'b').compile()
+        ";
+    Sandbox::app(source).run("check").says("returns before it compiles").says("warning[unknown-key]");
+    Sandbox::app(source).with("settings.json", "{}").run("check").says("2 of 2 nodes run");
+}
+
+#[test]
+fn a_manifest_or_a_graph_that_cannot_be_parsed_is_listed() {
+    let sandbox = Sandbox::app(HIDDEN).with("langgraph.json", "{'graphs': {}}");
+    sandbox.run("check").exits(0).says("langgraph.json:1: the graphs that it names were not looked for");
+    sandbox.with("other.py", "graph = StateGraph(").run("check").exits(3).says("other.py:1");
 }
 
 #[test]

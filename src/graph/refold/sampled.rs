@@ -63,7 +63,7 @@ fn questions(facts: &Facts, log: &RunLog) -> BTreeMap<String, Questions> {
     };
     for (step, position, task) in log.tasks() {
         for (index, write) in task.behaviour.writes.iter().enumerate().filter(|(_, write)| is_reduced(&write.key)) {
-            if let Some(write_back) = write.write_back {
+            if let Some(write_back) = write.write_back.or(write.is_a_selection.then_some(WriteBack::Unchanged)) {
                 all.entry(write.key.clone()).or_default().write_backs.push(([step, position, index], write_back));
             }
             let is_meant_to_empty = || is_waited_on(&write.key) || task.behaviour.resets(&write.key);

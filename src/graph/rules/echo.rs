@@ -14,8 +14,8 @@ pub(super) const PAGE: Page = Page {
     rule: Rule::Echo,
     severity: Severity::Error,
     when: "A subgraph, or a node that returns the state it read, writes a value back, and reducing it again \
-        changes the state. It is a warning when a run only shows that the values match, and when a list is written \
-        back trimmed or with items in front, which add_messages ignores.",
+        changes the state. It is a warning when a run only shows that the values match, when only some of the items are \
+        written back, and when a list is written back trimmed or with items in front, which add_messages ignores.",
     consequence: "What was already in the channel is added once more, or a removal is undone.",
     fix: "Return only what is new. Keep the key out of a subgraph's input or output schema, or call the subgraph \
         from a node that returns only the added items.",

@@ -1,6 +1,7 @@
 //! An empty write that is meant to clear a channel, and that its reducer takes for nothing new.
 
 use super::case::Case;
+use crate::graph::facts::{ChannelKind, reachable};
 use crate::graph::log::{Holding, Task};
 use crate::model::finding::Finding;
 use crate::model::rule::{Page, Rule, Severity};
@@ -11,9 +12,10 @@ pub(super) const PAGE: Page = Page {
     when: "A node that mostly resets keys writes an empty value to one whose reducer then keeps what it held, from an \
         earlier node or an earlier turn.",
     consequence: "The old items stay, and the new ones are added to them.",
-    fix: "Write `Overwrite([])`, or give the reducer an update that means a reset.",
+    fix: "Wrap the value in `Overwrite`, or give the reducer an update that means a reset.",
     other_fixes: &[],
-    exempt: "A node that has something for the key on another path, and a key that nothing can have filled yet.",
+    exempt: "A node that has something for the key on another path or empties no plain key, and a key that is not \
+        filled both before and after.",
     example: r#"
  class State(TypedDict):
      basket: Annotated[list[str], operator.add]
@@ -26,6 +28,7 @@ pub(super) const PAGE: Page = Page {
  builder = StateGraph(State)
  builder.add_node("scan", lambda state: {"basket": ["tea"], "coupon": "TEA10"}).add_edge(START, "scan")
  builder.add_node(next_customer).add_edge("scan", "next_customer")
+ builder.add_node("scan_next", lambda state: {"basket": ["jam"]}).add_edge("next_customer", "scan_next")
  graph = builder.compile()"#,
 };
 
@@ -35,7 +38,7 @@ pub(super) fn trigger(case: &mut Case<'_>) {
         for Holding { key, value, after } in &step.holdings {
             let Some([task, write]) = *after else { continue };
             let task = &step.tasks[task];
-            if value.is_blank() || !task.behaviour.resets(key) || !can_be_filled(case, task, key) {
+            if value.is_blank() || !task.behaviour.resets(key) || !starts_over(case, task, key) {
                 continue;
             }
             let write = &task.behaviour.writes[write];
@@ -47,6 +50,15 @@ pub(super) fn trigger(case: &mut Case<'_>) {
             case.report(step, finding);
         }
     }
+}
+
+/// Whether `key` was filled and will be again, and a plain key is emptied too. To a reducer alone, that may mean "nothing new".
+fn starts_over(case: &Case<'_>, task: &Task, key: &str) -> bool {
+    let (facts, later) = (case.facts, reachable(task.node, |node| case.facts.successors(node)));
+    let is_plain = |key: &str| facts.is_kind(key, ChannelKind::Plain);
+    task.behaviour.writes.iter().any(|it| is_plain(&it.key) && it.value.is_blank())
+        && (facts.keeps_threads || facts.writes_by(later, key).any(|(_, write)| !write.value.is_blank()))
+        && can_be_filled(case, task, key)
 }
 
 fn can_be_filled(case: &Case<'_>, task: &Task, key: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::case::Case;
-use crate::graph::behaviour::{Behaviour, Write};
+use crate::graph::behaviour::{Behaviour, Write, WriteBack};
 use crate::graph::condition::{Condition, Test};
 use crate::graph::facts::{ChannelKind, ROOT_KEY, reachable};
 use crate::graph::log::Task;
@@ -19,18 +19,22 @@ pub(super) const PAGE: Page = Page {
     when: "A node writes only its new messages to a key with no reducer, and a later node or turn reads the whole \
         conversation. Or the state is a plain dict, and a node leaves out a key that a later one looks up.",
     consequence: "The write takes the place of all that was there, so the earlier messages or the other keys are lost.",
-    fix: "Declare the state as a TypedDict and the messages with add_messages, or return the old value with the new.",
+    fix: "Return the old value with the new. Or declare the key in a schema, with add_messages if it is a conversation.",
     other_fixes: &[],
-    exempt: "A write that opens the conversation, starts it anew with a system message, or depends on its length.",
+    exempt: "A write that opens the conversation, starts it anew with a system message, or depends on its length, and a \
+        list that its writer does not read and no node extends.",
     example: r#"
  class State(TypedDict):
 -    chat: list[AnyMessage]
 +    chat: Annotated[list[AnyMessage], add_messages]
      turns: int
 
+ def answer(state: State):
+     return {"chat": [FakeListChatModel(responses=["Until dusk."]).invoke(state["chat"])]}
+
  builder = StateGraph(State)
  builder.add_node("ask", lambda state: {"chat": [HumanMessage("Is the pass open?")]}).add_edge(START, "ask")
- builder.add_node("answer", lambda state: {"chat": [AIMessage("Until dusk.")]}).add_edge("ask", "answer")
+ builder.add_node(answer).add_edge("ask", "answer")
  builder.add_node("count", lambda state: {"turns": len(state["chat"])}).add_edge("answer", "count")
  graph = builder.compile()"#,
 };
@@ -84,10 +88,10 @@ fn goes_on(case: &Case<'_>, task: &Task, key: &str) -> bool {
     let mut conditions = writes
         .flat_map(|it| &it.conditions)
         .chain(moves.filter(|it| it.nodes.contains(&task.node)).flat_map(|it| &it.conditions));
-    let mut earlier = case.predecessors.ancestors(task.node).into_iter().filter(|&node| node != ENTRY);
-    let fills_it = |it: &Behaviour| it.writes_to(key).any(|it| it.is_news() && !it.value.is_blank());
-    let is_under_way = case.accounts(task.node).any(|it| it.reads.iter().flatten().any(|it| it.key == key))
-        || earlier.any(|node| node != task.node && case.accounts(node).any(fills_it));
+    let reads_it = case.accounts(task.node).any(|it| it.reads.iter().flatten().any(|it| it.key == key));
+    let extends_it = |it: &Behaviour| it.writes_to(key).any(|it| it.write_back == Some(WriteBack::Extended));
+    let mut earlier = case.predecessors.ancestors(task.node).into_iter();
+    let is_under_way = reads_it || earlier.any(|node| case.accounts(node).any(extends_it));
     task.node != ENTRY && is_under_way && !conditions.any(is_of_its_length)
 }
 

@@ -13,7 +13,8 @@ pub(super) const PAGE: Page = Page {
     consequence: "Tasks of a step all see the state from before it, so the node never gets that value.",
     fix: "Run the reader after the writer, with an edge or a join from it.",
     other_fixes: &[],
-    exempt: "A key that the reader also writes or the writer also reads, and one that the graph's input schema names.",
+    exempt: "A key that the reader also writes or the writer also reads, and one that the graph's input schema \
+        names or an earlier turn may have left.",
     example: r#"
  class State(TypedDict):
      tide: str
@@ -60,7 +61,7 @@ fn may_be_there(case: &Case<'_>, task: &Task, key: &str) -> bool {
     let (facts, mut earlier) = (case.facts, case.predecessors.ancestors(task.node));
     earlier.insert(task.node);
     !facts.channels.contains_key(key)
-        || facts.inputs.iter().any(|it| it == key)
+        || facts.is_supplied(key)
         || earlier.iter().any(|&node| facts.is_hidden(node))
         || facts.writes_by(earlier, key).any(|(_, write)| !write.value.is_blank())
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::annotate::annotate;
 use super::budget::Budget;
+use super::history::keys_with_calls;
 use super::inputs::Given;
 use super::meetings::Meetings;
 use super::progress::Progress;
@@ -57,8 +58,8 @@ struct Campaign<'a, S> {
     clean_writes: BTreeSet<(String, String)>,
     /// Why the runs ended early, unless one of them did not.
     early_end: Option<Option<String>>,
-    /// The first script in which a model was sent a tool call.
-    with_tool_calls: Option<Script>,
+    /// The first script in which a model was sent a tool call, and the keys that its calls were written to.
+    with_tool_calls: Option<(Script, BTreeSet<String>)>,
 }
 
 /// `stored` are the scripts of known findings, which are run first.
@@ -138,11 +139,13 @@ impl<S: Stage> Campaign<'_, S> {
 
     /// No run is long enough to reach the window of a trim.
     fn try_long_histories(&mut self, given: &Given) -> Result<()> {
-        let Some(known) = self.with_tool_calls.take().filter(|_| given.inputs.is_empty()) else { return Ok(()) };
+        let Some((known, keys)) = self.with_tool_calls.take().filter(|_| given.inputs.is_empty()) else {
+            return Ok(());
+        };
         self.stage.author().is_terse = true;
         for is_shifted in [false, true] {
             let is_broken = |it: &Sighting| it.finding.rule == Rule::BrokenHistory;
-            let script = self.stage.author().after_a_long_history(&known, is_shifted);
+            let script = self.stage.author().after_a_long_history(&known, &keys, is_shifted);
             let Some(script) = script.filter(|_| !self.sightings.0.iter().any(is_broken)) else { break };
             let seen = self.observe(script)?;
             let script = self.stage.author().script.clone();
@@ -190,7 +193,7 @@ impl<S: Stage> Campaign<'_, S> {
         if script.alone.is_none() {
             self.task_order.note(&seen.log);
             if seen.log.tasks().iter().any(|(.., task)| !task.behaviour.prompts.is_empty()) {
-                self.with_tool_calls.get_or_insert_with(|| script.clone());
+                self.with_tool_calls.get_or_insert_with(|| (script.clone(), keys_with_calls(&seen.log)));
             }
             let early_end = unexplained_stop(&seen.log);
             self.early_end = Some(self.early_end.take().unwrap_or(early_end.clone()).and(early_end));

@@ -1,5 +1,8 @@
 //! A long conversation with many tool calls, which shows whether a trim cuts between a call and its result.
 
+use std::collections::BTreeSet;
+
+use crate::graph::log::RunLog;
 use crate::model::messages::message;
 use crate::model::value::Value;
 
@@ -19,4 +22,10 @@ pub(super) fn long_history(question: &[Value], tool: &str, is_shifted: bool) -> 
     }
     messages.push(message("AIMessage", [("content", "reply".into())]));
     Value::list(messages.into_iter().chain(question.iter().cloned()))
+}
+
+pub(super) fn keys_with_calls(log: &RunLog) -> BTreeSet<String> {
+    let writes = log.tasks().into_iter().flat_map(|(.., task)| &task.behaviour.writes);
+    let has_calls = |part: &Value| part.get("tool_calls").is_some_and(|calls| !calls.is_blank());
+    writes.filter(|it| it.value.any(&has_calls)).map(|it| it.key.clone()).collect()
 }

@@ -52,11 +52,20 @@ impl Author {
         Script { turns, ..self.setting(given, needs) }
     }
 
-    /// `script` with a long history before the question of its first turn, if that has one.
-    pub(super) fn after_a_long_history(&self, script: &Script, is_shifted: bool) -> Option<Script> {
+    /// `script` with a long history before the question of its first turn, if one of `keys` has that.
+    pub(super) fn after_a_long_history(
+        &self,
+        script: &Script,
+        keys: &BTreeSet<String>,
+        is_shifted: bool,
+    ) -> Option<Script> {
         let mut input = script.turns.first()?.entries()?.to_vec();
-        let is_a_conversation =
-            |key: &Value| key.as_str().and_then(|it| self.brief.shapes.get(it)).is_some_and(holds_messages);
+        let is_a_conversation = |key: &Value| {
+            key.as_str()
+                .filter(|it| keys.contains(*it))
+                .and_then(|it| self.brief.shapes.get(it))
+                .is_some_and(holds_messages)
+        };
         let (_, messages) = input.iter_mut().find(|(key, _)| is_a_conversation(key))?;
         let tool = self.brief.parts.iter().find_map(|it| it.call.as_ref()).map_or("call", |it| &it.tool);
         *messages = long_history(messages.as_list()?, tool, is_shifted);

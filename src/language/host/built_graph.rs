@@ -75,6 +75,7 @@ impl<'a> BuiltGraph<'a> {
             facts.blind_spots.push(BlindSpot { hides: Hidden::Anything, location: location.clone(), reason });
         }
         facts.knows_every_key = description.input_keys.is_some() && !description.lacks_middleware;
+        facts.is_wired_by_guess = description.is_wired_by_guess;
         facts.inputs.clone_from(&description.supplied);
         facts.invariants = studio.invariants.iter().map(|it| it.function.label.clone()).collect();
         Self { studio, dialect, recipe, description, facts }

@@ -29,7 +29,8 @@ impl Python<'_> {
                 Err((line, reason)) => Either::Right(Gap {
                     location: self.workspace.location(file, *line),
                     reason: reason.clone(),
-                    hides_reducers: text.map_or(true, |text| text.contains("Annotated")),
+                    hides_reducers: text
+                        .map_or(true, |text| ["Annotated", "StateGraph"].iter().any(|it| text.contains(it))),
                 }),
             })
         };

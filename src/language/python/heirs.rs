@@ -1,7 +1,8 @@
-//! Finds the classes that wire a graph whose builder a method of an ancestor makes.
+//! Finds the classes that wire a graph, or replace a node of one, whose builder a method of an ancestor makes.
 
 use ruff_python_ast::helpers::map_subscript;
-use ruff_python_ast::{Stmt, StmtClassDef, StmtFunctionDef};
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{Expr, Stmt, StmtClassDef, StmtFunctionDef};
 
 use super::graphs::builds;
 use super::source::{At, Module, Project, Symbol};
@@ -22,8 +23,31 @@ pub(super) fn heirs<'p>(project: &'p Project, modules: &[&'p Module], making: Ma
     let classes = modules
         .iter()
         .flat_map(|module| module.body.iter().filter_map(Stmt::as_class_def_stmt).map(|it| module.at(it)));
-    let wiring = classes.filter(|&class| builds(project, class.module, &class.node.body) && making(class).is_none());
-    wiring.filter_map(|class| as_heir(project, class, making)).collect()
+    let heirs = classes.filter(|it| !it.node.bases().is_empty() && making(*it).is_none());
+    let changes_the_graph = |heir: &Heir<'p>| {
+        let mut wired = WiredMethods::default();
+        wired.visit_body(&heir.ancestor.body);
+        let At { module, node } = heir.class;
+        let mut own = node.body.iter().filter_map(Stmt::as_function_def_stmt);
+        own.any(|it| wired.0.contains(&it.name.as_str())) || builds(project, module, &node.body)
+    };
+    heirs.filter_map(|class| as_heir(project, class, making)).filter(changes_the_graph).collect()
+}
+
+/// The attributes that a class gives to its builder as nodes and routers.
+#[derive(Default)]
+struct WiredMethods<'p>(Vec<&'p str>);
+
+impl<'p> Visitor<'p> for WiredMethods<'p> {
+    fn visit_expr(&mut self, expr: &'p Expr) {
+        if let Expr::Call(call) = expr
+            && let Expr::Attribute(method) = &*call.func
+            && ["add_node", "add_conditional_edges"].contains(&method.attr.as_str())
+        {
+            self.0.extend(call.arguments.args.iter().filter_map(Expr::as_attribute_expr).map(|it| it.attr.as_str()));
+        }
+        visitor::walk_expr(self, expr);
+    }
 }
 
 fn as_heir<'p>(project: &'p Project, class: At<'p, StmtClassDef>, making: MakingMethod<'_, 'p>) -> Option<Heir<'p>> {

@@ -154,17 +154,24 @@ impl<'p> Python<'p> {
                 name,
                 ways: ways.into_iter().map(|way| Way { goal: Some(goal.clone()), ..way }).collect(),
                 is_inherited: false,
+                is_left_to_heirs: false,
             }
         };
-        let wiring = self.modules_with(files, |text| text.contains("add_node"));
-        let heirs = heirs(&self.project, &wiring, &|class| self.making_method(class));
-        let is_left_to_heirs = |(module, (range, _)): &(&Module, (TextRange, _))| match holder(module, range.start()) {
-            Holder::Function(_, Some(class)) => heirs
-                .iter()
-                .any(|it| std::ptr::eq(it.ancestor, class) && it.completes_its_ancestor(&self.project, module)),
-            _ => false,
+        let class_of = |(module, (range, _)): &(&'p Module, (TextRange, _))| match holder(module, range.start()) {
+            Holder::Function(_, class) => class,
+            _ => None,
         };
-        let own: Vec<Site> = places.into_iter().filter(|it| !is_left_to_heirs(it)).map(&mut site).collect();
+        let makers: Vec<&str> = places.iter().filter_map(class_of).map(|it| it.name.as_str()).collect();
+        let may_have_one = |text: &str| text.contains("add_node") || makers.iter().any(|name| text.contains(name));
+        let heirs = heirs(&self.project, &self.modules_with(files, may_have_one), &|class| self.making_method(class));
+        let mut own = Vec::new();
+        for place in places {
+            let is_completed_by = |heir: &Heir<'p>| {
+                class_of(&place).is_some_and(|it| std::ptr::eq(heir.ancestor, it))
+                    && heir.completes_its_ancestor(&self.project, place.0)
+            };
+            own.push(Site { is_left_to_heirs: heirs.iter().any(is_completed_by), ..site(place) });
+        }
         own.into_iter().chain(heirs.iter().map(|heir| self.site_of_heir(heir))).collect()
     }
 
@@ -179,7 +186,14 @@ impl<'p> Python<'p> {
         let (name, _) = Holder::Function(method, Some(class.node)).names().unwrap_or_default();
         let ways = BTreeSet::from([name.clone(), class.node.name.to_string()]).into_iter().rev();
         let ways = ways.map(|name| self.way(class.module, Some(name), false)).collect();
-        Site { file: class.module.path.clone(), lines: class.line()..=class.line(), name, ways, is_inherited: true }
+        Site {
+            file: class.module.path.clone(),
+            lines: class.line()..=class.line(),
+            name,
+            ways,
+            is_inherited: true,
+            is_left_to_heirs: false,
+        }
     }
 
     pub(super) fn modules_with(

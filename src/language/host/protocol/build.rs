@@ -129,6 +129,7 @@ pub(crate) struct Description {
     pub edges: Vec<(Vec<String>, String, Option<Location>)>,
     /// Stand-ins were left out of its middleware.
     pub lacks_middleware: bool,
+    pub is_wired_by_guess: bool,
     pub keeps_threads: bool,
     pub is_validated: bool,
     pub parts: Vec<PartDescription>,

@@ -275,12 +275,15 @@ fn plain_write(key: &str, at: &Location, value: &Known<'_>) -> Write {
         Known::List(list) if list.borrow().is_rearranged && !value.removes_messages() => Some(WriteBack::Rearranged),
         _ => Some(WriteBack::Extended),
     };
+    let List { items, is_open, .. } = value.elements();
+    let is_given = |item: &Known<'_>| matches!(item, Known::Part(part) if part.key == key);
     Write {
         write_back,
-        has_given_items: value.elements().items.iter().any(|it| matches!(it, Known::Part(part) if part.key == key)),
+        has_given_items: items.iter().any(is_given),
+        is_a_selection: matches!(value, Known::List(_)) && is_open && !items.is_empty() && items.iter().all(is_given),
         overwrites: value.built("Overwrite").is_some(),
         removes_messages: value.removes_messages(),
-        instructs: value.elements().items.iter().any(|it| it.built("SystemMessage").is_some()),
+        instructs: items.iter().any(|it| it.built("SystemMessage").is_some()),
         ..Write::certain(key, at, value.sketch(SKETCH_DEPTH))
     }
 }

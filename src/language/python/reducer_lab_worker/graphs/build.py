@@ -85,6 +85,8 @@ class Built(Whole):
                     raise
                 self.failure = self.failure or error
                 vars(capture()).update(made=list(made), builders=dict(builders))
+        if result is None:
+            capture().spoil_the_abandoned()
         # It may return the graph among other things, or keep it in an attribute.
         new = capture().made[len(made) :]
         self.result = registered(result, self.way["file"]) or (new[-1] if new else None)

@@ -4,7 +4,7 @@ import copy
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -30,6 +30,10 @@ class Making:
     # The call of a library's function that made it, such as `create_agent`.
     library_call: FrameType | None
     middleware: list[Any]
+    # The user's code that made it, and how many guesses had been made by then.
+    code: CodeType | None = None
+    guesses: int = 0
+    is_wired_by_guess: bool = False
     # Where each node, router and edge was added.
     places: dict[Any, Place] = field(default_factory=dict)
     is_compiled: bool = False
@@ -78,7 +82,8 @@ class Capture:
         middleware: list[Any] = []
         for frame in () if scene.runs_graphs else callers():
             if self.owns(frame.f_code.co_filename):
-                return Making({"file": frame.f_code.co_filename, "line": frame.f_lineno}, library_call, middleware)
+                place = {"file": frame.f_code.co_filename, "line": frame.f_lineno}
+                return Making(place, library_call, middleware, frame.f_code, len(scene.guessers))
             if not frame.f_code.co_filename.startswith("<"):
                 library_call = frame
             if frame.f_globals.get("__name__") == "langchain.agents.factory" and not middleware:
@@ -118,6 +123,8 @@ class Capture:
         graph = original(builder, usable(checkpointer), **options)
         if making and not scene.runs_graphs:
             making.is_compiled = True
+            maker = making.code and (making.code.co_filename, making.code.co_name)
+            making.is_wired_by_guess = maker in scene.guessers[making.guesses :]
             # A library that makes several graphs in one call makes the one that was asked for last.
             if making.library_call is not None:
                 self.made = [
@@ -164,6 +171,13 @@ class Capture:
 
     def on_skip(self, skipped: Skipped) -> None:
         self.spoil(skipped.error, skipped.used)
+
+    def spoil_the_abandoned(self) -> None:
+        """A function that was to compile its builder, and gave nothing, has not finished it."""
+        for making in self.builders.values():
+            code = making.code
+            if code and code.co_name != "<module>" and "compile" in code.co_names and not making.is_compiled:
+                making.failure = making.failure or RuntimeError(f"{code.co_name} returns before it compiles the graph")
 
     def compile_the_rest(self) -> None:
         """A builder may be left for a server or a caller to compile."""

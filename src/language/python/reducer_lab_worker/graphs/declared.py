@@ -111,7 +111,7 @@ def declarations(builder: Any, making: Making) -> list[dict[str, Any]]:
 def rejected(builder: Any, making: Making) -> list[dict[str, Any]]:
     """The declarations for which LangGraph refused to go on with a builder."""
     frames = [frame for frame, _ in traceback.walk_tb(making.failure.__traceback__ if making.failure else None)]
-    if frames[-1].f_code.co_name != "_add_schema":
+    if not frames or frames[-1].f_code.co_name != "_add_schema":
         return []
     key = frames[-1].f_locals.get("key")
     clashes = (it for it in declarations(builder, making) if it["key"] == key and it["fate"] != "kept")

@@ -45,6 +45,7 @@ def choose(session: Session, index: int) -> dict[str, Any]:
         "nodes": {name: node(made, name) for name in graph.nodes},
         "edges": edges(made) if builder else [],
         "lacks_middleware": made.making.lacks_middleware,
+        "is_wired_by_guess": made.making.is_wired_by_guess,
         "keeps_threads": bool(graph.checkpointer),
         "is_validated": has_keys and is_model_class(builder.state_schema),
         "parts": parts(made),

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Generator, Iterator
 from typing import Any
 
 from .environment import NEEDED
-from .scene import actor, spend
+from .scene import actor, scene, spend
 
 TEXT = "stand-in"
 # A result may be text. Any other method of `str`, such as `find` or `index`, more likely belongs to a client.
@@ -105,6 +105,12 @@ class StandIn:
 
     def __len__(self) -> int:
         return ITEMS
+
+    def __bool__(self) -> bool:
+        if not scene.runs_graphs:
+            code = sys._getframe(1).f_code
+            scene.guessers.append((code.co_filename, code.co_name))
+        return True
 
     def __int__(self) -> int:
         return 1

@@ -49,6 +49,8 @@ class Scene:
     # The names of the packages and variables that something stands in for.
     stand_ins: set[str] = field(default_factory=set)
     has_made_up_arguments: bool = False
+    # While code is loaded, each function that has asked whether a stand-in is true, by its file and name.
+    guessers: list[tuple[str, str]] = field(default_factory=list)
 
 
 scene = Scene()
