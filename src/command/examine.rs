@@ -22,6 +22,8 @@ use crate::reducer::search::{self, Options};
 
 /// The target of a finding that the graphs of several files share.
 pub(super) const WHOLE_PROJECT: &str = ".";
+/// For a library's reducer that nothing is asked of. Its own faults are not reported, and a full check takes seconds.
+const LIBRARY_CASES: usize = 200;
 
 /// A report, and how closely each thing was looked at.
 pub(super) struct Examination {
@@ -130,7 +132,9 @@ fn check_reducer(
             if *is_foreign && fields.is_empty() {
                 examined.about.location = definition.unwrap_or(examined.about.location);
             }
-            report = search::check(&*subject, examined.about.clone(), options);
+            let is_an_aside = !examined.is_users && examined.required.is_empty();
+            let cases = options.cases.or(is_an_aside.then_some(LIBRARY_CASES));
+            report = search::check(&*subject, examined.about.clone(), &Options { cases, ..options.clone() });
             code.excuse(&mut report);
             examined.was_loaded = true;
             examined.is_decided = report.reducers.iter().all(|it| !it.is_inconclusive() && it.notes == about.notes)

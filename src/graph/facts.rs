@@ -44,6 +44,8 @@ pub(crate) struct Facts {
     pub topology: Topology,
     /// One for each vertex of the topology. In a graph that was built and not read, it is what a run showed.
     pub nodes: Vec<Arc<Behaviour>>,
+    /// The tools whose every path was read.
+    pub read_tools: BTreeSet<String>,
     pub blind_spots: Vec<BlindSpot>,
 }
 
@@ -116,6 +118,7 @@ impl Facts {
             invariants: Vec::new(),
             nodes: vec![Arc::default(); topology.vertices.len()],
             topology,
+            read_tools: BTreeSet::new(),
             blind_spots: Vec::new(),
         }
     }

@@ -367,6 +367,50 @@ fn a_manifest_or_a_graph_that_cannot_be_parsed_is_listed() {
 }
 
 #[test]
+fn a_tool_that_never_runs_is_checked_if_it_was_fully_read() {
+    let source = "
+        import ast
+        from langchain.agents import create_agent
+        from langchain.tools import ToolRuntime
+        def answers(query: str):
+            'Parses.'
+            return ast.literal_eval('(')
+        def commands(runtime: ToolRuntime):
+            'May give a Command.'
+            return ast.literal_eval('(')
+        agent = create_agent('openai:gpt-4o', [answers, commands])
+        ";
+    let report = Sandbox::app(source).json("check");
+    let not_run = report["coverage"]["graphs"][0]["not_run"].as_array().unwrap();
+    let listed: Vec<_> = not_run.iter().map(|it| json!([it["node"], it["is_read"]])).collect();
+    assert_eq!(json!(listed), json!([["answers", true], ["commands", false]]));
+}
+
+#[test]
+fn a_librarys_reducer_gets_a_full_check_when_something_is_asked_of_it() {
+    let sandbox = Sandbox::app(
+        "from langgraph.graph import add_messages\nclass State(TypedDict):\n    chat: Annotated[list, add_messages]",
+    );
+    let cases = |arguments| {
+        let report = sandbox.json(arguments);
+        report["reducers"][0]["laws"].as_object().unwrap().values().filter_map(|it| it["cases"].as_u64()).max().unwrap()
+    };
+    assert!(cases("check") < 1_000 && cases("check add_messages") > 1_000);
+}
+
+#[test]
+fn a_spare_key_is_a_note_unless_something_else_names_it() {
+    let source = "
+        from langgraph.graph import START, MessagesState, StateGraph
+        StateGraph(MessagesState).add_node('a', lambda state: {'messages': ['Hi'], 'latency': 3}).add_edge(START, 'a')
+        ";
+    Sandbox::app(source).run("check --strict").exits(0).says("LangGraph drops the key `latency`");
+    let with_a_reader = Sandbox::app(source).with("serve.py", "def log(update): print(update['latency'])");
+    assert_eq!(with_a_reader.findings("check"), ["unknown-key latency"]);
+    assert_eq!(Sandbox::app(&source.replace("'messages': ['Hi'], ", "")).findings("check"), ["unknown-key latency"]);
+}
+
+#[test]
 fn a_step_that_could_not_be_reordered_is_listed() {
     let source = "
         from langgraph.graph import END, START, StateGraph

@@ -59,12 +59,12 @@ impl Brief {
         self.parts.iter().find(|part| part.name == name)
     }
 
-    /// Whether every path through the source of this node was followed.
+    /// Whether every path through the source of this node or tool was followed.
     pub fn is_read(&self, name: &str) -> bool {
-        self.facts
-            .topology
-            .find(name)
-            .is_some_and(|node| self.facts.nodes[node].reads.is_some() && !self.facts.is_hidden(node))
+        match self.facts.topology.find(name) {
+            Some(node) => self.facts.nodes[node].reads.is_some() && !self.facts.is_hidden(node),
+            None => self.facts.read_tools.contains(name),
+        }
     }
 
     pub fn hints(&self) -> impl Iterator<Item = &Hints> {

@@ -9,6 +9,7 @@ use super::interpreter::{Interpreter, Mutation};
 use super::outline::Outliner;
 use super::values::{Entry, Known};
 use crate::graph::behaviour::{Change, Doer, Read};
+use crate::graph::condition::{Condition, Test};
 use crate::language::python::source::At;
 
 pub(super) struct Effects<'a> {
@@ -47,11 +48,14 @@ impl<'a> Effects<'a> {
     }
 
     fn note_reads<'p>(&mut self, outliner: &Outliner<'p>, path: &Interpreter<'p>) {
-        for seen in &path.reads {
-            let is_a_channel = outliner.facts.channels.contains_key(&seen.key);
+        let lacks = |key: &str| self.input.lacks(key, outliner.facts.channels.contains_key(key));
+        // A path that needs a key which the node never gets is for the code's other callers.
+        let needs_one = |it: &Condition| it.holds && matches!(it.test, Test::Truthy | Test::IsSet) && lacks(&it.key);
+        let is_never_taken = self.by == Doer::Node && path.conditions.iter().any(needs_one);
+        for seen in path.reads.iter().filter(|it| !(is_never_taken && lacks(&it.key))) {
             let mut read = Read {
                 by: self.by.clone(),
-                is_withheld: seen.is_of_the_input && self.input.lacks(&seen.key, is_a_channel),
+                is_withheld: seen.is_of_the_input && lacks(&seen.key),
                 is_of_the_input: seen.is_of_the_input && !seen.at.is_attribute_expr(),
                 is_a_probe: path.probed.contains(&seen.key),
                 is_of_last_item: seen.is_of_last_item,

@@ -33,7 +33,11 @@ impl<'p> Outliner<'p> {
                 self.give_up(Hidden::Node(node.into()), at, format!("the code of tool `{name}` could not be followed"));
                 continue;
             };
+            let known_spots = self.facts.blind_spots.len();
             let own = self.read_function(node, Doer::Tool(name.clone()), function, input, &[], at);
+            if self.facts.blind_spots.len() == known_spots {
+                self.facts.read_tools.insert(name.clone());
+            }
             // The model decides whether it is called.
             all.writes.extend(own.writes.into_iter().map(|write| Write { is_certain: false, ..write }));
             all.reads.get_or_insert_default().extend(own.reads.into_iter().flatten());
