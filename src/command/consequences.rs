@@ -2,8 +2,8 @@
 //!
 //! This comes last, since a cause that is allowed or baselined must not take its consequences with it.
 
-use super::spare_keys::is_unused;
 use crate::graph::coverage::Coverage;
+use crate::graph::facts::Facts;
 use crate::model::finding::Finding;
 use crate::model::report::Report;
 use crate::model::rule::{Rule, Severity};
@@ -25,7 +25,7 @@ pub(super) fn fold(report: &mut Report, graphs: &[Coverage]) {
     // Races are what `fuzz` is for.
     let is_kept = |it: &Finding| report.fuzz.is_some() && it.rule == Rule::FinishOrderDependent;
     let mut findings = std::mem::take(&mut report.findings);
-    let unused: Vec<usize> = (0..findings.len()).filter(|&it| is_unused(&findings[it], graphs)).collect();
+    let unused: Vec<usize> = (0..findings.len()).filter(|&it| is_an_unused_key(&findings[it], graphs)).collect();
     let first_of_a_habit = |effect: usize| {
         let own: Vec<usize> =
             unused.iter().copied().filter(|&it| findings[it].target == findings[effect].target).collect();
@@ -115,6 +115,15 @@ fn repeats(first: &Finding, other: &Finding, graphs: &[Coverage]) -> bool {
             Rule::UnknownRead => first.shares_a_node_with(other) && graphs.iter().any(has_both),
             _ => false,
         }
+}
+
+fn is_an_unused_key(finding: &Finding, graphs: &[Coverage]) -> bool {
+    let key = &finding.subject;
+    let is_wanted = |facts: &Facts| {
+        facts.channels.keys().any(|other| is_a_slip(key, other))
+            || facts.nodes.iter().flat_map(|it| it.all_reads()).any(|it| it.key == *key)
+    };
+    finding.rule == Rule::UnknownKey && !graphs.iter().any(|it| it.facts.name == finding.target && is_wanted(&it.facts))
 }
 
 /// A line that reads a key for one graph or node is no mistake because another lacks the key.

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use super::consequences;
 use super::graph_job::{Job, Maker, Origin, Outcome};
 use super::scope::Scope;
-use super::{consequences, spare_keys};
 use crate::graph::causes;
 use crate::graph::coverage::Analysis;
 use crate::graph::facts::{Facts, Hidden};
@@ -35,10 +35,7 @@ pub(super) fn analyse<'a>(scope: &'a Scope<'a>, stored: &'a [&'a Finding]) -> Re
     for front_end in scope.languages.all() {
         let Some(maker) = front_end.graph_maker().filter(|_| !scope.files.is_empty()) else { continue };
         let project = if scope.encloses(&scope.folder) { scope.files.clone() } else { neighbours(scope) };
-        let maker = Maker { scope, front_end, maker, project, stored };
-        let mut analysis = maker.analyse(&mut installations)?;
-        spare_keys::set_aside(&mut analysis, &maker.project, &scope.context.workspace);
-        parts.push(analysis);
+        parts.push(Maker { scope, front_end, maker, project, stored }.analyse(&mut installations)?);
     }
     let mut analysis = Analysis::merged(scope.context.seed, parts);
     analysis.report.not_analysed.extend(scope.bad_manifests.iter().map(|(file, why)| Gap {

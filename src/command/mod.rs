@@ -17,7 +17,6 @@ pub mod list;
 pub mod replay;
 mod scope;
 mod simulated;
-mod spare_keys;
 mod today;
 
 pub(crate) use context::{Context, Progress};

@@ -399,18 +399,6 @@ fn a_librarys_reducer_gets_a_full_check_when_something_is_asked_of_it() {
 }
 
 #[test]
-fn a_spare_key_is_a_note_unless_something_else_names_it() {
-    let source = "
-        from langgraph.graph import START, MessagesState, StateGraph
-        StateGraph(MessagesState).add_node('a', lambda state: {'messages': ['Hi'], 'latency': 3}).add_edge(START, 'a')
-        ";
-    Sandbox::app(source).run("check --strict").exits(0).says("LangGraph drops the key `latency`");
-    let with_a_reader = Sandbox::app(source).with("serve.py", "def log(update): print(update['latency'])");
-    assert_eq!(with_a_reader.findings("check"), ["unknown-key latency"]);
-    assert_eq!(Sandbox::app(&source.replace("'messages': ['Hi'], ", "")).findings("check"), ["unknown-key latency"]);
-}
-
-#[test]
 fn a_step_that_could_not_be_reordered_is_listed() {
     let source = "
         from langgraph.graph import END, START, StateGraph

@@ -18,8 +18,7 @@ pub(super) const PAGE: Page = Page {
     consequence: "LangGraph drops the write without a word.",
     fix: "Correct the spelling, or add the key to the state.",
     other_fixes: &[],
-    exempt: "A subgraph's private keys, and a key that only the node's own router reads. In `check`, a key is only a \
-        note if it is no near spelling, its node writes a real key too, and nothing else in the project names it.",
+    exempt: "A subgraph's private keys, and a key that only the node's own router reads.",
     example: r#"
  class State(TypedDict):
      allergens: list[str]
