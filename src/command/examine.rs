@@ -134,7 +134,8 @@ fn check_reducer(
             }
             let is_an_aside = !examined.is_users && examined.required.is_empty();
             let cases = options.cases.or(is_an_aside.then_some(LIBRARY_CASES));
-            report = search::check(&*subject, examined.about.clone(), &Options { cases, ..options.clone() });
+            let check = if is_an_aside { search::check_laws } else { search::check };
+            report = check(&*subject, examined.about.clone(), &Options { cases, ..options.clone() });
             code.excuse(&mut report);
             examined.was_loaded = true;
             examined.is_decided = report.reducers.iter().all(|it| !it.is_inconclusive() && it.notes == about.notes)

@@ -35,7 +35,14 @@ const ALIASED_EVERY: usize = 4;
 /// On a large state an item is often there already, so one sample in this many starts from the empty state.
 const EMPTY_STATE_EVERY: usize = 3;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Aim {
+    Faults,
+    Laws,
+}
+
 struct Search<'a> {
+    aim: Aim,
     confirmer: Confirmer<'a>,
     /// Scenarios that were the first to run some line.
     corpus: Vec<Scenario>,
@@ -69,12 +76,12 @@ impl Batch {
     }
 }
 
-pub(super) fn search(subject: &dyn Subject, options: &Options) -> Found {
+pub(super) fn search(subject: &dyn Subject, options: &Options, aim: Aim) -> Found {
     let profile = subject.profile();
     let vocabulary = profile.domain.vocabulary();
     let progress = claims(profile).iter().flat_map(|claim| Progress::all_of(claim, profile)).collect();
     let confirmer = Confirmer::new(Prober::new(subject, &vocabulary), progress, options.cases.is_none());
-    let mut search = Search { confirmer, corpus: Vec::new(), exceptions: HashMap::new() };
+    let mut search = Search { aim, confirmer, corpus: Vec::new(), exceptions: HashMap::new() };
 
     let cases = options.cases.unwrap_or(DEFAULT_CASES);
     let mut plan = Plan::new(&profile.domain, options.seed, cases);
@@ -225,7 +232,9 @@ impl Search<'_> {
         if claim == Claim::Deterministic {
             self.review_exceptions(round, batch);
             self.review_sample(screened, batch);
-            self.test_suspects_of_rules(screened, batch);
+            if self.aim == Aim::Faults {
+                self.test_suspects_of_rules(screened, batch);
+            }
         } else if claim.law() == Some(Law::NoneSafety) && !round.wide {
             self.note_none_effect(claim, round, batch);
         }
@@ -286,7 +295,7 @@ impl Search<'_> {
         for (position, case) in novel.iter().copied().chain(ordinary).enumerate() {
             let mut scenario = batch.scenario(round, case);
             self.confirmer.review_call(&scenario);
-            if round.wide || scenario.updates.len() > 1 {
+            if round.wide || scenario.updates.len() > 1 || self.aim == Aim::Laws {
                 continue;
             }
             if position == 0 && round.index % ALIASED_EVERY == ALIASED_EVERY / 2 {
