@@ -29,7 +29,7 @@ pub(crate) fn review(prober: Prober<'_>, scenario: &Scenario, in_two_processes: 
 
     let mut witnesses = call.mutations();
     if !is_aliased {
-        let variation = call.variation(ids_differ, in_two_processes);
+        let variation = call.variation(ids_differ, in_two_processes && !prober.spares_the_twin);
         witnesses.extend([variation, call.effect(), call.crash()].into_iter().flatten());
     } else if !prober.profile().domain.updates.shape.admits(&probed.state) {
         witnesses.clear();

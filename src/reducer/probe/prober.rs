@@ -19,11 +19,13 @@ pub(crate) struct Prober<'a> {
     /// The strings that mean something to the reducer. Any other is just data.
     pub vocabulary: &'a BTreeSet<SmolStr>,
     pub hurried: bool,
+    /// No call is made in another process for now.
+    pub spares_the_twin: bool,
 }
 
 impl<'a> Prober<'a> {
     pub fn new(subject: &'a dyn Subject, vocabulary: &'a BTreeSet<SmolStr>) -> Self {
-        Self { subject, vocabulary, hurried: false }
+        Self { subject, vocabulary, hurried: false, spares_the_twin: false }
     }
 
     pub fn profile(&self) -> &'a Profile {

@@ -34,6 +34,8 @@ const ROUNDS_WITH_RULE_TESTS: usize = Plan::NARROW / 2;
 const ALIASED_EVERY: usize = 4;
 /// On a large state an item is often there already, so one sample in this many starts from the empty state.
 const EMPTY_STATE_EVERY: usize = 3;
+/// When only the laws are wanted, this many of the sweep's last rounds are compared with another process.
+const ROUNDS_WITH_THE_TWIN: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Aim {
@@ -92,6 +94,9 @@ pub(super) fn search(subject: &dyn Subject, options: &Options, aim: Aim) -> Foun
             plan.reach = reach(search.confirmer.prober, &plan);
             search.confirmer.found.reach = plan.reach;
         }
+        // Meanwhile the twin imports the library.
+        search.confirmer.prober.spares_the_twin =
+            aim == Aim::Laws && done + ROUNDS_WITH_THE_TWIN < Plan::SWEEP.min(cases);
         let wave = next_wave(profile, done);
         done = wave.end;
         for screened in search.screen_wave(&plan, wave) {
