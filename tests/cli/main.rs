@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod baseline;
+mod building;
 mod builtins;
 mod cases;
 mod configuration;
