@@ -106,7 +106,8 @@ fn repeats(first: &Finding, other: &Finding, graphs: &[Coverage]) -> bool {
             Rule::Echo => first.key == other.key || first.shares_a_node_with(other),
             Rule::OrderDependent | Rule::MissingReducer => first.key == other.key,
             Rule::IgnoredReset | Rule::NodeMissesWrite | Rule::RouterMissesWrite => {
-                first.nodes.first() == other.nodes.first()
+                // The first span is the node at fault. `nodes` are in the order of their names.
+                first.spans.first().map(|it| &it.node) == other.spans.first().map(|it| &it.node)
             }
             Rule::MutatesSnapshot => {
                 let is_a_habit = first.severity == Severity::Warning && first.shares_a_node_with(other);

@@ -22,8 +22,6 @@ use crate::reducer::search::{self, Options};
 
 /// The target of a finding that the graphs of several files share.
 pub(super) const WHOLE_PROJECT: &str = ".";
-/// For a library's reducer that nothing is asked of. Its own faults are not reported, and a full check takes seconds.
-const LIBRARY_CASES: usize = 200;
 
 /// A report, and how closely each thing was looked at.
 pub(super) struct Examination {
@@ -133,9 +131,8 @@ fn check_reducer(
                 examined.about.location = definition.unwrap_or(examined.about.location);
             }
             let is_an_aside = !examined.is_users && examined.required.is_empty();
-            let cases = options.cases.or(is_an_aside.then_some(LIBRARY_CASES));
             let check = if is_an_aside { search::check_laws } else { search::check };
-            report = check(&*subject, examined.about.clone(), &Options { cases, ..options.clone() });
+            report = check(&*subject, examined.about.clone(), options);
             code.excuse(&mut report);
             examined.was_loaded = true;
             examined.is_decided = report.reducers.iter().all(|it| !it.is_inconclusive() && it.notes == about.notes)

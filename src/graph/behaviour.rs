@@ -80,6 +80,8 @@ pub(crate) struct Read {
     pub by: Doer,
     /// The code's input can never have the key.
     pub is_withheld: bool,
+    /// It is only made once the code has found some other key that is withheld too.
+    pub is_out_of_reach: bool,
     /// It looks the key up in the input as that was given.
     pub is_of_the_input: bool,
     /// The code asks whether there is a value, so it is ready for there to be none.

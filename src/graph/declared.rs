@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::sketch::Hole;
-use crate::model::messages::{MESSAGE_PREFIX, is_message};
+use crate::model::messages::{holds_messages, is_message};
 use crate::model::shape::Shape;
 use crate::model::value::Value;
 
@@ -79,7 +79,7 @@ impl From<&Shape> for DeclaredType {
             sorts: sorts(shape.alternatives()),
             item_sorts: sorts(items),
             is_loose: shape.any(|it| *it == Shape::Any),
-            holds_messages: shape.any(|it| matches!(it, Shape::Object(class, _) if class.starts_with(MESSAGE_PREFIX))),
+            holds_messages: holds_messages(shape),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What LangChain's messages and LangGraph's markers look like as values.
 
+use super::shape::Shape;
 use super::value::Value;
 
 /// The start of the class of every message, in any language.
@@ -10,6 +11,14 @@ pub const REMOVE_ALL_MESSAGES: &str = "__remove_all__";
 
 pub(crate) fn message(class: &str, fields: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
     Value::Object(format!("{MESSAGE_PREFIX}:{class}").into(), Box::new(Value::record(fields)))
+}
+
+pub(crate) fn holds_messages(shape: &Shape) -> bool {
+    let is_message = |it: &&Shape| matches!(it, Shape::Object(class, _) if class.starts_with(MESSAGE_PREFIX));
+    shape
+        .alternatives()
+        .iter()
+        .any(|it| matches!(it, Shape::Seq(_, item) if item.alternatives().iter().any(is_message)))
 }
 
 pub(crate) fn is_message(value: &Value) -> bool {

@@ -238,6 +238,20 @@ fn a_librarys_reducer_gets_a_full_check_when_something_is_asked_of_it() {
 }
 
 #[test]
+fn a_conflict_that_every_run_meets_is_an_error_whatever_keys_the_input_has() {
+    let source = "
+        from langgraph.graph import START, StateGraph
+        class State(TypedDict):
+            tool_calls: int
+            answer: str
+        builder = StateGraph(State).add_edge(START, 'a').add_edge(START, 'b')
+        for name in 'ab':
+            builder.add_node(name, lambda state: eval('dict(answer=str(n))', {'n': state['tool_calls']}))
+        ";
+    Sandbox::app(source).run("check").exits(1).says("error[write-conflict]");
+}
+
+#[test]
 fn a_step_that_could_not_be_reordered_is_listed() {
     let source = "
         from langgraph.graph import END, START, StateGraph

@@ -39,7 +39,7 @@ pub(super) fn trigger(case: &mut Case<'_>) {
         return;
     }
     for (step, _, task) in case.log.tasks() {
-        for read in task.behaviour.all_reads().filter(|read| read.is_withheld) {
+        for read in task.behaviour.all_reads().filter(|read| read.is_withheld && !read.is_out_of_reach) {
             if !may_be_supplied(case, task, read) && !is_optional(case, task, read) {
                 case.report(&case.log.steps[step], finding(case, task, read, &why_withheld(case, &read.key)));
             }

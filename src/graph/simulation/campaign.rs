@@ -149,8 +149,8 @@ impl<S: Stage> Campaign<'_, S> {
             let Some(script) = script.filter(|_| !self.sightings.0.iter().any(is_broken)) else { break };
             let seen = self.observe(script)?;
             let script = self.stage.author().script.clone();
-            let found = self.judge(seen, &script).into_iter().filter(is_broken).collect();
-            self.sightings.add(found);
+            let found = self.judge(seen, &script).into_iter().filter(is_broken);
+            self.sightings.add(found.map(|it| Sighting { runs: 0, ..it }).collect());
         }
         self.stage.author().is_terse = false;
         Ok(())

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use crate::model::messages::{MESSAGE_PREFIX, message};
+use crate::model::messages::{MESSAGE_PREFIX, holds_messages, message};
 use crate::model::shape::{Field, Shape};
 use crate::model::value::{SeqKind, Value};
 use crate::reducer::generate::Random;
@@ -27,14 +27,6 @@ pub(super) struct Drawer<'a> {
     pub missed_keys: &'a BTreeSet<String>,
     /// Set once a value of no known type was drawn.
     pub has_guessed: &'a mut bool,
-}
-
-pub(super) fn holds_messages(shape: &Shape) -> bool {
-    let is_message = |it: &&Shape| matches!(it, Shape::Object(class, _) if class.starts_with(MESSAGE_PREFIX));
-    shape
-        .alternatives()
-        .iter()
-        .any(|it| matches!(it, Shape::Seq(_, item) if item.alternatives().iter().any(is_message)))
 }
 
 impl Drawer<'_> {

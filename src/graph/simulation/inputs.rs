@@ -6,10 +6,9 @@ use rand::RngExt;
 
 use super::author::Author;
 use super::brief::{Hints, Part};
-use super::draw::holds_messages;
 use super::history::long_history;
 use crate::graph::facts::ChannelKind;
-use crate::model::messages::message;
+use crate::model::messages::{holds_messages, message};
 use crate::model::script::{Alone, Script};
 use crate::model::shape::{Field, Shape};
 use crate::model::value::Value;

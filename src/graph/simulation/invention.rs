@@ -3,12 +3,10 @@
 use rand::seq::IndexedRandom;
 
 use super::author::Author;
-use super::draw::holds_messages;
 use crate::graph::behaviour::{Doer, Move, Write};
 use crate::graph::facts::ChannelKind;
 use crate::graph::sketch::Hole;
-use crate::model::messages::is_message;
-use crate::model::messages::message;
+use crate::model::messages::{holds_messages, is_message, message};
 use crate::model::shape::Shape;
 use crate::model::value::Value;
 

@@ -14,7 +14,8 @@ pub(super) struct Sighting {
     pub script: Script,
     /// It came after something that was invented.
     pub is_doubtful: bool,
-    runs: usize,
+    /// How many of the ordinary runs showed it.
+    pub runs: usize,
 }
 
 #[derive(Default)]
@@ -93,10 +94,9 @@ impl Sighting {
             || (self.finding.rule, self.finding.severity) == (Rule::BadWrite, Severity::Error)
     }
 
-    /// Even its simplest script has a reply that calls tools, now or in its input, which a model need not give.
+    /// Even its simplest script has a reply that calls tools, which a model need not give.
     fn needs_a_call(&self) -> bool {
-        let mut values = self.script.answers.iter().map(|it| &it.value).chain(&self.script.turns);
-        values.any(|it| it.any(&|part| part.get("tool_calls").is_some()))
+        self.script.answers.iter().any(|it| it.value.get("tool_calls").is_some())
     }
 
     /// A guess is never an error, and nor is a failure that needs some route or reply, or an earlier turn.

@@ -22,7 +22,7 @@ pub(crate) fn check(subject: &dyn Subject, about: ReducerReport, options: &Optio
     verdict::judge(rounds::search(subject, options, Aim::Faults), subject, about, options)
 }
 
-/// The same without the rules' own tests, for a reducer whose faults are not the user's to mend.
+/// The same on fewer cases and without the rules' own tests, for a reducer whose faults are not the user's to mend.
 pub(crate) fn check_laws(subject: &dyn Subject, about: ReducerReport, options: &Options) -> Report {
     verdict::judge(rounds::search(subject, options, Aim::Laws), subject, about, options)
 }

@@ -34,7 +34,9 @@ const ROUNDS_WITH_RULE_TESTS: usize = Plan::NARROW / 2;
 const ALIASED_EVERY: usize = 4;
 /// On a large state an item is often there already, so one sample in this many starts from the empty state.
 const EMPTY_STATE_EVERY: usize = 3;
-/// When only the laws are wanted, this many of the sweep's last rounds are compared with another process.
+/// When only the laws are wanted, of a reducer for which a full check takes seconds.
+const CASES_FOR_LAWS: usize = 200;
+/// Then this many of the sweep's last rounds are compared with another process.
 const ROUNDS_WITH_THE_TWIN: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,7 +87,7 @@ pub(super) fn search(subject: &dyn Subject, options: &Options, aim: Aim) -> Foun
     let confirmer = Confirmer::new(Prober::new(subject, &vocabulary), progress, options.cases.is_none());
     let mut search = Search { aim, confirmer, corpus: Vec::new(), exceptions: HashMap::new() };
 
-    let cases = options.cases.unwrap_or(DEFAULT_CASES);
+    let cases = options.cases.unwrap_or(if aim == Aim::Laws { CASES_FOR_LAWS } else { DEFAULT_CASES });
     let mut plan = Plan::new(&profile.domain, options.seed, cases);
     search.confirmer.found.undrawn = words_to_draw(profile);
     let mut done = 0;

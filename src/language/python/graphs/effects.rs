@@ -52,10 +52,11 @@ impl<'a> Effects<'a> {
         // A path that needs a key which the node never gets is for the code's other callers.
         let needs_one = |it: &Condition| it.holds && matches!(it.test, Test::Truthy | Test::IsSet) && lacks(&it.key);
         let is_never_taken = self.by == Doer::Node && path.conditions.iter().any(needs_one);
-        for seen in path.reads.iter().filter(|it| !(is_never_taken && lacks(&it.key))) {
+        for seen in &path.reads {
             let mut read = Read {
                 by: self.by.clone(),
                 is_withheld: seen.is_of_the_input && lacks(&seen.key),
+                is_out_of_reach: is_never_taken,
                 is_of_the_input: seen.is_of_the_input && !seen.at.is_attribute_expr(),
                 is_a_probe: path.probed.contains(&seen.key),
                 is_of_last_item: seen.is_of_last_item,
@@ -68,10 +69,12 @@ impl<'a> Effects<'a> {
             };
             // Code that sets a key where it is missing does not count on being given it.
             let both = (known.is_withheld && read.is_withheld, known.is_of_the_input && read.is_of_the_input);
+            let is_out_of_reach = known.is_out_of_reach && read.is_out_of_reach;
             if (read.is_of_last_item, &read.location) < (known.is_of_last_item, &known.location) {
                 std::mem::swap(known, &mut read);
             }
             (known.is_withheld, known.is_of_the_input) = both;
+            known.is_out_of_reach = is_out_of_reach;
             known.is_a_probe |= read.is_a_probe;
             read.members.retain(|member| !known.members.contains(member));
             known.members.extend(read.members);
