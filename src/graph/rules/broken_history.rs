@@ -6,6 +6,7 @@ use crate::graph::log::{Step, Task};
 use crate::graph::topology::ENTRY;
 use crate::model::finding::Finding;
 use crate::model::messages::is_removal;
+use crate::model::phrases::listed_up_to;
 use crate::model::rule::{Page, Rule, Severity};
 use crate::model::span::Location;
 use crate::model::value::Value;
@@ -85,9 +86,8 @@ fn finding(case: &Case<'_>, earlier: &[Step], task: &Task, prompt: &Prompt, faul
         Turn::Other => "message".into(),
     };
     let location = culprit(earlier).or(prompt.location.as_ref()).unwrap_or(case.location_of(task.node));
-    let mut sent: Vec<String> = prompt.turns.iter().take(MAX_LISTED).map(word).collect();
-    sent.extend((prompt.turns.len() > MAX_LISTED).then(|| format!("and {} more", prompt.turns.len() - MAX_LISTED)));
+    let sent: Vec<String> = prompt.turns.iter().map(word).collect();
     Finding::new(&PAGE, &prompt.sender, location, format!("`{}` sends the model {fault}", prompt.sender))
         .with_node(case.node_of(task), location)
-        .with_fact("it sends", sent.join(", "))
+        .with_fact("it sends", listed_up_to(MAX_LISTED, &sent))
 }

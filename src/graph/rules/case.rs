@@ -1,5 +1,7 @@
 //! What a graph rule is given, and where it reports.
 
+use std::cell::OnceCell;
+
 use super::findings::Findings;
 use crate::graph::behaviour::{Behaviour, Doer};
 use crate::graph::facts::{BlindSpot, Facts, Predecessors};
@@ -14,6 +16,7 @@ pub(super) struct Case<'a> {
     pub source: &'a Facts,
     pub log: &'a RunLog,
     pub predecessors: Predecessors,
+    source_predecessors: OnceCell<Predecessors>,
     /// What a rule could not decide.
     pub undecided: Vec<BlindSpot>,
     findings: &'a mut Findings,
@@ -21,7 +24,15 @@ pub(super) struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(facts: &'a Facts, source: &'a Facts, log: &'a RunLog, findings: &'a mut Findings) -> Self {
-        Self { facts, source, log, predecessors: facts.predecessors(), undecided: Vec::new(), findings }
+        Self {
+            facts,
+            source,
+            log,
+            predecessors: facts.predecessors(),
+            source_predecessors: OnceCell::new(),
+            undecided: Vec::new(),
+            findings,
+        }
     }
 
     /// Reports `finding`, which `step` shows. A rule need not mind repeats: they are merged.
@@ -69,9 +80,13 @@ impl<'a> Case<'a> {
         self.facts.nodes.iter().chain(&self.source.nodes).map(|it| &**it)
     }
 
+    pub fn source_predecessors(&self) -> &Predecessors {
+        self.source_predecessors.get_or_init(|| self.source.predecessors())
+    }
+
     pub fn is_a_gate(&self, node: usize) -> bool {
         self.facts.is_a_gate(node, &self.predecessors)
-            || (!self.source_hides(node) && self.source.is_a_gate(node, &self.source.predecessors()))
+            || (!self.source_hides(node) && self.source.is_a_gate(node, self.source_predecessors()))
     }
 
     pub fn source_hides(&self, node: usize) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::model::finding::Finding;
-use crate::model::phrases::listed;
+use crate::model::phrases::{listed, listed_up_to};
 use crate::model::rule::{Rule, Severity};
 use crate::model::span::Location;
 
@@ -84,9 +84,6 @@ impl Sighting {
         // Both step numbers and checkpoint ids are then in the order of time.
         steps.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         steps.dedup();
-        let unlisted = steps.len().saturating_sub(MAX_LISTED_STEPS);
-        steps.truncate(MAX_LISTED_STEPS);
-        let more = if unlisted > 0 { format!(" and {unlisted} more") } else { String::new() };
-        finding.with_fact(heading, steps.join(", ") + &more)
+        finding.with_fact(heading, listed_up_to(MAX_LISTED_STEPS, &steps))
     }
 }

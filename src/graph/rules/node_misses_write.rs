@@ -1,5 +1,7 @@
 //! A node that runs beside the one whose result it needs.
 
+use std::collections::HashSet;
+
 use super::case::Case;
 use crate::graph::behaviour::{Doer, Read, Write};
 use crate::graph::log::Task;
@@ -33,7 +35,7 @@ pub(super) fn trigger(case: &mut Case<'_>) {
     if case.log.is_observed() || case.facts.has_unknown_routes() {
         return;
     }
-    let mut reported = Vec::new();
+    let mut judged = HashSet::new();
     for step in case.log.steps.iter().filter(|step| step.tasks.len() > 1) {
         let writers = step.writers();
         for task in &step.tasks {
@@ -42,10 +44,9 @@ pub(super) fn trigger(case: &mut Case<'_>) {
                 let Some((sibling, write)) = siblings.filter_map(|it| Some((it, made_by(it, read)?))).next() else {
                     continue;
                 };
-                if !reported.contains(&(task.node, &read.key)) && !may_be_there(case, task, &read.key) {
+                if judged.insert((task.node, &read.key)) && !may_be_there(case, task, &read.key) {
                     case.report(step, finding(case, (task, read), (sibling, write)));
                 }
-                reported.push((task.node, &read.key));
             }
         }
     }

@@ -40,11 +40,9 @@ pub(super) fn trigger(case: &mut Case<'_>) {
                     continue;
                 }
                 let all = writers.get(read.key.as_str()).into_iter().flatten().map(|&other| &step.tasks[other]);
-                let may_be_missed =
-                    |other: &&Task| other.identity() != task.identity() && !waits_for(case, task, other);
-                let missed = all.filter(may_be_missed).find_map(|sibling| {
+                let missed = all.filter(|other| other.identity() != task.identity()).find_map(|sibling| {
                     let write = sibling.behaviour.writes_to(&read.key).find(|it| it.is_news() && overlaps(it, read))?;
-                    Some((sibling, write))
+                    (!waits_for(case, task, sibling)).then_some((sibling, write))
                 });
                 if let Some((sibling, write)) = missed {
                     case.report(step, finding(case, (task, read), (sibling, write)));
@@ -56,7 +54,7 @@ pub(super) fn trigger(case: &mut Case<'_>) {
 
 /// A gate idles now, and the sibling starts it again.
 fn waits_for(case: &Case<'_>, task: &Task, sibling: &Task) -> bool {
-    case.is_a_gate(task.node) && case.source.predecessors().ancestors(task.node).contains(&sibling.node)
+    case.is_a_gate(task.node) && case.source_predecessors().ancestors(task.node).contains(&sibling.node)
 }
 
 fn overlaps(write: &Write, read: &Read) -> bool {

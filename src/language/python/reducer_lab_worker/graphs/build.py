@@ -48,7 +48,6 @@ class Built(Whole):
         self.failure: BaseException | None = None
         # What the way's name gave.
         self.result: Made | None = None
-        self.skipper = Skipper()
 
     @property
     def made(self) -> Made:
@@ -74,14 +73,14 @@ class Built(Whole):
 
     def call_the_name(self, module: Any) -> None:
         arguments.OwnClasses.are_used, arguments.OwnClasses.are_inert = False, False
-        self.skipper = Skipper()
+        skipper = Skipper()
         made, builders = list(capture().made), dict(capture().builders)
         for tries_left in reversed(range(MAX_REPLACED + 1)):
             try:
                 result = self.evaluate_name(module)
                 break
             except Exception as error:
-                if not tries_left or not self.get_past(error):
+                if not tries_left or not self.get_past(error, skipper):
                     raise
                 self.failure = self.failure or error
                 vars(capture()).update(made=list(made), builders=dict(builders))
@@ -91,14 +90,14 @@ class Built(Whole):
         new = capture().made[len(made) :]
         self.result = registered(result, self.way["file"]) or (new[-1] if new else None)
 
-    def get_past(self, error: Exception) -> bool:
+    def get_past(self, error: Exception, skipper: Skipper) -> bool:
         """Puts a stand-in where `error` came from. Returns whether another try may get further."""
         trace = [it for it in traceback.walk_tb(error.__traceback__) if self.owns(it[0].f_code.co_filename)]
         frames, goal = [frame for frame, _ in trace], self.way["goal"]
         maker = max((index for index, it in enumerate(frames) if helpers.is_making(it, goal)), default=0)
         if helpers.replace_the_innermost(frames[maker + 1 :]) or arguments.make_inert():
             return True
-        statement = self.skipper.skip(frames[: maker + 1], trace[maker][1], goal) if frames else None
+        statement = skipper.skip(frames[: maker + 1], trace[maker][1], goal) if frames else None
         if statement is None:
             return False
         self.world.modules.skipped.append(Skipped(frames[maker].f_code.co_filename, statement.lineno, error, []))

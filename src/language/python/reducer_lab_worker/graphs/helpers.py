@@ -10,6 +10,9 @@ from ..world.absent import Result
 from ..world.models import Models
 from ..world.scene import scene, spend
 
+# Rewritten code keeps its own module's names, so it can use none of ours.
+INSTEAD_OF = f"__import__('sys').modules[{__name__!r}].instead_of"
+
 
 def attributes(thing: Any) -> dict[str, Any]:
     return getattr(thing, "__dict__", {}) if Models.is_users(type(thing)) else {}
@@ -32,12 +35,15 @@ def instead_of(function: str) -> Result | None:
     return None if function == "__init__" else Result(function)
 
 
+def functions_of(code: types.CodeType) -> list[types.FunctionType]:
+    return [it for it in gc.get_referrers(code) if isinstance(it, types.FunctionType)]
+
+
 def replace(code: types.CodeType) -> bool:
-    functions = [it for it in gc.get_referrers(code) if isinstance(it, types.FunctionType)]
+    functions = functions_of(code)
     if code.co_freevars or not functions:
         return False
-    # The function keeps its own module's names, so this code can use none of ours.
-    stand_in = eval(f"lambda *_, **__: __import__('sys').modules[{__name__!r}].instead_of({code.co_name!r})")
+    stand_in = eval(f"lambda *_, **__: {INSTEAD_OF}({code.co_name!r})")
     for function in functions:
         function.__code__ = stand_in.__code__
     scene.stand_ins.add(f"function {code.co_name}")

@@ -2,9 +2,8 @@
 
 import ast
 import copy
-import gc
 from collections.abc import Iterator
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FrameType
 from typing import Any
 
 from langgraph.graph import StateGraph
@@ -36,7 +35,7 @@ class Skipper(ast.NodeTransformer):
         codes = {identity(it): it for it in codes_in(compiled(rewritten, self.file))}
         # An outer function makes the inner ones anew, from its own code.
         for old in (frame.f_code for frame in frames if identity(frame.f_code) in codes):
-            for function in (it for it in gc.get_referrers(old) if isinstance(it, FunctionType)):
+            for function in helpers.functions_of(old):
                 function.__code__ = codes[identity(old)]
         return statement
 
@@ -44,8 +43,7 @@ class Skipper(ast.NodeTransformer):
         node = self.generic_visit(node)
         if not isinstance(node, ast.stmt) or (self.file, node.lineno, node.col_offset) not in self.positions:
             return node
-        stand_in = f"__import__('sys').modules[{helpers.__name__!r}].instead_of"
-        lines = [f"{ast.unparse(it)} = {stand_in}({label(it)!r})" for it in targets(node)]
+        lines = [f"{ast.unparse(it)} = {helpers.INSTEAD_OF}({label(it)!r})" for it in targets(node)]
         fallback = ast.parse("\n".join(lines) or "pass").body
         for part in (part for line in fallback for part in ast.walk(line)):
             ast.copy_location(part, node)

@@ -2,12 +2,13 @@
 
 import asyncio
 import concurrent.futures
+import itertools
 import selectors
 import sys
 import threading
 import time
 import traceback
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
 from types import FrameType
 from typing import Any
@@ -93,16 +94,17 @@ async def turn(among: Any, is_reversed: bool = False) -> AsyncIterator[None]:
             loop.selector.queues.pop(among, None)
 
 
-def callers() -> list[FrameType]:
+def callers() -> Iterator[FrameType]:
     """The innermost first, and on into the thread that is waiting for this one."""
-    return [frame for frame, _ in traceback.walk_stack(sys._getframe())] + getattr(submitter, "frames", [])
+    own = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return itertools.chain(own, getattr(submitter, "frames", ()))
 
 
 def submit_and_wait(
     submit: Any, executor: Any, function: Callable[..., Any], /, *arguments: Any, **keywords: Any
 ) -> Any:
     who, source = scene.actor.get(), chance.source.get()
-    frames = [] if scene.scene.runs_graphs else callers()
+    frames = [] if scene.scene.runs_graphs else list(callers())
 
     def work() -> Any:
         submitter.frames = frames
